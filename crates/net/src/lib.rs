@@ -1,0 +1,27 @@
+//! The Host and Origin guard, and the streaming reverse proxy. Nothing here knows of recordings.
+
+mod coding;
+mod guard;
+mod proxy;
+mod tls;
+mod upstream;
+
+pub use coding::Decoder;
+pub use guard::{Guard, Refusal};
+pub use proxy::{Closure, Event, Observer, ReverseProxy, is_event_stream};
+pub use upstream::{AddedHeader, Upstream};
+
+/// A setting that cannot be used. No message repeats a URL or a header value, which may be secret.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("the server's URL is not valid: {0}")]
+    Url(String),
+    #[error("a header is not valid: {0}")]
+    Header(String),
+    #[error("`{0}` is not an origin, such as http://localhost:6274")]
+    Origin(String),
+    #[error("`{0}` is not a host name or an IP address")]
+    Host(String),
+    #[error("cannot set up TLS: {0}")]
+    Tls(String),
+}
