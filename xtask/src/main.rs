@@ -1,0 +1,46 @@
+//! `cargo xtask`: everything that a contributor or CI runs.
+
+mod setup;
+mod shell;
+mod tasks;
+
+use std::process::ExitCode;
+
+const USAGE: &str = "\
+usage: cargo xtask TASK
+
+  setup          Install Node 24, the npm packages and the Python packages that tests use
+  lint           Run rustfmt, clippy, Biome and tsc
+  test [FILTER]  Lint and run every test. With FILTER, only the files in tests/ whose name
+                 holds it or, when there are none, the Rust tests whose name does
+  soak [FILTER]  Run the long tests in tests/soak/ against a release build
+  bench [NAME]   Run the benchmarks in bench/ against a release build
+
+ORIEL_BIN names a binary for soak and bench to use in place of the release build.";
+
+fn main() -> ExitCode {
+    let args: Vec<String> = std::env::args().skip(1).collect();
+    let args: Vec<&str> = args.iter().map(String::as_str).collect();
+    let outcome = match args[..] {
+        ["setup"] => setup::for_tests(),
+        ["lint"] => tasks::lint(),
+        ["test"] => tasks::test_all(),
+        ["test", filter] => tasks::test_matching(filter),
+        ["soak"] => tasks::soak(""),
+        ["soak", filter] => tasks::soak(filter),
+        ["bench"] => tasks::bench(""),
+        ["bench", name] => tasks::bench(name),
+        ["help" | "--help" | "-h"] => {
+            println!("{USAGE}");
+            Ok(())
+        }
+        _ => Err(anyhow::anyhow!(USAGE)),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("{error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}

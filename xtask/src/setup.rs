@@ -1,0 +1,45 @@
+//! Installs what tests and benchmarks need, inside the repository.
+
+use std::fs;
+
+use anyhow::{Context, Result};
+
+use crate::shell::{command, root, run};
+
+pub fn for_tests() -> Result<()> {
+    npm_packages()?;
+    python_packages("tests")
+}
+
+pub fn for_benchmarks() -> Result<()> {
+    for_tests()?;
+    python_packages("bench")
+}
+
+pub fn npm_packages() -> Result<()> {
+    install_if_stale("package-lock.json", "node_modules", || run(&mut command("npm", &["ci"])))
+}
+
+/// Installs `FOLDER/requirements.txt` in `target/venv/FOLDER`.
+fn python_packages(folder: &str) -> Result<()> {
+    let requirements = format!("{folder}/requirements.txt");
+    let venv = format!("target/venv/{folder}");
+    install_if_stale(&requirements, &venv, || {
+        run(&mut command("python3", &["-m", "venv", "--clear", &venv]))?;
+        let python = root().join(&venv).join("bin/python");
+        run(&mut command(python, &["-m", "pip", "install", "--quiet", "--requirement", &requirements]))
+    })
+}
+
+/// A finished install leaves in `folder` a copy of the list that it followed, and where it was made:
+/// a venv does not survive a move.
+fn install_if_stale(list: &str, folder: &str, install: impl FnOnce() -> Result<()>) -> Result<()> {
+    let packages = fs::read_to_string(root().join(list)).with_context(|| format!("could not read {list}"))?;
+    let wanted = format!("{}\n{packages}", root().display());
+    let stamp = root().join(folder).join(".installed");
+    if fs::read_to_string(&stamp).is_ok_and(|installed| installed == wanted) {
+        return Ok(());
+    }
+    install()?;
+    fs::write(&stamp, wanted).with_context(|| format!("could not write {}", stamp.display()))
+}
