@@ -18,7 +18,7 @@ pub fn lint() -> Result<()> {
     run_all([
         cargo(&["fmt", "--all", "--check"]),
         cargo(&["clippy", "--workspace", "--all-targets", "--", "-D", "warnings"]),
-        npm_tool("biome", &["ci", "--error-on-warnings"])?,
+        npm_tool("biome", &["check", "--error-on-warnings"])?,
         npm_tool("tsc", &[])?,
     ])
 }
