@@ -1,0 +1,256 @@
+//! Values without quotes, after a secret name. Here configuration and logs (`password: hunter2`) have to
+//! be told from source code (`password: string`) and prose (`token: the token to use`).
+
+use std::ops::Range;
+
+use crate::MASK;
+use crate::names::{Kind, built_in, is_plain_name, last_word};
+use crate::text::{
+    byte_at, byte_before, contains, has_digit, is_among, is_blank, is_identifier, is_line_end, is_upper_case,
+    is_word, skip, skip_back,
+};
+use crate::values::{
+    is_folder, is_literal, is_number, is_random, is_reference, is_secret_number, scheme_length, secret_part,
+};
+
+/// A value is judged by this many bytes, which keeps a run of near misses linear.
+const SAMPLE: usize = 96;
+
+const TYPES: &str = "string str bytes int integer number bool boolean any unknown object char text float \
+    varchar void never self this value u8 u16 u32 u64 u128 usize i32 i64 f32 f64 uint8array buffer";
+const PROSE: &str = "a an the this that your our its is are was be to of for in if or and not with from as by \
+    when will can must should may use used uses flag option argument parameter instead required optional \
+    missing invalid expired expected unexpected incorrect empty set unset found failed error new await \
+    async function typeof mut impl dyn yield lambda";
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Separator {
+    /// `name: value`
+    Colon,
+    /// `name=value`
+    Equals,
+    /// `name = value`, `name := value`, `name => value`
+    SpacedEquals,
+    /// `--name value`
+    Space,
+}
+
+pub(crate) struct Assignment<'a> {
+    pub text: &'a [u8],
+    pub name: Range<usize>,
+    pub separator: Separator,
+    pub value: usize,
+    pub kind: Kind,
+}
+
+impl Assignment<'_> {
+    /// The secret, if the value is one.
+    pub fn secret(&self) -> Option<Range<usize>> {
+        let text = self.text;
+        let sampled = &text[..text.len().min(self.value + SAMPLE)];
+        let start = self.value + scheme_length(&sampled[self.value..]);
+        if text[start..].starts_with(MASK.as_bytes()) {
+            return None;
+        }
+        if let Some(block) = self.yaml_block() {
+            return Some(block);
+        }
+        let word = &text[start..self.word_end(sampled, start)];
+        if word.is_empty() || is_literal(word) || is_reference(word) || is_expression(&sampled[start..], word)
+        {
+            return None;
+        }
+        if self.kind == Kind::Header && self.separator == Separator::Colon {
+            let is_credential = start > self.value && !is_among(word, PROSE) && !is_among(word, "token")
+                || word.contains(&b'=') && word[0] != b'=';
+            if is_credential {
+                return Some(start..header_end(text, start));
+            }
+        }
+        let is_secret = if is_number(word) {
+            is_secret_number(self.kind, word) && (word.len() >= 4 || self.is_variable())
+        } else {
+            secret_part(self.kind, word).is_some() && self.is_data(word, start + word.len())
+        };
+        is_secret.then(|| start..self.phrase_end(self.word_end(text, start)))
+    }
+
+    fn name(&self) -> &[u8] {
+        &self.text[self.name.clone()]
+    }
+
+    /// An environment variable or a flag, whose value is data whatever it looks like.
+    fn is_variable(&self) -> bool {
+        self.separator == Separator::Equals && (is_upper_case(self.name()) || self.name().starts_with(b"-"))
+    }
+
+    fn starts_line(&self) -> bool {
+        let is_indent = |byte: u8| is_blank(byte) || b"-<>".contains(&byte) || !byte.is_ascii();
+        is_line_end(byte_before(self.text, skip_back(self.text, self.name.start, is_indent)))
+    }
+
+    fn ends_line(&self, at: usize) -> bool {
+        let next = byte_at(self.text, skip(self.text, at, is_blank));
+        is_line_end(next) || next == b'#'
+    }
+
+    /// The end of the value's first word, less the punctuation of what surrounds it.
+    fn word_end(&self, text: &[u8], start: usize) -> usize {
+        let is_whole_line = self.starts_line() && (self.is_variable() || self.separator == Separator::Colon);
+        let mut end = start;
+        while let Some(&byte) = text.get(end).filter(|&&byte| byte > b' ') {
+            let is_boundary = match byte {
+                b'"' | b'\'' | b'`' => !is_whole_line || !is_identifier(byte_at(text, end + 1)),
+                b'&' | b';' | b',' => !is_whole_line && starts_assignment(text, end + 1),
+                b'<' => byte_at(text, end + 1) == b'/',
+                _ => false,
+            };
+            if is_boundary {
+                break;
+            }
+            end += 1;
+        }
+        let word = &text[start..end];
+        let closes_outer = |byte| match byte {
+            b')' => !word.starts_with(b"$(") && !is_whole_line,
+            b']' | b'}' => !matches!(word[0], b'$' | b'{') && !is_whole_line,
+            _ => matches!(byte, b',' | b';' | b'\\'),
+        };
+        start + skip_back(word, word.len(), closes_outer)
+    }
+
+    /// Whether a word that could be a secret is one, rather than a type, a variable or prose.
+    fn is_data(&self, word: &[u8], end: usize) -> bool {
+        if self.is_variable() {
+            return !word.starts_with(b"process.env") && !is_ellipsis(word);
+        }
+        if self.separator == Separator::Space {
+            let is_placeholder = is_upper_case(word) && is_plain_name(word) || b"-<[|".contains(&word[0]);
+            return !is_placeholder && !is_among(word, PROSE) && !is_ellipsis(word) && !is_folder(word);
+        }
+        let stem = &word[..skip_back(word, word.len(), |byte| b".:!?".contains(&byte))];
+        if is_among(stem, TYPES) || is_among(stem, PROSE) || !word.iter().any(u8::is_ascii_alphanumeric) {
+            return false;
+        }
+        if !stem.iter().all(|&byte| is_word(byte)) || has_digit(word) && !is_variable_name(word) {
+            return true;
+        }
+        if word.len() >= 20 && is_random(word) && !is_variable_name(word) {
+            return true;
+        }
+        // Letters alone: a name in code or a word in a sentence, unless it is laid out as a setting.
+        let is_setting = match self.separator {
+            Separator::Equals => !b",)".contains(&byte_at(self.text, end)) && !is_variable_name(word),
+            Separator::Colon => self.starts_line() && self.ends_line(self.phrase_end(end)),
+            _ => self.starts_line() && self.ends_line(end) && !self.name().contains(&b'.'),
+        };
+        let is_code = stem.contains(&b'.') || is_type_name(word) || self.repeats_name(word);
+        is_setting && !is_code && (self.kind != Kind::Token || is_upper_case(self.name()) || word.len() >= 12)
+    }
+
+    /// `token = token`, `password = new_password`
+    fn repeats_name(&self, word: &[u8]) -> bool {
+        self.separator != Separator::Colon
+            && (last_word(word).eq_ignore_ascii_case(last_word(self.name())) && !word.contains(&b'-')
+                || self.separator == Separator::SpacedEquals && word.contains(&b'_'))
+    }
+
+    /// A password that has a line to itself may go on for several words.
+    fn phrase_end(&self, word_end: usize) -> usize {
+        let is_password = is_among(last_word(self.name()), "password passwd passphrase phrase pass secret");
+        if !is_password || !self.starts_line() || self.separator == Separator::Space {
+            return word_end;
+        }
+        let is_phrase =
+            |byte: u8| byte.is_ascii_alphanumeric() || b" !@*?".contains(&byte) || !byte.is_ascii();
+        let end = skip(self.text, word_end, is_phrase);
+        let mut words = self.text[word_end..end].split(|&byte| byte == b' ');
+        let is_sentence = self.separator == Separator::Colon && words.any(|word| is_among(word, PROSE));
+        if self.ends_line(end) && !is_sentence { skip_back(self.text, end, is_blank) } else { word_end }
+    }
+
+    /// The indented lines after `password: |`.
+    fn yaml_block(&self) -> Option<Range<usize>> {
+        let text = self.text;
+        if self.separator != Separator::Colon || !matches!(byte_at(text, self.value), b'|' | b'>') {
+            return None;
+        }
+        let mut end = skip(text, self.value + 1, |byte| b"+- ".contains(&byte));
+        if !is_line_end(byte_at(text, end)) || !self.starts_line() {
+            return None;
+        }
+        let indent = self.name.start - skip_back(text, self.name.start, |byte| !is_line_end(byte));
+        let start = skip(text, end, |byte| byte.is_ascii_whitespace());
+        loop {
+            let line = skip(text, end, is_line_end);
+            let content = skip(text, line, is_blank);
+            if content - line <= indent {
+                return (start < end && self.kind != Kind::Opaque).then_some(start..end);
+            }
+            end = skip(text, content, |byte| !is_line_end(byte));
+        }
+    }
+}
+
+/// The end of a header's line, less a quote that closes around the header.
+fn header_end(text: &[u8], start: usize) -> usize {
+    let word_end = skip(text, start, |byte| byte > b' ' && !b"\"'`".contains(&byte));
+    let unpadded = &text[start..skip_back(text, word_end, |byte| byte == b'=').max(start)];
+    let has_parameters =
+        unpadded.contains(&b'=') || byte_at(text, word_end) == b'"' && text[word_end - 1] == b'=';
+    if !has_parameters {
+        return skip_back(text, word_end, |byte| b",;)]}".contains(&byte)).max(start);
+    }
+    skip_back(text, skip(text, word_end, |byte| !is_line_end(byte) && byte != b'`'), is_blank)
+}
+
+fn starts_assignment(text: &[u8], at: usize) -> bool {
+    let end = skip(text, at, |byte| is_word(byte) || byte == b' ');
+    end > at && byte_at(text, end) == b'=' || byte_at(text, at) == b'&'
+}
+
+fn is_ellipsis(word: &[u8]) -> bool {
+    word == b"..." || word == "…".as_bytes()
+}
+
+/// A call, an index, a generic type, a path, a borrow or a template. `rest` starts with `word`.
+fn is_expression(rest: &[u8], word: &[u8]) -> bool {
+    let name_start = skip(rest, 0, |byte| b"&*!$@#".contains(&byte));
+    let name_end = skip(rest, name_start, |byte| is_identifier(byte) || byte == b'.' || byte == b'?');
+    let name = &rest[name_start..name_end];
+    let is_name = !is_random(name) || !has_digit(name);
+    match &rest[name_end..] {
+        [b'(' | b'[' | b'{' | b'<' | b'|' | b'`' | b'\'', ..] if name.is_empty() => true,
+        [b'(' | b'[' | b'<', b'/', ..] => false,
+        [b'(' | b'[' | b'<', inside @ ..] | [b'!', b'(' | b'[', inside @ ..] => {
+            let line = &inside[..skip(inside, 0, |byte| !is_line_end(byte))];
+            is_name && (!has_digit(word) || line.iter().any(|byte| b")]>".contains(byte)))
+        }
+        [b':', b':', ..] => is_name,
+        _ => {
+            let is_whole_word = name_end >= word.len();
+            name_start > 0 && is_whole_word && (!has_digit(name) || is_among(name, TYPES))
+                || contains(word, "${")
+                || matches!(word, [b'%', b's' | b'd' | b'v' | b'r', ..] if !has_digit(word))
+        }
+    }
+}
+
+/// `self.token`, `api_key2`, `newPassword`
+fn is_variable_name(word: &[u8]) -> bool {
+    let is_member = word.contains(&b'.')
+        && word.split(|&byte| byte == b'.').all(|part| {
+            part.len() < 32 && !is_random(part) && part.first().is_some_and(|byte| !byte.is_ascii_digit())
+        });
+    let is_compound = last_word(word).len() < word.len() && !has_digit(word) && built_in(word).is_some();
+    !word.contains(&b'-') && (is_member || is_compound)
+}
+
+/// `SecretString`, `Token`
+fn is_type_name(word: &[u8]) -> bool {
+    word[0].is_ascii_uppercase()
+        && is_among(
+            last_word(word),
+            "string str token key credential credentials type data bytes cookie config",
+        )
+}

@@ -1,0 +1,96 @@
+//! Oriel's redactor. [`Masker`] hides secrets in payloads on their way out; the `scrub_*` functions and
+//! [`KnownSecrets`] remove credentials before they are stored.
+//!
+//! Nothing is parsed and printed again: secrets are located, and every other byte is copied.
+
+mod bare;
+mod command;
+mod escapes;
+mod hits;
+mod http;
+mod known;
+mod names;
+mod scan;
+mod shapes;
+mod text;
+mod url;
+mod values;
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+pub use command::scrub_command;
+pub use http::{scrub_header, scrub_oauth_body, scrub_url};
+pub use known::KnownSecrets;
+pub use names::is_secret_name;
+
+use scan::Policy;
+
+/// What stands in for a secret, whatever its length.
+pub const MASK: &str = "[redacted]";
+
+/// A project's additions to the built-in rules. Names match in any letter case and punctuation.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Rules {
+    /// More secret names. `tenant` also covers `x-tenant` and `homeTenant`.
+    pub secret_names: Vec<String>,
+    /// Whole names that are not secret. A value with the shape of a credential is masked all the same.
+    pub unmask: Vec<String>,
+    /// Also mask random-looking words, under any name.
+    pub entropy: Option<Entropy>,
+}
+
+/// When a word counts as random.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Entropy {
+    pub min_length: usize,
+    /// Shannon entropy, in bits per character.
+    pub threshold: f64,
+}
+
+impl Default for Entropy {
+    fn default() -> Self {
+        Self { min_length: 24, threshold: 4.5 }
+    }
+}
+
+/// Masks secret-looking values in any text. Valid JSON stays valid, at every level of escaping.
+#[derive(Clone, Debug)]
+pub struct Masker {
+    policy: Option<Policy>,
+}
+
+impl Default for Masker {
+    fn default() -> Self {
+        Self::new(Rules::default())
+    }
+}
+
+impl Masker {
+    pub fn new(rules: Rules) -> Self {
+        Self { policy: Some(Policy::new(&rules)) }
+    }
+
+    /// A masker that masks nothing.
+    pub fn off() -> Self {
+        Self { policy: None }
+    }
+
+    /// Borrows if and only if nothing was masked.
+    pub fn mask<'a>(&self, bytes: &'a [u8]) -> Cow<'a, [u8]> {
+        self.mask_marked(bytes).0
+    }
+
+    /// Borrows if and only if nothing was masked.
+    pub fn mask_str<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        hits::into_text(text, self.mask(text.as_bytes()))
+    }
+
+    /// Also gives the place of each [`MASK`] that this call wrote, in order, as ranges of the output.
+    pub fn mask_marked<'a>(&self, bytes: &'a [u8]) -> (Cow<'a, [u8]>, Vec<Range<usize>>) {
+        match &self.policy {
+            Some(policy) => policy.mask(bytes),
+            None => (Cow::Borrowed(bytes), Vec::new()),
+        }
+    }
+}
