@@ -4,7 +4,8 @@
 use std::ops::Range;
 
 use crate::MASK;
-use crate::names::{Kind, built_in, is_plain_name, last_word};
+use crate::names::{Kind, built_in, is_extension_header, is_plain_name, last_word};
+use crate::separators::Separator;
 use crate::text::{
     byte_at, byte_before, contains, has_digit, is_among, is_blank, is_identifier, is_line_end, is_upper_case,
     is_word, skip, skip_back,
@@ -17,23 +18,12 @@ use crate::values::{
 const SAMPLE: usize = 96;
 
 const TYPES: &str = "string str bytes int integer number bool boolean any unknown object char text float \
-    varchar void never self this value u8 u16 u32 u64 u128 usize i32 i64 f32 f64 uint8array buffer";
+    varchar void never self this value u8 u16 u32 u64 u128 usize i32 i64 f32 f64 uint8array buffer \
+    read write";
 const PROSE: &str = "a an the this that your our its is are was be to of for in if or and not with from as by \
-    when will can must should may use used uses flag option argument parameter instead required optional \
+    when will can must should may use used uses flag option options argument parameter instead required optional \
     missing invalid expired expected unexpected incorrect empty set unset found failed error new await \
     async function typeof mut impl dyn yield lambda";
-
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Separator {
-    /// `name: value`
-    Colon,
-    /// `name=value`
-    Equals,
-    /// `name = value`, `name := value`, `name => value`
-    SpacedEquals,
-    /// `--name value`
-    Space,
-}
 
 pub(crate) struct Assignment<'a> {
     pub text: &'a [u8],
@@ -56,7 +46,10 @@ impl Assignment<'_> {
             return Some(block);
         }
         let word = &text[start..self.word_end(sampled, start)];
-        if word.is_empty() || is_literal(word) || is_reference(word) || is_expression(&sampled[start..], word)
+        if word.is_empty()
+            || is_literal(word)
+            || is_reference(word)
+            || self.is_computed(&sampled[start..], word)
         {
             return None;
         }
@@ -68,9 +61,12 @@ impl Assignment<'_> {
             }
         }
         let is_secret = if is_number(word) {
-            is_secret_number(self.kind, word) && (word.len() >= 4 || self.is_variable())
+            is_secret_number(self.kind, word)
+                && (word.len() >= 4 + usize::from(self.separator == Separator::Is) || self.is_variable())
         } else {
-            secret_part(self.kind, word).is_some() && self.is_data(word, start + word.len())
+            let is_setting = self.is_variable() || self.separator == Separator::Space;
+            let kind = if self.kind == Kind::Token && is_setting { Kind::Secret } else { self.kind };
+            secret_part(kind, word).is_some() && self.is_data(word, start + word.len())
         };
         is_secret.then(|| start..self.phrase_end(self.word_end(text, start)))
     }
@@ -84,8 +80,17 @@ impl Assignment<'_> {
         self.separator == Separator::Equals && (is_upper_case(self.name()) || self.name().starts_with(b"-"))
     }
 
+    /// A variable's value may start with any sign. Only a shell's substitution or a call computes it.
+    fn is_computed(&self, rest: &[u8], word: &[u8]) -> bool {
+        let is_call =
+            word.ends_with(b"(") || word.ends_with(b"[") || contains(word, "()") || contains(word, "${");
+        let may_be_code = !self.is_variable() || is_call || b"$`{<%".contains(&word[0]);
+        may_be_code && is_expression(rest, word)
+    }
+
+    /// Line numbers and the signs of lists, diffs, comments and traces may come first.
     fn starts_line(&self) -> bool {
-        let is_indent = |byte: u8| is_blank(byte) || b"-<>".contains(&byte) || !byte.is_ascii();
+        let is_indent = |byte: u8| b" \t-+#<>|".contains(&byte) || byte.is_ascii_digit() || !byte.is_ascii();
         is_line_end(byte_before(self.text, skip_back(self.text, self.name.start, is_indent)))
     }
 
@@ -124,28 +129,63 @@ impl Assignment<'_> {
         if self.is_variable() {
             return !word.starts_with(b"process.env") && !is_ellipsis(word);
         }
+        // No word of a sentence and no name in code is this long.
+        if word.len() > SAMPLE / 2 && !word.iter().copied().all(is_word) {
+            return true;
+        }
+        if self.separator == Separator::Is {
+            return has_digit(word)
+                && (is_random(word)
+                    || word.len() >= 7 && !word.contains(&b'-') && !contains(word, "base64"));
+        }
         if self.separator == Separator::Space {
             let is_placeholder = is_upper_case(word) && is_plain_name(word) || b"-<[|".contains(&word[0]);
             return !is_placeholder && !is_among(word, PROSE) && !is_ellipsis(word) && !is_folder(word);
         }
-        let stem = &word[..skip_back(word, word.len(), |byte| b".:!?".contains(&byte))];
-        if is_among(stem, TYPES) || is_among(stem, PROSE) || !word.iter().any(u8::is_ascii_alphanumeric) {
+        let stem = &word[..skip_back(word, word.len(), |byte| b".:!?)".contains(&byte))];
+        if is_among(stem, TYPES) || is_among(stem, PROSE) || is_literal(stem) || self.is_declared(stem, end) {
             return false;
-        }
-        if !stem.iter().all(|&byte| is_word(byte)) || has_digit(word) && !is_variable_name(word) {
-            return true;
         }
         if word.len() >= 20 && is_random(word) && !is_variable_name(word) {
             return true;
         }
-        // Letters alone: a name in code or a word in a sentence, unless it is laid out as a setting.
-        let is_setting = match self.separator {
+        let is_laid_out = match self.separator {
             Separator::Equals => !b",)".contains(&byte_at(self.text, end)) && !is_variable_name(word),
-            Separator::Colon => self.starts_line() && self.ends_line(self.phrase_end(end)),
-            _ => self.starts_line() && self.ends_line(end) && !self.name().contains(&b'.'),
+            Separator::Colon => {
+                let is_spaced = self.value > self.name.end + 1 || is_extension_header(self.name());
+                is_spaced && self.starts_line() && self.ends_line(self.phrase_end(end))
+            }
+            // `self.password` is code, and `spring.datasource.password` a property.
+            _ => {
+                self.starts_line()
+                    && self.ends_line(end)
+                    && memchr::memchr_iter(b'.', self.name()).count() != 1
+            }
         };
-        let is_code = stem.contains(&b'.') || is_type_name(word) || self.repeats_name(word);
-        is_setting && !is_code && (self.kind != Kind::Token || is_upper_case(self.name()) || word.len() >= 12)
+        if !stem.iter().any(u8::is_ascii_alphabetic) && !is_laid_out {
+            return false;
+        }
+        if has_digit(word) && !is_variable_name(stem) {
+            return is_laid_out || self.separator != Separator::SpacedEquals || self.ends_line(end);
+        }
+        // Without digits it is a name in code or a word in a sentence, unless it is laid out as a setting.
+        let is_code = is_variable_name(stem) && stem.contains(&b'.')
+            || is_type_name(word)
+            || self.repeats_name(word)
+            || !stem.iter().any(u8::is_ascii_alphanumeric) && stem.is_ascii();
+        is_laid_out
+            && !is_code
+            && (self.kind != Kind::Token || is_upper_case(self.name()) || word.len() >= 12)
+    }
+
+    /// A name in a declaration, a parameter list or a statement: `token: Sha256,` or `KEY: Id2 = 1;`.
+    fn is_declared(&self, stem: &[u8], end: usize) -> bool {
+        let name = &stem[..skip(stem, 0, |byte| is_identifier(byte) || byte == b'.')];
+        let ends_statement = b",;".contains(&byte_at(self.text, end)) && self.ends_line(end + 1);
+        let is_operand = ends_statement && self.separator != Separator::Equals && !is_random(name);
+        name.len() == stem.len() && (is_operand || self.text[end..].starts_with(b" = "))
+            || stem[name.len()..].starts_with(b")") && !has_digit(name)
+            || stem.starts_with(b"0x") && stem.len() <= 10
     }
 
     /// `token = token`, `password = new_password`
@@ -176,7 +216,7 @@ impl Assignment<'_> {
             return None;
         }
         let mut end = skip(text, self.value + 1, |byte| b"+- ".contains(&byte));
-        if !is_line_end(byte_at(text, end)) || !self.starts_line() {
+        if !is_line_end(byte_at(text, end)) || !self.starts_line() || self.kind == Kind::Opaque {
             return None;
         }
         let indent = self.name.start - skip_back(text, self.name.start, |byte| !is_line_end(byte));
@@ -185,7 +225,7 @@ impl Assignment<'_> {
             let line = skip(text, end, is_line_end);
             let content = skip(text, line, is_blank);
             if content - line <= indent {
-                return (start < end && self.kind != Kind::Opaque).then_some(start..end);
+                return (start < end).then_some(start..end);
             }
             end = skip(text, content, |byte| !is_line_end(byte));
         }
@@ -226,7 +266,9 @@ fn is_expression(rest: &[u8], word: &[u8]) -> bool {
             let line = &inside[..skip(inside, 0, |byte| !is_line_end(byte))];
             is_name && (!has_digit(word) || line.iter().any(|byte| b")]>".contains(byte)))
         }
+        [b'$' | b'#', ..] if name.ends_with(b".") => true,
         [b':', b':', ..] => is_name,
+        [b'/', b'*' | b'^' | b'/', ..] if name.is_empty() => true,
         _ => {
             let is_whole_word = name_end >= word.len();
             name_start > 0 && is_whole_word && (!has_digit(name) || is_among(name, TYPES))

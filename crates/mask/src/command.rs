@@ -2,9 +2,9 @@
 
 use crate::hits::{self, Hit};
 use crate::names::{Kind, built_in};
-use crate::scan::{Policy, Purpose, is_user_flag, password_of_user};
+use crate::policy::{Policy, Purpose};
 use crate::text::{byte_at, is_word, skip};
-use crate::values::{is_folder, secret_part};
+use crate::values::{is_folder, is_random, is_user_flag, password_of_user, secret_part};
 
 /// The arguments without their secrets. Flags and the names of variables and headers stay.
 pub fn scrub_command(args: &[String]) -> Vec<String> {
@@ -68,7 +68,7 @@ pub(crate) fn value_start(name: &[u8], value: &[u8]) -> Option<usize> {
     let kind = built_in(name)?;
     // `--credentials ./service-account.json` names a file. Base64 may start with a slash too.
     let file_name = value.rsplit(|&byte| byte == b'/' || byte == b'\\').next().unwrap_or_default();
-    if is_folder(value) && (file_name.contains(&b'.') || !crate::values::is_random(value)) {
+    if is_folder(value) && (file_name.contains(&b'.') || !is_random(value)) {
         return None;
     }
     let kind = if kind == Kind::Token { Kind::Secret } else { kind };

@@ -8,7 +8,7 @@ use base64::engine::general_purpose::STANDARD;
 use crate::escapes::Escaping;
 use crate::hits::{self, Hit};
 use crate::names::{Kind, built_in};
-use crate::scan::{Policy, Purpose};
+use crate::policy::{Policy, Purpose};
 use crate::text::{is_among, skip};
 use crate::values::{scheme_length, secret_part};
 use crate::{MASK, Masker, Rules, url};
@@ -22,7 +22,7 @@ pub fn scrub_header<'a>(name: &str, value: &'a str) -> Cow<'a, str> {
     match name.as_str() {
         "mcp-name" => scrub_mirrored(None, value),
         "location" | "content-location" | "referer" | ":path" => scrub_url(value),
-        "sec-websocket-key" | "idempotency-key" => Cow::Borrowed(value),
+        "access-control-allow-credentials" => Cow::Borrowed(value),
         _ if built_in(name.as_bytes()).is_some() => {
             let mut hits = Vec::new();
             hits::add(&mut hits, value.as_bytes(), scheme_length(value.as_bytes())..value.len());
@@ -71,7 +71,11 @@ pub fn scrub_oauth_body(body: &[u8]) -> Cow<'_, [u8]> {
     let policy = Policy::new(&rules);
     let first_name = &body[..skip(body, 0, |byte| byte != b'=')];
     if first_name.len() == body.len() || first_name.iter().any(|byte| b"{[\"".contains(byte)) {
-        return policy.mask(body).0;
+        // A short or negative number under `code` is an error code.
+        let is_error_code =
+            |hit: &Hit| hit.quote_escapes.is_some() && (hit.range.len() < 5 || body[hit.range.start] == b'-');
+        return hits::apply(body, policy.find(body).into_iter().filter(|hit| !is_error_code(hit)).collect())
+            .0;
     }
     let (mut hits, mut start) = (Vec::new(), 0);
     for field in body.trim_ascii_end().split(|&byte| byte == b'&') {

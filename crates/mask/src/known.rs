@@ -9,7 +9,7 @@ use crate::MASK;
 use crate::command::{find_in_arguments, value_start};
 use crate::escapes::{Escaping, MAX_DEPTH};
 use crate::hits::{self, Hit};
-use crate::scan::{Policy, Purpose};
+use crate::policy::{Policy, Purpose};
 use crate::text::{byte_at, byte_before, is_among};
 use crate::values::is_literal;
 

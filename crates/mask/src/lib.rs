@@ -10,7 +10,10 @@ mod hits;
 mod http;
 mod known;
 mod names;
+mod nesting;
+mod policy;
 mod scan;
+mod separators;
 mod shapes;
 mod text;
 mod url;
@@ -24,7 +27,7 @@ pub use http::{scrub_header, scrub_oauth_body, scrub_url};
 pub use known::KnownSecrets;
 pub use names::is_secret_name;
 
-use scan::Policy;
+use policy::Policy;
 
 /// What stands in for a secret, whatever its length.
 pub const MASK: &str = "[redacted]";

@@ -17,7 +17,7 @@ pub(crate) enum Kind {
     Token,
     /// A password, unless it is a test count, a verdict or a folder.
     Pass,
-    /// Secret if it is four digits or more.
+    /// Secret if it has four digits or more: a PIN, or the number of a card or an account.
     Pin,
     /// Secret if it looks generated.
     Opaque,
@@ -111,8 +111,9 @@ pub(crate) fn built_in(name: &[u8]) -> Option<Kind> {
     };
     let is_switch = is_among(last_word(rest), "no has is use show hide ask skip with without require forgot");
     let is_sentence = name.iter().filter(|&&byte| byte == b' ').count() > 3;
-    let is_path = name.contains(&b'/') && !name.contains(&b':') && !is_upper_case(last_word(name));
-    (!is_switch && !is_sentence && !is_path).then_some(kind)
+    // `example.com/token` is a namespaced key. Files, packages and routes are not.
+    let is_path = name.contains(&b'/') && (!name[0].is_ascii_alphabetic() || !name.contains(&b'.'));
+    (!is_switch && !is_sentence).then_some(if is_path { Kind::Opaque } else { kind })
 }
 
 /// A last word that leaves the meaning to the word before it, as in `password_confirmation`.
@@ -122,7 +123,7 @@ fn is_variant(word: &[u8]) -> bool {
         word,
         b"value" | b"confirm" | b"confirmation" | b"repeat" | b"again" | b"hash" | b"raw" | b"plain"
             | b"plaintext" | b"base" | b"b" | b"v" | b"hex" | b"pem" | b"json" | b"old" | b"new" | b"prod"
-            | b"production" | b"dev" | b"staging" | b"live"
+            | b"production" | b"dev" | b"staging" | b"live" | b"str" | b"string"
     )
 }
 
@@ -130,11 +131,10 @@ fn by_last_word(word: &[u8], before: &[u8], name: &[u8]) -> Option<Kind> {
     let after = |list| is_among(last_word(before), list);
     match word {
         b"passphrase" | b"passcode" | b"passwords" | b"secrets" | b"credential" | b"credentials"
-        | b"creds" | b"otp" | b"totp" | b"cvv" | b"cvc" | b"ssn" | b"iban" | b"jwt" | b"privkey"
-        | b"cardnumber" | b"creditcard" => Some(Kind::Secret),
+        | b"creds" | b"otp" | b"totp" | b"cvv" | b"cvc" | b"jwt" | b"privkey" => Some(Kind::Secret),
         b"authorization" | b"cookie" | b"cookies" => Some(Kind::Header),
         b"bearer" => Some(Kind::Token),
-        b"pin" | b"pincode" | b"csc" => Some(Kind::Pin),
+        b"pin" | b"pincode" | b"csc" | b"ssn" | b"iban" | b"cardnumber" | b"creditcard" => Some(Kind::Pin),
         b"pwd" if name == b"PWD" || name == b"OLD_PWD" => None,
         b"pass" | b"pwd" | b"pw" if after(PASSWORD_OWNERS) => Some(Kind::Secret),
         b"pass" | b"pwd" => (!after(OTHER_PASSES)).then_some(Kind::Pass),
@@ -149,12 +149,15 @@ fn by_last_word(word: &[u8], before: &[u8], name: &[u8]) -> Option<Kind> {
         b"assertion" => after("client saml jwt").then_some(Kind::Secret),
         b"phrase" => after("pass seed recovery secret").then_some(Kind::Secret),
         b"word" => after("pass").then_some(Kind::Secret),
-        b"number" | b"num" => after("card cc security").then_some(Kind::Secret),
-        b"card" => after("credit debit").then_some(Kind::Secret),
+        b"number" | b"num" => after("card cc security").then_some(Kind::Pin),
+        b"card" => after("credit debit").then_some(Kind::Pin),
         b"header" => after("auth authorization cookie").then_some(Kind::Header),
         b"key" | b"keys" if after(SECRET_KEYS) => Some(Kind::Secret),
         b"key" => {
-            let is_setting = is_upper_case(name) || name.starts_with(b"--") || is_extension_header(name);
+            let is_setting = is_upper_case(name)
+                || name.starts_with(b"--")
+                || is_extension_header(name)
+                || after(SERVICES);
             (is_setting && !before.is_empty() && !after(OTHER_KEYS)).then_some(Kind::Opaque)
         }
         _ => by_ending(word, before),
@@ -199,7 +202,7 @@ pub(crate) fn is_plain_name(text: &[u8]) -> bool {
 
 /// Keys that describe a secret without giving it away: JSON Schema's words, and a credential's metadata.
 pub(crate) fn describes(key: &[u8]) -> bool {
-    key.starts_with(b"$") || is_extension_header(key) || is_among(key, DESCRIBING_KEYS) || {
+    key.starts_with(b"$") || is_among(key, DESCRIBING_KEYS) || {
         let (before, word) = split_last_word(key);
         !before.is_empty() && is_among(word, "type at in count length")
     }
@@ -218,6 +221,7 @@ const OTHER_TOKENS: &str = "progress page nextpage next prev previous continuati
 const SECRET_CODES: &str = "auth authorization recovery security backup verification otp totp mfa device";
 const SECRET_KEYS: &str = "api private priv secret access signing encryption decryption master auth license \
     subscription session shared hmac account admin consumer role";
+const SERVICES: &str = "app application service openai anthropic gemini stripe supabase aws azure";
 const OTHER_KEYS: &str = "public pub publishable primary foreign sort partition hash range cache storage \
     idempotency object project issue routing row group gpg host";
 const DESCRIPTIONS: &str = "file path dir url uri endpoint id name type kind header env var arn length limit \
@@ -225,4 +229,4 @@ const DESCRIPTIONS: &str = "file path dir url uri endpoint id name type kind hea
 const DESCRIBING_KEYS: &str = "type title description format pattern required enum enumNames minLength \
     maxLength minimum maximum exclusiveMinimum exclusiveMaximum multipleOf minItems maxItems minProperties \
     maxProperties contentEncoding contentMediaType markdownDescription dependentRequired discriminator name \
-    label kind status scope scopes expires domain path sameSite";
+    label kind status scope scopes expires domain path sameSite x-mcp-header";

@@ -4,134 +4,36 @@
 //! In valid JSON the quotes are followed exactly, and a hit is either inside one string or a whole
 //! number. That is why JSON stays valid.
 
-use std::borrow::Cow;
+mod pairs;
+
 use std::ops::Range;
 
-use crate::bare::{Assignment, Separator};
+use crate::bare::Assignment;
 use crate::escapes::{Escaping, MAX_DEPTH};
 use crate::hits::{self, Hit};
-use crate::names::{Kind, Names, describes, is_extension_header, is_plain_name};
+use crate::names::{Kind, describes};
+use crate::nesting::{Nesting, Role};
+use crate::policy::{Policy, Purpose};
+use crate::separators::{Separator, initializer_after_type, separator_after};
 use crate::shapes::{self, MIN_KEY, PEM_START};
 use crate::text::{
     Quoted, byte_at, byte_before, has_digit, is_among, is_base64, is_blank, is_identifier, is_word, skip,
-    skip_back,
+    skip_back, skip_colour, skip_string_prefix, triple_quoted,
 };
-use crate::values::{entropy, is_number, is_number_byte, is_secret_number, scheme_length, secret_part};
-use crate::{Entropy, Rules, url};
+use crate::values::{
+    entropy, is_number, is_number_byte, is_secret_number, is_user_flag, password_of_user, secret_part,
+};
+use crate::{Entropy, url};
 
-/// A mask can take a stray quote with it and so bring another secret into view.
-const MAX_PASSES: usize = 8;
 /// A string of base64 that is this long is an image or a file.
 const MIN_BLOB: usize = 256;
 
-/// What the text is. Outside payloads, a false alarm costs little and a miss is stored for good.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) enum Purpose {
-    #[default]
-    Payload,
-    Command,
-    /// A URL or a header.
-    Address,
-}
-
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Policy {
-    pub names: Names,
-    pub purpose: Purpose,
-    entropy: Option<Entropy>,
-}
-
-impl Policy {
-    pub fn new(rules: &Rules) -> Self {
-        Self { names: Names::new(rules), purpose: Purpose::Payload, entropy: rules.entropy }
+/// Adds the hits of a text that lies `depth` strings deep. What is too deep to read is masked whole.
+pub(crate) fn find(policy: &Policy, text: &[u8], depth: usize, hits: &mut Vec<Hit>) {
+    if depth > MAX_DEPTH {
+        return hits::add(hits, text, 0..text.len());
     }
-
-    pub fn with_purpose(self, purpose: Purpose) -> Self {
-        Self { purpose, ..self }
-    }
-
-    pub fn mask<'a>(&self, text: &'a [u8]) -> (Cow<'a, [u8]>, Vec<Range<usize>>) {
-        let (mut masked, mut marks) = (Cow::Borrowed(text), Vec::new());
-        for _ in 0..MAX_PASSES {
-            let mut hits = self.find(&masked);
-            if hits.is_empty() {
-                break;
-            }
-            hits.extend(marks.into_iter().map(Hit::from));
-            let (output, new_marks) = hits::apply(&masked, hits);
-            (masked, marks) = (Cow::Owned(output.into_owned()), new_marks);
-        }
-        (masked, marks)
-    }
-
-    pub fn find(&self, text: &[u8]) -> Vec<Hit> {
-        let mut hits = Vec::new();
-        self.find_at_depth(text, 0, &mut hits);
-        hits
-    }
-
-    fn find_at_depth(&self, text: &[u8], depth: usize, hits: &mut Vec<Hit>) {
-        if depth > MAX_DEPTH {
-            return hits::add(hits, text, 0..text.len());
-        }
-        Scanner { policy: self, text, depth, hits, nesting: Nesting::default(), path_end: 0 }.run();
-    }
-}
-
-/// Where the scanner is among objects and arrays, as far as that bears on secrets.
-#[derive(Default)]
-struct Nesting {
-    level: usize,
-    /// The levels at which the kind of the contents changes.
-    groups: Vec<(usize, Option<Kind>)>,
-    /// The level of a list of names, such as a schema's `required`.
-    name_list: Option<usize>,
-    /// `{name: "Authorization"}`, waiting for the `value` at its level.
-    pair_name: Option<(usize, Kind)>,
-    /// `{value: "…"}`, waiting for the `name` at its level.
-    pair_value: Option<(usize, Quoted)>,
-}
-
-impl Nesting {
-    fn kind(&self) -> Option<Kind> {
-        self.groups.last().and_then(|&(_, kind)| kind)
-    }
-
-    fn open(&mut self, kind: Option<Kind>) {
-        self.level += 1;
-        if kind != self.kind() {
-            self.groups.push((self.level, kind));
-        }
-    }
-
-    fn close(&mut self) {
-        let level = self.level;
-        self.groups.pop_if(|(opened, _)| *opened == level);
-        self.name_list.take_if(|opened| *opened == level);
-        self.pair_name.take_if(|(at, _)| *at == level);
-        self.pair_value.take_if(|(at, _)| *at == level);
-        self.level = level.saturating_sub(1);
-    }
-}
-
-/// The keys that mean something next to their siblings.
-#[derive(Clone, Copy, PartialEq)]
-enum Role {
-    PairName,
-    PairValue,
-    NameList,
-    Other,
-}
-
-impl Role {
-    fn of(key: &[u8]) -> Self {
-        match key {
-            b"name" | b"Name" | b"key" | b"Key" | b"header" | b"field" | b"ParameterKey" => Self::PairName,
-            b"value" | b"Value" | b"values" | b"ParameterValue" => Self::PairValue,
-            b"required" | b"enum" | b"keywords" | b"columns" | b"fields" => Self::NameList,
-            _ => Self::Other,
-        }
-    }
+    Scanner { policy, text, depth, hits, nesting: Nesting::default(), path_end: 0 }.run();
 }
 
 struct Key {
@@ -163,7 +65,8 @@ impl Scanner<'_> {
                 _ if is_word(byte) => self.word(at),
                 b'"' | b'\'' => self.string(at),
                 b'{' | b'[' => {
-                    self.nesting.open(self.nesting.kind());
+                    let is_index = is_identifier(byte_before(self.text, at));
+                    self.nesting.open(self.nesting.kind().filter(|_| !is_index));
                     at + 1
                 }
                 b'}' | b']' => {
@@ -171,10 +74,20 @@ impl Scanner<'_> {
                     at + 1
                 }
                 b'?' | b'&' | b'#' => self.parameter(at + 1),
-                b';' if at == self.path_end => self.parameter(at + 1),
+                b';' if at == self.path_end || self.policy.purpose == Purpose::Address => {
+                    self.parameter(at + 1)
+                }
+                // A statement or a call: the braces around it hold code, not data.
+                b';' | b'(' => {
+                    self.nesting.leave_groups();
+                    at + 1
+                }
+                b'@' => {
+                    shapes::go_dsn_password(self.text, at).map_or(at + 1, |password| self.add(password) + 1)
+                }
                 b'\\' => self.backslashes(at),
                 // A terminal's colour code ends in a letter, which is no part of the next word.
-                0x1b => skip(self.text, at + 1, |byte| b"[;0123456789".contains(&byte)) + 1,
+                0x1b => skip_colour(self.text, at).max(at + 1),
                 _ => at + 1,
             };
         }
@@ -203,11 +116,16 @@ impl Scanner<'_> {
             return host;
         }
         if let Some((separator, value)) = separator_after(text, end, false) {
-            let key = self.key(word, start..end, false);
+            if word == b"token" && text[..start].ends_with(b"expected ") {
+                return value;
+            }
+            let name = start_of_name(text, start..end)..end;
+            let key = self.key(&text[name.clone()], name, false);
             return self.value(&key, separator, value);
         }
         match byte_at(text, end) {
             b' ' if word[0] == b'-' => self.flag(start..end),
+            b' ' if text[end..].starts_with(b" is ") => self.sentence(start..end),
             b' ' => shapes::after_scheme(word, text, end).map_or(end, |secret| self.add(secret)),
             b'>' if byte_before(text, start) == b'<' => self.element(start..end),
             _ => end,
@@ -245,6 +163,15 @@ impl Scanner<'_> {
         if key.own.is_some() { self.value(&key, Separator::Space, value) } else { key.range.end }
     }
 
+    /// `your password is …`
+    fn sentence(&mut self, word: Range<usize>) -> usize {
+        let (text, value) = (self.text, word.end + " is ".len());
+        let name = start_of_name(text, word.clone())..word.end;
+        let Some(kind) = self.policy.names.kind(&text[name.clone()]) else { return word.end };
+        let assignment = Assignment { text, name, separator: Separator::Is, value, kind };
+        assignment.secret().map_or(word.end, |secret| self.add(secret))
+    }
+
     /// `<password>value</password>`
     fn element(&mut self, name: Range<usize>) -> usize {
         let (text, start) = (self.text, name.end + 1);
@@ -265,22 +192,27 @@ impl Scanner<'_> {
         let kind = Escaping::Percent
             .with_decoded(&text[start..equals], |name| url::parameter_kind(self.policy, name));
         let stops: &[u8] = if is_matrix { b"&#?;/" } else { b"&#" };
-        let value = equals + 1..url::value_end(text, equals + 1, stops);
+        let value = equals + 1..url::value_end(text, equals + 1, stops, self.policy.purpose);
         if is_matrix {
             self.path_end = value.end;
         }
-        if !kind.is_some_and(|kind| url::find_in_value(text, value.clone(), kind, self.hits)) {
-            self.descend(Escaping::Percent, value.clone());
+        let raw = &text[value.clone()];
+        if kind.is_some_and(|kind| secret_part(kind, raw).is_some())
+            || url::encodes_secret(self.policy, raw, self.depth)
+        {
+            return self.add(value);
         }
+        self.descend(Escaping::Percent, value.clone());
         value.end
     }
 
-    /// Escaped JSON whose opening quote is missing, as in the tail of a log line.
+    /// Escapes whose opening quote is missing, as in the tail of a log line.
     fn backslashes(&mut self, start: usize) -> usize {
         let end = skip(self.text, start, |byte| byte == b'\\');
         match byte_at(self.text, end) {
-            b'"' if (end - start) % 2 == 1 => {
-                let rest = Quoted::read(self.text, start, b'"');
+            b'n' | b'r' | b't' => end + 1,
+            quote @ (b'"' | b'\'') if (end - start) % 2 == 1 => {
+                let rest = Quoted::read(self.text, start, quote);
                 self.descend(rest.escaping, rest.content.clone());
                 rest.content.end
             }
@@ -293,7 +225,8 @@ impl Scanner<'_> {
         let (text, quote) = (self.text, self.text[at]);
         let before = byte_before(text, at);
         let is_prefix = || b"bfru".contains(&before) && !is_identifier(byte_before(text, at - 1));
-        if is_identifier(before) && !is_prefix() {
+        let ends_colour = || before == b'm' && text[at.saturating_sub(6)..at].contains(&0x1b);
+        if before == b'\\' || is_identifier(before) && !is_prefix() && !ends_colour() {
             return None;
         }
         let string = Quoted::read(text, at + 1, quote);
@@ -332,46 +265,6 @@ impl Scanner<'_> {
         (end.saturating_sub(1), byte_before(self.text, end))
     }
 
-    /// `["--api-key", "…"]` and `["Authorization", "…"]`, but not `["password", "username"]`.
-    fn listed_pair(&mut self, at: usize, name: &Quoted) -> Option<usize> {
-        let text = self.text;
-        let skip_space = |at| skip(text, at, |byte| byte.is_ascii_whitespace());
-        let comma = skip_space(name.end);
-        if byte_at(text, comma) != b',' || self.nesting.name_list.is_some() {
-            return None;
-        }
-        let name_text = &text[name.content.clone()];
-        let kind = name.with_decoded(text, |name| self.policy.names.kind(name).filter(|_| is_all_word(name)));
-        let next = skip_space(comma + 1);
-        if kind.is_none() && !is_user_flag(name_text) || !matches!(byte_at(text, next), b'"' | b'\'') {
-            return None;
-        }
-        let value = self.quoted(next)?;
-        let (value_text, after) = (&text[value.content.clone()], byte_at(text, skip_space(value.end)));
-        if after == b':' {
-            return None;
-        }
-        let Some(kind) = kind else {
-            let password = password_of_user(value_text)?;
-            self.add(value.content.start + password..value.content.end);
-            return Some(value.end);
-        };
-        let (opener_at, opener) = self.byte_before_space(at);
-        let is_two = matches!(opener, b'[' | b'(') && (matches!(after, b']' | b')') || !value.is_closed());
-        let is_header = kind == Kind::Header || is_extension_header(name_text);
-        let is_pair = if name_text.starts_with(b"-") {
-            !value_text.starts_with(b"--")
-        } else if is_plain_name(value_text) {
-            let is_name = self.policy.names.kind(value_text).is_some() && value_text.len() > 8
-                || is_among(value_text, "Accept Content-Type Cookie Origin Host User-Agent");
-            is_two && !is_name && (is_header || opener == b'[' && self.is_element(opener_at))
-        } else {
-            is_two && opener == b'['
-                || (is_two || is_header) && (has_digit(value_text) || scheme_length(value_text) > 0)
-        };
-        is_pair.then(|| self.string_value(&value, Some(kind)))
-    }
-
     fn key(&self, name: &[u8], range: Range<usize>, is_quoted: bool) -> Key {
         let (names, role) = (&self.policy.names, Role::of(name));
         let own = match self.nesting.pair_name {
@@ -389,8 +282,10 @@ impl Scanner<'_> {
 
     fn value(&mut self, key: &Key, separator: Separator, at: usize) -> usize {
         let text = self.text;
-        let is_prefixed = matches!(text[at..], [b'b' | b'r' | b'u', b'"' | b'\'', ..]);
-        let at = at + usize::from(is_prefixed);
+        let at = skip_string_prefix(text, at);
+        if let Some(content) = key.own.filter(|_| !key.is_quoted).and_then(|_| triple_quoted(text, at)) {
+            return (self.add(content) + 3).min(text.len());
+        }
         match byte_at(text, at) {
             quote @ (b'"' | b'\'') => {
                 let string = match key.own {
@@ -417,8 +312,17 @@ impl Scanner<'_> {
                 }
                 at + 1
             }
+            b'`' if key.own.is_some() => self.template(at, key.own),
             _ => self.bare_value(key, separator, at),
         }
+    }
+
+    /// A JavaScript template that is a single word, with nothing filled in.
+    fn template(&mut self, at: usize, kind: Option<Kind>) -> usize {
+        let end = skip(self.text, at + 1, |byte| is_word(byte) || is_base64(byte));
+        let content = &self.text[at + 1..end];
+        let is_secret = has_digit(content) && kind.is_some_and(|kind| secret_part(kind, content).is_some());
+        if is_secret && byte_at(self.text, end) == b'`' { self.add(at + 1..end) } else { at + 1 }
     }
 
     fn bare_value(&mut self, key: &Key, separator: Separator, at: usize) -> usize {
@@ -427,6 +331,7 @@ impl Scanner<'_> {
             self.pair_name(&text[at..skip(text, at, is_word)]);
         }
         if key.is_quoted
+            && separator == Separator::Colon
             && let Some(end) = self.number(at, key.kind)
         {
             return end;
@@ -443,18 +348,6 @@ impl Scanner<'_> {
         }
         let assignment = Assignment { text, name: key.range.clone(), separator, value: at, kind };
         assignment.secret().map_or(at, |secret| self.add(secret))
-    }
-
-    fn pair_name(&mut self, name: &[u8]) {
-        let level = self.nesting.level;
-        self.nesting.pair_name.take_if(|(at, _)| *at == level);
-        let value = self.nesting.pair_value.take_if(|(at, _)| *at == level);
-        let Some(kind) = self.policy.names.kind(name) else { return };
-        self.nesting.pair_name = Some((level, kind));
-        // Without braces, an earlier value belongs to the previous item of a YAML list.
-        if let Some((_, value)) = value.filter(|_| level > 0) {
-            self.string_value(&value, Some(kind));
-        }
     }
 
     /// A JSON number, if one starts at `start`.
@@ -494,48 +387,15 @@ impl Scanner<'_> {
 
     fn descend(&mut self, escaping: Escaping, range: Range<usize>) {
         let (policy, depth) = (self.policy, self.depth + 1);
-        escaping
-            .look_inside(self.text, range, self.hits, |text, hits| policy.find_at_depth(text, depth, hits));
+        escaping.look_inside(self.text, range, self.hits, |text, hits| find(policy, text, depth, hits));
     }
 }
 
-/// The separator after a name that ends at `end`, and where the value starts. JSON allows line breaks
-/// around the colon; after a bare name they end the assignment.
-fn separator_after(text: &[u8], end: usize, is_quoted: bool) -> Option<(Separator, usize)> {
-    let is_gap = |byte: u8| is_blank(byte) || is_quoted && byte.is_ascii_whitespace();
-    let at = skip(text, end, is_gap);
-    let (separator, length) = match text.get(at..)? {
-        [b':', b':', ..] | [b'=', b'=', ..] => return None,
-        [b':', b'=', ..] | [b'=', b'>', ..] => (Separator::SpacedEquals, 2),
-        [b':', ..] => (Separator::Colon, 1),
-        [b'=', ..] if at == end => return Some((Separator::Equals, at + 1)),
-        [b'=', ..] => (Separator::SpacedEquals, 1),
-        _ => return None,
-    };
-    Some((separator, skip(text, at + length, is_gap)))
-}
-
-/// The string in `password: str = "…"`, given where the type starts.
-fn initializer_after_type(text: &[u8], at: usize) -> Option<usize> {
-    let end = skip(text, at, |byte| is_identifier(byte) || byte == b'&');
-    matches!(text[end..], [b' ', b'=', b' ', b'"' | b'\'', ..]).then_some(end + 3)
-}
-
-fn is_all_word(text: &[u8]) -> bool {
-    text.iter().all(|&byte| is_word(byte))
-}
-
-pub(crate) fn is_user_flag(flag: &[u8]) -> bool {
-    matches!(flag, b"-u" | b"--user" | b"--proxy-user")
-}
-
-/// Where the password starts in curl's `user:password`. Docker's `-u 1000:1000` has none.
-pub(crate) fn password_of_user(value: &[u8]) -> Option<usize> {
-    let colon = memchr::memchr(b':', value)?;
-    let (user, password) = (&value[..colon], &value[colon + 1..]);
-    let is_account =
-        is_number(user) || user == password || user.starts_with(b"$") && password.starts_with(b"$");
-    let is_name = user.iter().all(|&byte| is_word(byte) || byte == b'@');
-    let is_password = !password.starts_with(b"//") && secret_part(Kind::Secret, password).is_some();
-    (is_name && is_password && !is_account).then_some(colon + 1)
+/// Prose writes some names as two words: `API key`, `session ID`.
+fn start_of_name(text: &[u8], word: Range<usize>) -> usize {
+    if byte_before(text, word.start) == b' ' && is_among(&text[word.clone()], "key id code phrase number") {
+        skip_back(text, word.start - 1, |byte| byte.is_ascii_alphabetic())
+    } else {
+        word.start
+    }
 }

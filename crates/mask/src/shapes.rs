@@ -5,8 +5,10 @@ use std::ops::Range;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 
-use crate::text::{byte_at, contains, has_digit, is_base64, is_blank, is_word, skip, skip_back};
-use crate::values::{is_opaque, is_random};
+use crate::text::{
+    byte_at, contains, has_digit, is_base64, is_blank, is_upper_case, is_word, skip, skip_back,
+};
+use crate::values::{is_opaque, is_random, is_reference};
 
 /// No word shorter than this holds a vendor's key.
 pub(crate) const MIN_KEY: usize = 16;
@@ -36,7 +38,7 @@ fn prefixes(first: u8) -> &'static [(&'static str, usize)] {
         b'r' => &[("rk_live_", 10), ("rk_test_", 10), ("r8_", 30), ("rubygems_", 30)],
         b's' => &[("sk-ant-", 12), ("sk-proj-", 12), ("sk-", 20), ("sk_live_", 10), ("sk_test_", 10),
             ("shpat_", 30), ("shpss_", 30), ("sbp_", 30), ("sb_secret_", 20), ("sntrys_", 30),
-            ("sntryu_", 30), ("sq0atp-", 20), ("sq0csp-", 20), ("secret_", 40)],
+            ("sntryu_", 30), ("sq0atp-", 20), ("sq0csp-", 20), ("secret_", 40), ("sk_", 32)],
         b't' => &[("tvly-", 20), ("tskey-", 20)],
         b'w' => &[("whsec_", 20)],
         b'x' => &[("xoxb-", 12), ("xoxp-", 12), ("xoxa-", 12), ("xoxr-", 12), ("xoxs-", 12), ("xoxc-", 12),
@@ -80,7 +82,7 @@ fn is_key_body(body: &[u8], prefix: &str) -> bool {
 /// The credential after the word `Bearer`, `Basic` or `Token`, which ends at `at`.
 pub(crate) fn after_scheme(scheme: &[u8], text: &[u8], at: usize) -> Option<Range<usize>> {
     let is_credential: fn(&[u8]) -> bool = match scheme {
-        b"Bearer" | b"bearer" | b"BEARER" | b"DPoP" => |value| is_opaque(value) && !is_parameter(value),
+        b"Bearer" | b"bearer" | b"BEARER" | b"DPoP" => is_bearer_token,
         b"Basic" | b"basic" | b"BASIC" => is_user_and_password,
         b"Token" | b"token" => |value| is_opaque(value) && is_random(value) && has_digit(value),
         _ => return None,
@@ -89,6 +91,14 @@ pub(crate) fn after_scheme(scheme: &[u8], text: &[u8], at: usize) -> Option<Rang
     let end = skip(text, start, |byte| is_word(byte) || is_base64(byte) || byte == b'~');
     let end = skip_back(text, end, |byte| byte == b'.').max(start);
     (start > at && is_credential(&text[start..end])).then_some(start..end)
+}
+
+/// Anything but a word of prose ("Bearer authentication") or a placeholder (`YOUR_API_TOKEN`).
+fn is_bearer_token(value: &[u8]) -> bool {
+    let parts = value.split(|byte| b"-_.".contains(byte)).count();
+    let is_made_up =
+        has_digit(value) && value.len() >= 6 || (parts > 2 || value.len() >= 20) && !is_upper_case(value);
+    is_made_up && !is_parameter(value)
 }
 
 /// `error=invalid_token` in a challenge. In a credential `=` is only padding.
@@ -104,6 +114,15 @@ fn is_user_and_password(value: &[u8]) -> bool {
         let is_text = str::from_utf8(decoded).is_ok_and(|text| !text.contains(char::is_control));
         is_text && length >= 6 && (decoded.contains(&b':') || length >= 18)
     })
+}
+
+/// The password of `user:password@tcp(host)/db`, given the place of the `@`.
+pub(crate) fn go_dsn_password(text: &[u8], at: usize) -> Option<Range<usize>> {
+    if !text[at..].starts_with(b"@tcp(") {
+        return None;
+    }
+    let start = skip_back(text, at, |byte| byte > b' ' && !b":(\"'".contains(&byte));
+    (text[..start].ends_with(b":") && !is_reference(&text[start..at])).then_some(start..at)
 }
 
 pub(crate) const PEM_START: &[u8] = b"-----BEGIN";

@@ -57,13 +57,33 @@ pub(crate) fn skip_back(text: &[u8], at: usize, accept: impl Fn(u8) -> bool) -> 
     text[..at].iter().rposition(|&byte| !accept(byte)).map_or(0, |last| last + 1)
 }
 
+/// Past the terminal colour codes at `at`, if there are any.
+pub(crate) fn skip_colour(text: &[u8], mut at: usize) -> usize {
+    while byte_at(text, at) == 0x1b && byte_at(text, at + 1) == b'[' {
+        let end = skip(text, at + 2, |byte| byte.is_ascii_digit() || byte == b';');
+        if byte_at(text, end) != b'm' {
+            break;
+        }
+        at = end + 1;
+    }
+    at
+}
+
 pub(crate) fn contains(text: &[u8], part: &str) -> bool {
     text.windows(part.len()).any(|window| window.eq_ignore_ascii_case(part.as_bytes()))
 }
 
 /// Whether `word` is in a space-separated list, in any letter case.
 pub(crate) fn is_among(word: &[u8], list: &str) -> bool {
-    list.as_bytes().split(|&byte| byte == b' ').any(|entry| entry.eq_ignore_ascii_case(word))
+    let (list, Some(first)) = (list.as_bytes(), word.first()) else { return false };
+    memchr::memchr2_iter(first.to_ascii_lowercase(), first.to_ascii_uppercase(), list).any(|start| {
+        let end = start + word.len();
+        byte_before(list, start) <= b' '
+            && byte_at(list, end) <= b' '
+            && list
+                .get(start..end)
+                .is_some_and(|entry| entry.eq_ignore_ascii_case(word) && !word.contains(&b' '))
+    })
 }
 
 pub(crate) fn has_digit(text: &[u8]) -> bool {
@@ -73,6 +93,18 @@ pub(crate) fn has_digit(text: &[u8]) -> bool {
 /// Written like an environment variable.
 pub(crate) fn is_upper_case(text: &[u8]) -> bool {
     !text.iter().any(u8::is_ascii_lowercase) && text.iter().any(u8::is_ascii_uppercase)
+}
+
+/// Past the `b` of Python's `b'…'`, and the like.
+pub(crate) fn skip_string_prefix(text: &[u8], at: usize) -> usize {
+    at + usize::from(matches!(text[at..], [b'b' | b'r' | b'u', b'"' | b'\'', ..]))
+}
+
+/// The content of the multi-line string of TOML or Python that opens at `at`.
+pub(crate) fn triple_quoted(text: &[u8], at: usize) -> Option<Range<usize>> {
+    let quotes = text.get(at..at + 3).filter(|quotes| matches!(*quotes, b"\"\"\"" | b"'''"))?;
+    let length = memchr::memmem::find(&text[at + 3..], quotes);
+    Some(at + 3..length.map_or(text.len(), |length| at + 3 + length))
 }
 
 /// A quoted string, which may be cut off.

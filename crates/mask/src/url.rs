@@ -2,11 +2,16 @@
 
 use std::ops::Range;
 
+use base64::Engine;
+use base64::engine::general_purpose::{STANDARD_NO_PAD, URL_SAFE_NO_PAD};
+
+use crate::escapes::Escaping;
 use crate::hits::{self, Hit};
 use crate::names::{Kind, last_word};
-use crate::scan::{Policy, Purpose};
+use crate::policy::{Policy, Purpose};
+use crate::scan;
 use crate::text::{byte_at, contains, has_digit, is_among, is_word, skip, skip_back};
-use crate::values::{is_opaque, is_random, is_reference, secret_part};
+use crate::values::{is_opaque, is_random, is_reference};
 
 fn is_url_byte(byte: u8) -> bool {
     byte > b' ' && !matches!(byte, b'"' | b'\'' | b'<' | b'>' | b'`' | b'\\')
@@ -51,7 +56,9 @@ fn userinfo_end(text: &[u8], start: usize) -> Option<usize> {
         return Some(start + at);
     }
     let colon = start + memchr::memchr(b':', &text[start..end])?;
-    let is_port = !byte_at(text, skip(text, colon + 1, |byte| byte.is_ascii_digit())).is_ascii_alphabetic();
+    let port_end = skip(text, colon + 1, |byte| byte.is_ascii_digit());
+    let is_port =
+        port_end == end && byte_at(text, end) != b'#' || b"${<*".contains(&byte_at(text, colon + 1));
     if is_port || text[start] == b'[' {
         return None;
     }
@@ -113,9 +120,10 @@ pub(crate) fn parameter_name_end(text: &[u8], start: usize) -> Option<usize> {
 }
 
 /// Where a parameter's value ends. `stops` are the bytes that end it besides those that end a URL.
-pub(crate) fn value_end(text: &[u8], start: usize, stops: &[u8]) -> usize {
+pub(crate) fn value_end(text: &[u8], start: usize, stops: &[u8], purpose: Purpose) -> usize {
     let end = skip(text, start, |byte| is_url_byte(byte) && !stops.contains(&byte));
-    skip_back(&text[start..], end - start, |byte| b"),.;".contains(&byte)) + start
+    let is_punctuation = |byte| purpose != Purpose::Address && b"),.;".contains(&byte);
+    start + skip_back(&text[start..], end - start, is_punctuation)
 }
 
 /// What a parameter's name says. In a URL, vague names such as `key` and `code` are credentials too.
@@ -129,9 +137,16 @@ pub(crate) fn parameter_kind(policy: &Policy, name: &[u8]) -> Option<Kind> {
     Some(if is_certain { Kind::Secret } else { kind })
 }
 
-pub(crate) fn find_in_value(text: &[u8], value: Range<usize>, kind: Kind, hits: &mut Vec<Hit>) -> bool {
-    let part = secret_part(kind, &text[value.clone()]);
-    part.map(|_| hits::add(hits, text, value)).is_some()
+/// Hosted servers take their settings, keys included, as a parameter of JSON in base64.
+pub(crate) fn encodes_secret(policy: &Policy, value: &[u8], depth: usize) -> bool {
+    value.starts_with(b"eyJ")
+        && Escaping::Percent.with_decoded(value, |encoded| {
+            let encoded = &encoded[..skip(encoded, 0, |byte| byte != b'=')];
+            let json = STANDARD_NO_PAD.decode(encoded).or_else(|_| URL_SAFE_NO_PAD.decode(encoded));
+            let mut hits = Vec::new();
+            scan::find(policy, &json.unwrap_or_default(), depth + 1, &mut hits);
+            !hits.is_empty()
+        })
 }
 
 /// `/path`, `//host/path` or `user:password@host/path`, which ends at `path_end`.
