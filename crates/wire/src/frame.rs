@@ -17,6 +17,8 @@ pub struct Frame<'a> {
     pub bytes: &'a [u8],
     /// The size on the wire, when `bytes` holds only the start.
     pub cut_from: Option<u64>,
+    /// The last bytes of a cut frame, where some SDKs put the id. Empty otherwise.
+    pub tail: &'a [u8],
     /// Equal for all frames of one HTTP request and its response.
     pub exchange: Option<u64>,
     /// The `id` of the SSE event that carried the frame.
@@ -25,7 +27,7 @@ pub struct Frame<'a> {
 
 impl<'a> Frame<'a> {
     pub fn new(at: Micros, channel: Channel, bytes: &'a [u8]) -> Self {
-        Self { at, channel, bytes, cut_from: None, exchange: None, event_id: None }
+        Self { at, channel, bytes, cut_from: None, tail: &[], exchange: None, event_id: None }
     }
 
     pub fn size_on_wire(&self) -> u64 {
