@@ -1,0 +1,61 @@
+use std::io;
+use std::path::PathBuf;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("no home folder is known; set ORIEL_HOME")]
+    NoHome,
+    #[error("{}: {cause}", path.display())]
+    File { path: PathBuf, cause: io::Error },
+    #[error(
+        "{} is from a newer Oriel (format {found}, this one reads up to {known}); update Oriel",
+        path.display()
+    )]
+    Newer { path: PathBuf, found: u32, known: u32 },
+    #[error("{} is a database of some other program; move it, or set ORIEL_HOME", .0.display())]
+    Foreign(PathBuf),
+    #[error("the store is locked by a process that has not committed for {0} s")]
+    Stalled(u64),
+    #[error("the store is damaged: {0}")]
+    Damaged(String),
+    #[error("SQLite: {0}")]
+    Sqlite(rusqlite::Error),
+    /// A filter, size or duration that does not parse.
+    #[error("{0}")]
+    Invalid(String),
+    #[error("{0}")]
+    NotFound(String),
+}
+
+impl Error {
+    pub(crate) fn file(path: impl Into<PathBuf>) -> impl FnOnce(io::Error) -> Self {
+        |cause| Self::File { path: path.into(), cause }
+    }
+
+    pub(crate) fn is_busy(&self) -> bool {
+        use rusqlite::ErrorCode::{DatabaseBusy, FileLockingProtocolFailed};
+        matches!(self, Self::Sqlite(error)
+            if matches!(error.sqlite_error_code(), Some(DatabaseBusy | FileLockingProtocolFailed)))
+    }
+}
+
+// By hand, because `#[from]` would make error chains print the cause twice.
+impl From<rusqlite::Error> for Error {
+    fn from(error: rusqlite::Error) -> Self {
+        Self::Sqlite(error)
+    }
+}
+
+impl From<serde_json::Error> for Error {
+    fn from(error: serde_json::Error) -> Self {
+        Self::Damaged(error.to_string())
+    }
+}
+
+impl From<postcard::Error> for Error {
+    fn from(error: postcard::Error) -> Self {
+        Self::Damaged(error.to_string())
+    }
+}

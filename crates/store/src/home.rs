@@ -1,0 +1,53 @@
+//! The folder that holds everything Oriel keeps. Only its owner can read it.
+
+use std::fs::{DirBuilder, OpenOptions};
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+
+use crate::{Error, Result};
+
+#[derive(Debug, Clone)]
+pub struct Home(PathBuf);
+
+impl Home {
+    /// `ORIEL_HOME`, or `~/.oriel`. Not an XDG folder: clients strip those variables from a server's
+    /// environment, and the tap must find the same store as the CLI.
+    pub fn from_env() -> Result<Self> {
+        let user_home = || std::env::home_dir().ok_or(Error::NoHome);
+        let given = std::env::var_os("ORIEL_HOME").filter(|path| !path.is_empty()).map(PathBuf::from);
+        Ok(Self(match given {
+            // No shell expands a value in a client's config file.
+            Some(path) => match path.strip_prefix("~") {
+                Ok(below) => user_home()?.join(below),
+                Err(_) => std::path::absolute(&path).map_err(Error::file(path))?,
+            },
+            None => user_home()?.join(".oriel"),
+        }))
+    }
+
+    pub fn at(path: impl Into<PathBuf>) -> Self {
+        Self(path.into())
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    pub fn store_file(&self) -> PathBuf {
+        self.0.join("recordings.db")
+    }
+
+    /// A folder in the home, made if it is missing.
+    pub fn folder(&self, name: &str) -> Result<PathBuf> {
+        let path = self.0.join(name);
+        DirBuilder::new().recursive(true).mode(0o700).create(&path).map_err(Error::file(&path))?;
+        Ok(path)
+    }
+
+    /// Options for writing a file that only its owner can read.
+    pub fn private_file() -> OpenOptions {
+        let mut options = OpenOptions::new();
+        options.write(true).mode(0o600);
+        options
+    }
+}

@@ -1,0 +1,24 @@
+//! Recordings in SQLite: the schema, writing, reading and the filter language.
+//!
+//! Any number of processes write ([`Writer`]) and read ([`Store`]) one file. Whatever a [`Store`]
+//! hands out has passed through its masker.
+
+mod block;
+mod error;
+mod filter;
+mod home;
+mod presence;
+mod read;
+mod rows;
+mod schema;
+mod session;
+pub mod units;
+mod write;
+
+pub use error::{Error, Result};
+pub use filter::{FILTER_HELP, Filter};
+pub use home::Home;
+pub use read::{CallPage, CallQuery, Cursor, Follower, MaskedFrame, Store};
+pub use rows::*;
+pub use session::{About, EndedBy, Ending, Process, Transport};
+pub use write::{DEFAULT_MAX_STORE, Pruned, Recording, Writer, max_store_size};

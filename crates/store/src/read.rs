@@ -1,0 +1,125 @@
+//! Reads recordings. Every query is short, and no transaction outlives a method call.
+
+mod calls;
+mod detail;
+mod follow;
+mod frames;
+mod preview;
+mod search;
+mod selection;
+mod sessions;
+mod stats;
+mod tool_lists;
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use oriel_mask::Masker;
+use oriel_wire::Micros;
+use rusqlite::Connection;
+
+pub use self::calls::{CallPage, CallQuery, Cursor};
+pub use self::follow::Follower;
+pub use self::frames::MaskedFrame;
+use crate::{Home, Result, Writer, presence, schema, units};
+
+const MAX_IDLE_CONNECTIONS: usize = 8;
+
+/// Cheap to clone, and usable from many threads.
+#[derive(Debug, Clone)]
+pub struct Store {
+    home: Home,
+    masker: Masker,
+    idle: Arc<Mutex<Vec<Connection>>>,
+}
+
+/// One consistent look at the store.
+struct View<'a> {
+    sql: &'a Connection,
+    masker: &'a Masker,
+    now: Micros,
+    /// Sessions that are open in the store, but whose recorder is gone.
+    killed: Vec<i64>,
+}
+
+impl Store {
+    pub fn open(home: Home, masker: Masker) -> Result<Self> {
+        let connection = schema::connect(&home, schema::PATIENCE)?;
+        Writer::settle_leftovers(&home);
+        Ok(Self { home, masker, idle: Arc::new(Mutex::new(vec![connection])) })
+    }
+
+    /// The same store through another masker, such as [`Masker::off`].
+    pub fn with_masker(&self, masker: Masker) -> Self {
+        Self { masker, ..self.clone() }
+    }
+
+    pub fn home(&self) -> &Home {
+        &self.home
+    }
+
+    /// In bytes.
+    pub fn size(&self) -> Result<u64> {
+        self.view(|view| crate::write::size_of(view.sql))
+    }
+
+    fn view<T>(&self, look: impl FnOnce(&View<'_>) -> Result<T>) -> Result<T> {
+        let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let spare = idle().pop();
+        let connection = spare.map_or_else(|| schema::connect(&self.home, schema::PATIENCE), Ok)?;
+        let outcome = {
+            // Before the snapshot, so that a recorder which has just ended well is seen to have.
+            let killed = self.killed_sessions(&connection)?;
+            let snapshot = connection.unchecked_transaction()?;
+            look(&View { sql: &snapshot, masker: &self.masker, now: units::now(), killed })
+        };
+        if idle().len() < MAX_IDLE_CONNECTIONS {
+            idle().push(connection);
+        }
+        outcome
+    }
+
+    fn killed_sessions(&self, connection: &Connection) -> Result<Vec<i64>> {
+        let mut statement = connection.prepare_cached(
+            "SELECT recorder, json_group_array(id) FROM sessions WHERE ended_at IS NULL GROUP BY recorder",
+        )?;
+        let open: Vec<(String, String)> =
+            statement.query_map([], |row| row.try_into())?.collect::<Result<_, _>>()?;
+        let mut killed = Vec::new();
+        for (_, sessions) in open.iter().filter(|(recorder, _)| !presence::is_alive(&self.home, recorder)) {
+            killed.extend(serde_json::from_str::<Vec<i64>>(sessions)?);
+        }
+        Ok(killed)
+    }
+}
+
+impl View<'_> {
+    /// The rows of a query, each as a tuple.
+    fn all<T>(&self, sql: &str, values: impl rusqlite::Params) -> Result<Vec<T>>
+    where
+        T: for<'r> TryFrom<&'r rusqlite::Row<'r>, Error = rusqlite::Error>,
+    {
+        Ok(self
+            .sql
+            .prepare_cached(sql)?
+            .query_map(values, |row| row.try_into())?
+            .collect::<Result<_, _>>()?)
+    }
+
+    fn ids(&self, sql: &str, values: impl rusqlite::Params) -> Result<Vec<i64>> {
+        Ok(self.all(sql, values)?.into_iter().map(|(id,)| id).collect())
+    }
+
+    /// The value of a query that gives one row or none.
+    fn number(&self, sql: &str, values: impl rusqlite::Params) -> Result<Option<i64>> {
+        Ok(self.all::<(Option<i64>,)>(sql, values)?.pop().and_then(|(number,)| number))
+    }
+
+    fn mask(&self, text: &str) -> String {
+        self.masker.mask_str(text).into_owned()
+    }
+}
+
+/// Ids for an `IN (…)`.
+fn id_list(ids: impl IntoIterator<Item = i64>) -> String {
+    ids.into_iter().map(|id| id.to_string()).collect::<Vec<_>>().join(",")
+}

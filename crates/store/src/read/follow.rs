@@ -1,0 +1,104 @@
+//! Follows what any process writes to the store.
+
+use rustc_hash::FxHashMap;
+
+use super::calls::status_from;
+use super::search::Order;
+use super::selection::Selection;
+use super::{Store, View, id_list};
+use crate::{CallRow, Filter, Result, Status};
+
+const ENTRIES_PER_POLL: i64 = 8192;
+
+/// Reports each matching entry when it appears, and again whenever its status changes.
+#[derive(Debug)]
+pub struct Follower {
+    store: Store,
+    filter: Filter,
+    seen: i64,
+    /// Matching or not: a pending call may yet become a failed one.
+    open: FxHashMap<i64, Status>,
+    is_behind: bool,
+}
+
+impl Store {
+    /// Starts from now. List what came before with `Cursor::Before(follower.seen() + 1)`.
+    pub fn follow(&self, filter: Filter) -> Result<Follower> {
+        self.view(|view| {
+            view.select(&filter)?;
+            let open = view.statuses(
+                "entries e INDEXED BY troubled_calls",
+                "e.session IN (SELECT id FROM sessions WHERE ended_at IS NULL)
+                 AND e.outcome = 0 AND e.outcome % 2 = 0 AND e.kind = 0",
+            )?;
+            Ok(Follower {
+                store: self.clone(),
+                seen: view.last_entry()?,
+                open: open.into_iter().filter(|(_, status)| status.is_open()).collect(),
+                filter,
+                is_behind: false,
+            })
+        })
+    }
+}
+
+impl Follower {
+    /// The id of the last entry looked at.
+    pub fn seen(&self) -> i64 {
+        self.seen
+    }
+
+    /// Whether the last poll left entries for the next, which then should not wait.
+    pub fn is_behind(&self) -> bool {
+        self.is_behind
+    }
+
+    /// What has changed since the last poll, oldest first.
+    pub fn poll(&mut self) -> Result<Vec<CallRow>> {
+        let Self { store, filter, seen, open, is_behind } = self;
+        store.view(|view| {
+            let newest = view.last_entry()?;
+            let new = *seen + 1..=newest.min(*seen + ENTRIES_PER_POLL);
+            let mut statuses = Vec::new();
+            if !open.is_empty() {
+                statuses =
+                    view.statuses("entries e", &format!("e.id IN ({})", id_list(open.keys().copied())))?;
+            }
+            let changed =
+                id_list(statuses.iter().filter(|(id, status)| open.get(id) != Some(status)).map(|it| it.0));
+
+            let mut rows = Vec::new();
+            let everything = (Order::OldestFirst, usize::MAX);
+            if !changed.is_empty() {
+                let selection = view.select(filter)?;
+                let condition = format!("e.id IN ({changed}) AND {}", selection.condition);
+                rows = view.rows(
+                    &Selection { source: "entries e", condition, ..selection },
+                    &(0..=*seen),
+                    everything,
+                )?;
+            }
+            if !new.is_empty() {
+                rows.extend(view.rows(&view.select(filter)?, &new, everything)?);
+                let condition = format!("e.id BETWEEN {} AND {} AND e.outcome = 0", new.start(), new.end());
+                statuses.extend(view.statuses("entries e NOT INDEXED", &condition)?);
+                *seen = *new.end();
+            }
+            *open = statuses.into_iter().filter(|(_, status)| status.is_open()).collect();
+            *is_behind = *seen < newest;
+            Ok(rows.into_iter().map(|located| located.row).collect())
+        })
+    }
+}
+
+impl View<'_> {
+    fn last_entry(&self) -> Result<i64> {
+        Ok(self.number("SELECT id FROM last_entry", [])?.unwrap_or(0))
+    }
+
+    fn statuses(&self, source: &str, condition: &str) -> Result<Vec<(i64, Status)>> {
+        let rows =
+            self.all(&format!("SELECT e.id, {} FROM {source} WHERE {condition}", self.status_sql()), [])?;
+        Ok(rows.into_iter().map(|(id, status)| (id, status_from(status))).collect())
+    }
+}

@@ -1,0 +1,210 @@
+//! Turns a filter into SQL over `entries e` and `sessions s`.
+
+use std::ops::RangeInclusive;
+
+use oriel_wire::{Marks, Side};
+
+use super::{View, id_list};
+use crate::filter::{Term, Test, TextPattern, Trait};
+use crate::{Error, Filter, Result, Status, units};
+
+/// A probe is folded away only when the real session follows it, so that a hung server still shows.
+pub(super) const IS_PROBE: &str = "(s.only_probes AND NOT coalesce(s.ending ->> 'crashed', 0)
+    AND s.ending ->> 'endedBy' IS NOT 'server' AND EXISTS (SELECT 1 FROM sessions next
+        WHERE next.id BETWEEN s.id + 1 AND s.id + 100 AND next.started_at < s.last_at + 10000000
+        AND next.about ->> 'command' IS s.about ->> 'command' AND next.about ->> 'url' IS s.about ->> 'url'))";
+
+/// A filter with `last`, names and times worked out.
+#[derive(Debug, Clone)]
+pub(super) struct Selection {
+    /// The table, with the index that suits the condition.
+    pub source: &'static str,
+    pub condition: String,
+    /// No match lies outside these.
+    pub ids: RangeInclusive<i64>,
+    /// Each with whether it must be present. SQL cannot decide these.
+    pub texts: Vec<(TextPattern, bool)>,
+}
+
+impl View<'_> {
+    pub(super) fn select(&self, filter: &Filter) -> Result<Selection> {
+        let (mut conditions, mut texts) = (Vec::new(), Vec::new());
+        let mut source = "entries e NOT INDEXED";
+        let (mut first, mut last) = (
+            self.number("SELECT min(id) FROM entries", [])?.unwrap_or(1),
+            self.number("SELECT max(id) FROM entries", [])?.unwrap_or(0),
+        );
+        if !filter.names_kind() {
+            conditions.push("e.kind = 0".to_owned());
+        }
+
+        let session_terms = filter.terms.iter().filter(|term| !term.tests.iter().any(Test::is_about_calls));
+        // Leaving out a time or a run leaves out calls, not their whole sessions.
+        let narrowing: Vec<&Term> =
+            session_terms.filter(|term| !(term.negated && is_partial(term))).collect();
+        if !narrowing.is_empty() {
+            let condition = all_of(narrowing.into_iter(), |test| self.session_test(test, true))?;
+            let sessions: Vec<(i64, Option<i64>, Option<i64>)> = self.all(
+                &format!(
+                    "SELECT id, (SELECT min(id) FROM entries WHERE session = s.id),
+                        (SELECT max(id) FROM entries WHERE session = s.id) FROM sessions s WHERE {condition}"
+                ),
+                [],
+            )?;
+            first = sessions.iter().filter_map(|session| session.1).min().unwrap_or(1);
+            last = sessions.iter().filter_map(|session| session.2).max().unwrap_or(0);
+            if let [(only, ..)] = sessions[..] {
+                source = "entries e INDEXED BY entries_by_session";
+                conditions.push(format!("e.session = {only}"));
+            } else {
+                conditions
+                    .push(format!("e.session IN ({})", id_list(sessions.iter().map(|session| session.0))));
+            }
+        }
+
+        for term in &filter.terms {
+            match &term.tests[..] {
+                [Test::Text(pattern)] => texts.push((pattern.clone(), !term.negated)),
+                tests if is_partial(term) || tests.iter().any(Test::is_about_calls) => {
+                    conditions.push(all_of([term].into_iter(), |test| self.entry_test(test))?);
+                }
+                _ => {}
+            }
+            if let ([Test::Run(run)], false) = (&term.tests[..], term.negated) {
+                let sql = "SELECT min(first_entry) FROM run_sessions WHERE run = ?";
+                first = first.max(self.number(sql, [self.run_id(*run)?])?.unwrap_or(0));
+            }
+        }
+        Ok(Selection { source, condition: conditions.join(" AND "), ids: first..=last, texts })
+    }
+
+    /// The filter's terms that are about sessions. A session is `until` a time if all of it is.
+    pub(super) fn session_condition(&self, filter: &Filter) -> Result<String> {
+        let terms = filter.terms.iter().filter(|term| !term.tests.iter().any(Test::is_about_calls));
+        all_of(terms, |test| self.session_test(test, false))
+    }
+
+    /// An entry's [`Status`], as its number.
+    pub(super) fn status_sql(&self) -> String {
+        let (abandoned, timeout) = (Status::Abandoned as u8, Status::Timeout as u8);
+        format!(
+            "CASE WHEN e.outcome THEN e.outcome
+                WHEN NOT EXISTS (SELECT 1 FROM sessions s WHERE s.id = e.session AND {}) THEN {abandoned}
+                WHEN e.deadline < unixepoch('subsec') * 1e6 THEN {timeout} ELSE 0 END",
+            self.is_live_sql()
+        )
+    }
+
+    pub(super) fn failed_sql(&self) -> String {
+        let negotiation = Marks::NEGOTIATION.bits();
+        format!("(e.outcome % 2 = 0 AND NOT e.marks & {negotiation} AND {} <> 0)", self.status_sql())
+    }
+
+    pub(super) fn is_live_sql(&self) -> String {
+        format!("(s.ended_at IS NULL AND s.id NOT IN ({}))", id_list(self.killed.iter().copied()))
+    }
+
+    pub(super) fn session_id(&self, id: Option<i64>) -> Result<i64> {
+        let Some(id) = id else {
+            let newest = format!("SELECT id FROM sessions s WHERE NOT {IS_PROBE} ORDER BY id DESC LIMIT 1");
+            return Ok(self.number(&newest, [])?.unwrap_or(0));
+        };
+        self.number("SELECT id FROM sessions WHERE id = ?", [id])?
+            .ok_or_else(|| Error::NotFound(format!("there is no session {id}")))
+    }
+
+    fn run_id(&self, id: Option<i64>) -> Result<i64> {
+        let Some(id) = id else {
+            return Ok(self
+                .number("SELECT id FROM runs ORDER BY last_at DESC, id DESC LIMIT 1", [])?
+                .unwrap_or(0));
+        };
+        self.number("SELECT id FROM runs WHERE id = ?", [id])?
+            .ok_or_else(|| Error::NotFound(format!("there is no run {id}")))
+    }
+
+    /// With `in_part`, a session matches a time if some of it does.
+    fn session_test(&self, test: &Test, in_part: bool) -> Result<String> {
+        Ok(match test {
+            Test::Session(id) => format!("s.id = {}", self.session_id(*id)?),
+            Test::Run(id) => {
+                format!("s.id IN (SELECT session FROM run_sessions WHERE run = {})", self.run_id(*id)?)
+            }
+            Test::Server(name) => name_test("s.name", name),
+            Test::Client(name) => name_test("s.client ->> 'name'", name),
+            Test::Is(Trait::Live) => self.is_live_sql(),
+            Test::Is(Trait::Ended) => format!("NOT {}", self.is_live_sql()),
+            Test::Is(Trait::Pinned) => "s.pinned".into(),
+            Test::Is(Trait::Imported) => "s.imported".into(),
+            Test::Is(Trait::Probe) => IS_PROBE.into(),
+            Test::Since(time) => format!("s.last_at >= {}", units::parse_time(time, self.now)?),
+            Test::Until(time) if in_part => format!("s.started_at < {}", units::parse_time(time, self.now)?),
+            Test::Until(time) => format!("s.last_at < {}", units::parse_time(time, self.now)?),
+            _ => "1".into(),
+        })
+    }
+
+    fn entry_test(&self, test: &Test) -> Result<String> {
+        // An open call has lasted until now, or until its session ended.
+        let lasted = |comparison: &str, limit| {
+            format!(
+                "(e.kind IN (0, 3) AND NOT e.marks & {} AND coalesce(e.duration,
+                    (SELECT iif({}, {}, s.last_at) FROM sessions s WHERE s.id = e.session) - e.at) {comparison} {})",
+                Marks::SUBSCRIPTION.bits(),
+                self.is_live_sql(),
+                self.now,
+                units::micros(limit),
+            )
+        };
+        Ok(match test {
+            Test::Id(id) => format!("e.id = {id}"),
+            Test::Run(id) => format!("e.run IS {}", self.run_id(*id)?),
+            Test::Since(time) => format!("e.at >= {}", units::parse_time(time, self.now)?),
+            Test::Until(time) => format!("e.at < {}", units::parse_time(time, self.now)?),
+            Test::Tool(name) => name_test("e.tool", name),
+            Test::Method(name) => name_test("e.method", name),
+            Test::Status(status) => format!("{} = {}", self.status_sql(), *status as u8),
+            Test::Failed => self.failed_sql(),
+            Test::Slower(limit) => lasted(">", *limit),
+            Test::Faster(limit) => lasted("<", *limit),
+            Test::Larger(bytes) => {
+                format!("coalesce(e.reply_bytes, e.bytes) > {}", (*bytes).min(i64::MAX as u64))
+            }
+            Test::From(side) => format!("e.from_server = {}", u8::from(*side == Side::Server)),
+            Test::Kind(Some(kind)) => format!("e.kind = {}", *kind as u8),
+            // An exchange that carried messages shows as those messages.
+            Test::Kind(None) => format!("NOT e.marks & {}", Marks::CARRIER.bits()),
+            _ => format!("e.session IN (SELECT id FROM sessions s WHERE {})", self.session_test(test, true)?),
+        })
+    }
+}
+
+/// Whether a term about sessions can also split one.
+fn is_partial(term: &Term) -> bool {
+    term.tests.iter().any(|test| matches!(test, Test::Run(_) | Test::Since(_) | Test::Until(_)))
+}
+
+fn all_of<'a>(
+    terms: impl Iterator<Item = &'a Term>,
+    sql_of: impl Fn(&Test) -> Result<String>,
+) -> Result<String> {
+    let mut conditions = Vec::new();
+    for term in terms {
+        let any = term.tests.iter().map(&sql_of).collect::<Result<Vec<_>>>()?.join(" OR ");
+        conditions.push(format!("({any}){}", if term.negated { " IS NOT TRUE" } else { "" }));
+    }
+    Ok(if conditions.is_empty() { "1".into() } else { conditions.join(" AND ") })
+}
+
+/// Names ignore ASCII case, and `*` stands for anything.
+fn name_test(column: &str, name: &str) -> String {
+    // Written as hex, text cannot be read as SQL.
+    let literal = |text: &str| {
+        format!("CAST(x'{}' AS TEXT)", text.bytes().map(|byte| format!("{byte:02x}")).collect::<String>())
+    };
+    if !name.contains('*') {
+        return format!("{column} = {} COLLATE NOCASE", literal(name));
+    }
+    let pattern = name.replace('\\', r"\\").replace('%', r"\%").replace('_', r"\_").replace('*', "%");
+    format!(r"{column} LIKE {} ESCAPE '\'", literal(&pattern))
+}

@@ -1,0 +1,228 @@
+//! Lists of sessions and runs.
+
+use oriel_wire::Micros;
+use rusqlite::Row;
+use serde::de::DeserializeOwned;
+
+use super::frames::Wanted;
+use super::search::Order;
+use super::selection::IS_PROBE;
+use super::{Store, View};
+use crate::filter::{Test, Trait};
+use crate::units::Time;
+use crate::{Ending, Error, Filter, Result, RunRow, SessionRow, SessionStatus, StderrLine};
+
+const LAST_STDERR_LINES: u32 = 30;
+const STDERR_LINE_BYTES: usize = 4096;
+
+impl Store {
+    /// Newest first. Terms about calls pick the sessions that hold such a call, and `status:failed` also
+    /// those whose server crashed. Probes show only when asked for by id or with `is:probe`.
+    pub fn sessions(&self, filter: &Filter, before: Option<i64>, limit: usize) -> Result<Vec<SessionRow>> {
+        let ids = self.session_ids(filter, before, limit)?;
+        let pages = ids.chunks(256).map(|ids| self.view(|view| view.sessions(ids)));
+        Ok(pages.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+    }
+
+    /// The ids of what [`Self::sessions`] lists.
+    pub fn session_ids(&self, filter: &Filter, before: Option<i64>, limit: usize) -> Result<Vec<i64>> {
+        let asks_for_probes =
+            filter.tests().any(|test| matches!(test, Test::Is(Trait::Probe) | Test::Session(Some(_))));
+        let unfolded = if asks_for_probes { "1".into() } else { format!("NOT {IS_PROBE}") };
+        let candidates: Vec<(i64, bool)> = self.view(|view| {
+            let sql = format!(
+                "SELECT id, coalesce(ending ->> 'crashed', 0) FROM sessions s
+                 WHERE id < ? AND {} AND {unfolded} ORDER BY id DESC LIMIT ?",
+                view.session_condition(filter)?
+            );
+            let limit = i64::try_from(limit).ok().filter(|_| !filter.narrows_calls()).unwrap_or(-1);
+            view.all(&sql, (before.unwrap_or(i64::MAX), limit))
+        })?;
+        let call_terms = || filter.terms.iter().filter(|term| term.tests.iter().any(Test::is_about_calls));
+        let only_failed = call_terms().all(|term| term.tests.iter().any(|test| matches!(test, Test::Failed)));
+        let wants_unfailed =
+            call_terms().any(|term| term.negated && matches!(term.tests[..], [Test::Failed]));
+
+        let mut ids = Vec::new();
+        for (id, crashed) in candidates {
+            let matches = if !filter.narrows_calls() {
+                true
+            } else if wants_unfailed {
+                !crashed
+                    && !self.has_match(id, &Filter::default().with(Test::Failed))?
+                    && (only_failed || self.has_match(id, filter)?)
+            } else {
+                (crashed && only_failed) || self.has_match(id, filter)?
+            };
+            ids.extend(matches.then_some(id));
+            if ids.len() >= limit {
+                break;
+            }
+        }
+        Ok(ids)
+    }
+
+    /// `None` is the newest.
+    pub fn session(&self, id: Option<i64>) -> Result<SessionRow> {
+        self.view(|view| match view.session_id(id)? {
+            0 => Err(Error::NotFound("nothing has been recorded yet".into())),
+            id => view.session(id),
+        })
+    }
+
+    /// The most recently active first.
+    pub fn runs(&self, limit: usize) -> Result<Vec<RunRow>> {
+        self.view(|view| {
+            let sql = format!(
+                "SELECT id, client, started_at, last_at, (SELECT json_group_array(s.id) FROM run_sessions
+                    JOIN sessions s ON s.id = session WHERE run = runs.id AND NOT {IS_PROBE})
+                 FROM runs ORDER BY last_at DESC, id DESC LIMIT ?"
+            );
+            let rows: Vec<(i64, Option<String>, Micros, Micros, String)> =
+                view.all(&sql, [i64::try_from(limit).unwrap_or(-1)])?;
+            let run = |(id, client, started_at, last_at, sessions): (_, Option<String>, _, _, String)| {
+                Ok(RunRow {
+                    id,
+                    client: client.map(|name| view.mask(&name)),
+                    started_at: Time(started_at),
+                    last_at: Time(last_at),
+                    sessions: serde_json::from_str(&sessions)?,
+                })
+            };
+            rows.into_iter().map(run).collect()
+        })
+    }
+
+    fn has_match(&self, session: i64, filter: &Filter) -> Result<bool> {
+        let selection = self.view(|view| view.select(&filter.clone().and(Filter::session(session))))?;
+        let mut found = false;
+        for slice in selection.slices(Order::NewestFirst) {
+            self.view(|view| {
+                view.scan(&selection, &slice, (Order::NewestFirst, 1), "1", |_| {
+                    found = true;
+                    Ok(())
+                })
+            })?;
+            if found {
+                break;
+            }
+        }
+        Ok(found)
+    }
+}
+
+impl View<'_> {
+    pub(super) fn session(&self, id: i64) -> Result<SessionRow> {
+        self.sessions(&[id])?.pop().ok_or_else(|| Error::NotFound(format!("there is no session {id}")))
+    }
+
+    pub(super) fn server_name(&self, session: i64) -> Result<String> {
+        let name: Option<(String,)> = self.all("SELECT name FROM sessions WHERE id = ?", [session])?.pop();
+        Ok(name.map(|(name,)| self.mask(&name)).unwrap_or_default())
+    }
+
+    /// The stderr entries with these frame numbers, oldest first.
+    pub(super) fn stderr_lines(&self, session: i64, frames: Vec<i64>) -> Result<Vec<StderrLine>> {
+        let wanted = frames.into_iter().map(|frame| Wanted { session, frame: frame as u64, tag: () });
+        let mut lines = Vec::new();
+        self.visit_frames(wanted.collect(), |(), frame| {
+            let mut text = self.masked_text(frame, 0);
+            if text.len() > STDERR_LINE_BYTES {
+                text.truncate(text.floor_char_boundary(STDERR_LINE_BYTES));
+                text.push('…');
+            }
+            lines.push(StderrLine { at: Time(frame.at), text });
+        })?;
+        Ok(lines)
+    }
+
+    fn sessions(&self, ids: &[i64]) -> Result<Vec<SessionRow>> {
+        let troubled = "FROM entries e INDEXED BY troubled_calls WHERE e.session = s.id AND e.outcome % 2 = 0 AND e.kind = 0";
+        let mut statement = self.sql.prepare_cached(&format!(
+            "SELECT s.*, {} AS live, {IS_PROBE} AS probe, (SELECT count(*) {troubled} AND {}) AS failures,
+                EXISTS (SELECT 1 {troubled} AND e.outcome = 0) AS unanswered,
+                (SELECT json_group_array(run) FROM run_sessions WHERE session = s.id) AS runs
+             FROM sessions s WHERE id IN (SELECT value FROM json_each(?)) ORDER BY id DESC",
+            self.is_live_sql(),
+            self.failed_sql(),
+        ))?;
+        statement.query_and_then([serde_json::to_string(ids)?], |row| self.session_row(row))?.collect()
+    }
+
+    fn session_row(&self, row: &Row<'_>) -> Result<SessionRow> {
+        let count = |name| row.get::<_, i64>(name).map(|count| count.max(0) as u64);
+        let (id, live, last_at): (i64, bool, Micros) =
+            (row.get("id")?, row.get("live")?, row.get("last_at")?);
+        let ending =
+            self.json::<Option<Ending>>(row, "ending")?.or_else(|| (!live).then(Ending::recorder_killed));
+        let crashed = ending.as_ref().is_some_and(|ending| ending.crashed);
+        let last_stderr =
+            if crashed || (!live && row.get("unanswered")?) { self.last_stderr(id)? } else { Vec::new() };
+        let (missed_frames, pruned_frames) = (count("missed_frames")?, count("pruned_frames")?);
+        Ok(SessionRow {
+            id,
+            server: self.mask(&row.get::<_, String>("name")?),
+            server_info: self.json(row, "server")?,
+            client: self.json(row, "client")?,
+            protocol: row.get::<_, Option<String>>("protocol")?.map(|protocol| self.mask(&protocol)),
+            status: if live { SessionStatus::Live } else { SessionStatus::Ended },
+            started_at: Time(row.get("started_at")?),
+            last_at: Time(last_at),
+            ended_at: (!live).then_some(Time(row.get::<_, Option<Micros>>("ended_at")?.unwrap_or(last_at))),
+            ended_by: ending.as_ref().map(|ending| ending.ended_by),
+            exit_code: ending.as_ref().and_then(|ending| ending.exit_code),
+            signal: ending.as_ref().and_then(|ending| ending.signal.clone()),
+            ending: ending.map(|ending| ending.reason),
+            crashed,
+            last_stderr: last_stderr.into_iter().map(|line| line.text).collect(),
+            calls: count("calls")?.saturating_sub(count("pruned_calls")?),
+            failures: count("failures")?,
+            frames: count("frames")?.saturating_sub(missed_frames + pruned_frames),
+            missed_frames,
+            pruned_frames,
+            bytes: count("bytes")?.saturating_sub(count("pruned_bytes")?),
+            runs: self.json(row, "runs")?,
+            pinned: row.get("pinned")?,
+            imported: row.get("imported")?,
+            probe: row.get("probe")?,
+            notes: self.json(row, "notes")?,
+            about: self.json(row, "about")?,
+        })
+    }
+
+    pub(super) fn last_stderr(&self, session: i64) -> Result<Vec<StderrLine>> {
+        let sql = "SELECT frame FROM entries INDEXED BY stderr_lines WHERE session = ? AND kind = 2 ORDER BY id DESC LIMIT ?";
+        self.stderr_lines(session, self.ids(sql, (session, LAST_STDERR_LINES))?)
+    }
+
+    /// Masks string by string: in a list of names, `["API_KEY", "HOME"]` is no name with its value.
+    fn json<T: DeserializeOwned>(&self, row: &Row<'_>, column: &str) -> Result<T> {
+        let mut value =
+            serde_json::from_str(row.get::<_, Option<String>>(column)?.as_deref().unwrap_or("null"))?;
+        self.mask_strings(&mut value);
+        Ok(serde_json::from_value(value)?)
+    }
+
+    fn mask_strings(&self, value: &mut serde_json::Value) {
+        match value {
+            serde_json::Value::String(text) => *text = self.mask(text),
+            serde_json::Value::Array(items) => items.iter_mut().for_each(|item| self.mask_strings(item)),
+            serde_json::Value::Object(members) => {
+                members.values_mut().for_each(|item| self.mask_strings(item))
+            }
+            _ => {}
+        }
+    }
+}
+
+impl SessionRow {
+    /// The line of `last_stderr` most likely to say why. A runtime's last line is often only a stack frame.
+    pub fn telling_stderr(&self) -> Option<&str> {
+        let is_reason = |line: &&String| {
+            let lower = line.to_lowercase();
+            !line.starts_with([' ', '\t'])
+                && ["error", "exception", "fatal", "panic"].iter().any(|word| lower.contains(word))
+        };
+        self.last_stderr.iter().rfind(is_reason).or(self.last_stderr.last()).map(String::as_str)
+    }
+}

@@ -1,0 +1,126 @@
+//! Commits recordings, beside any number of other writers.
+
+mod entries;
+mod lock;
+mod prune;
+mod recording;
+mod runs;
+mod sessions;
+
+use std::time::Duration;
+
+use rusqlite::Connection;
+
+pub(crate) use self::prune::size_of;
+pub use self::prune::{DEFAULT_MAX_STORE, Pruned, max_store_size};
+pub use self::recording::Recording;
+use crate::presence::Presence;
+use crate::schema::{self, PATIENCE};
+use crate::{Error, Home, Result};
+
+/// Opens the store when it first needs it, so making one cannot fail.
+#[derive(Debug)]
+pub struct Writer {
+    home: Home,
+    max_size: u64,
+    patience: Duration,
+    connection: Option<Connection>,
+    presence: Option<Presence>,
+}
+
+impl Writer {
+    pub fn new(home: Home, max_size: u64) -> Self {
+        Self { home, max_size, patience: PATIENCE, connection: None, presence: None }
+    }
+
+    /// Stores what is new in these recordings, in one transaction.
+    ///
+    /// After an error their new frames are gone and counted as missed, and commits stop waiting for a
+    /// locked store until one has succeeded.
+    pub fn commit(&mut self, recordings: &mut [&mut Recording]) -> Result<()> {
+        let outcome = self.store(recordings);
+        if outcome.is_ok() {
+            self.patience = PATIENCE;
+            // The frames are safe, and the next commit tries again.
+            let _ = self.keep_within_size();
+        } else {
+            self.patience = Duration::ZERO;
+            recordings.iter_mut().for_each(|recording| recording.drop_pending());
+            // A full disk may still have room for the count.
+            let _ = self.store(recordings);
+        }
+        outcome
+    }
+
+    /// Ends the writer. Sessions that the store would not take are left for the next process to add.
+    pub fn close(mut self, recordings: &[&mut Recording]) {
+        let unsaved: Vec<_> = recordings
+            .iter()
+            .filter(|recording| recording.has_news())
+            .map(|it| it.session_record())
+            .collect();
+        if let (false, Some(presence), Ok(json)) =
+            (unsaved.is_empty(), &mut self.presence, serde_json::to_vec(&unsaved))
+        {
+            presence.leave(&json);
+        }
+    }
+
+    pub fn set_pinned(&mut self, session: i64, pinned: bool) -> Result<()> {
+        let transaction = self.begin()?;
+        if transaction.execute("UPDATE sessions SET pinned = ? WHERE id = ?", (pinned, session))? == 0 {
+            return Err(Error::NotFound(format!("there is no session {session}")));
+        }
+        Ok(transaction.commit()?)
+    }
+
+    /// Closes the books of recorders that were killed or could not write. It never waits.
+    pub(crate) fn settle_leftovers(home: &Home) {
+        if !crate::presence::leftovers(home).is_empty() {
+            let mut writer = Self { patience: Duration::ZERO, ..Self::new(home.clone(), u64::MAX) };
+            // Readers also work out for themselves which recorders are gone.
+            let _ = writer.settle();
+        }
+    }
+
+    fn store(&mut self, recordings: &mut [&mut Recording]) -> Result<()> {
+        if self.presence.is_none() {
+            // A store that must stay untouched gets no file beside it either.
+            if let Err(error @ (Error::Newer { .. } | Error::Foreign(_))) = self.connect() {
+                return Err(error);
+            }
+            self.presence = Some(Presence::announce(&self.home)?);
+            if self.connection.is_none() {
+                self.patience = Duration::ZERO;
+            }
+        }
+        let recorder = self.presence.as_ref().map(|presence| presence.name.clone()).unwrap_or_default();
+        let transaction = self.begin()?;
+        let receipts = recordings
+            .iter()
+            .map(|recording| recording.write(&transaction, &recorder))
+            .collect::<Result<Vec<_>>>()?;
+        transaction.commit()?;
+        for (recording, receipt) in recordings.iter_mut().zip(receipts) {
+            recording.mark_stored(receipt);
+        }
+        Ok(())
+    }
+
+    fn connect(&mut self) -> Result<&Connection> {
+        let connection = match self.connection.take() {
+            Some(connection) => connection,
+            None => {
+                let connection = schema::connect(&self.home, self.patience)?;
+                lock::take_charge(&connection)?;
+                connection
+            }
+        };
+        Ok(self.connection.insert(connection))
+    }
+
+    fn begin(&mut self) -> Result<rusqlite::Transaction<'_>> {
+        let patience = self.patience;
+        lock::begin(self.connect()?, patience)
+    }
+}

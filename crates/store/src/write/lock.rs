@@ -1,0 +1,74 @@
+//! Takes the write lock, and keeps the write-ahead log short.
+//!
+//! SQLite's own checkpoints never catch up with several busy writers, and its busy timeout cannot tell a
+//! queue that moves from a stuck one.
+
+use std::time::{Duration, Instant};
+
+use rusqlite::{Connection, Transaction, TransactionBehavior};
+
+use crate::schema::{PAGE_BYTES, PATIENCE};
+use crate::{Error, Result};
+
+/// Past this, writers checkpoint instead of writing.
+const MAX_LOG_BYTES: u64 = 16 << 20;
+/// A reader that holds the log for longer is not ours, and recording goes on around it.
+const READER_PATIENCE: Duration = Duration::from_secs(2);
+const RETRY_AFTER: Duration = Duration::from_millis(1);
+
+pub(super) fn take_charge(connection: &Connection) -> Result<()> {
+    connection.busy_timeout(Duration::ZERO)?;
+    connection.pragma_update(None, "wal_autocheckpoint", 0)?;
+    Ok(connection.pragma_update(None, "journal_size_limit", 2 * MAX_LOG_BYTES as i64)?)
+}
+
+/// Waits for as long as other writers commit, and for `patience` when none does.
+pub(super) fn begin(connection: &Connection, patience: Duration) -> Result<Transaction<'_>> {
+    let mut last_progress = (Instant::now(), None);
+    loop {
+        let waited = last_progress.0.elapsed();
+        if log_has_room(connection) || waited >= READER_PATIENCE.min(patience) {
+            match Transaction::new_unchecked(connection, TransactionBehavior::Immediate).map_err(Error::from)
+            {
+                Err(error) if error.is_busy() => {}
+                outcome => return outcome,
+            }
+        }
+        if waited >= patience {
+            return Err(Error::Stalled(PATIENCE.as_secs()));
+        }
+        let version = connection.pragma_query_value(None, "data_version", |row| row.get::<_, i64>(0)).ok();
+        if version.is_some() && version != last_progress.1 {
+            last_progress = (Instant::now(), version);
+        }
+        std::thread::sleep(RETRY_AFTER);
+    }
+}
+
+/// Moves the log into the store and cuts it to nothing, so that no deleted page stays in it.
+pub(super) fn empty_log(connection: &Connection) {
+    let began = Instant::now();
+    while checkpoint(connection, "TRUNCATE").is_none() && began.elapsed() < READER_PATIENCE {
+        std::thread::sleep(RETRY_AFTER);
+    }
+}
+
+fn log_has_room(connection: &Connection) -> bool {
+    let Some(log) = checkpoint(connection, "NOOP") else { return false };
+    if log.pages * PAGE_BYTES < MAX_LOG_BYTES {
+        return true;
+    }
+    // Once nothing is left to copy and no reader uses the log, the next commit starts it again.
+    checkpoint(connection, "RESTART").is_some()
+}
+
+struct Log {
+    pages: u64,
+}
+
+/// `None` if something was in the way.
+fn checkpoint(connection: &Connection, mode: &str) -> Option<Log> {
+    let mut statement = connection.prepare_cached(&format!("PRAGMA wal_checkpoint({mode})")).ok()?;
+    let (blocked, pages): (bool, i64) = statement.query_row([], |row| Ok((row.get(0)?, row.get(1)?))).ok()?;
+    (!blocked).then_some(Log { pages: pages.max(0) as u64 })
+}
