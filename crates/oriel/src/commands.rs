@@ -1,0 +1,127 @@
+//! One file for each subcommand.
+
+mod calls;
+mod frames;
+mod pin;
+mod prune;
+mod sessions;
+mod show;
+mod stats;
+mod tap;
+
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::{Args, Subcommand};
+use oriel_mask::Masker;
+use oriel_store::{FILTER_HELP, Filter, Home, Store, Writer, units};
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run a stdio server, and record what it and its client say
+    Tap(tap::Tap),
+    /// List recorded sessions
+    #[command(after_help = FILTER_HELP)]
+    Sessions(sessions::Sessions),
+    /// List recorded calls
+    #[command(after_help = FILTER_HELP)]
+    Calls(calls::Calls),
+    /// Show one call: its request, response, progress and nearby stderr
+    Show(show::Show),
+    /// List a session's frames as they crossed the wire
+    #[command(after_help = FILTER_HELP)]
+    Frames(frames::Frames),
+    /// Show each tool's calls, failures, latency, result sizes and cost in tokens
+    #[command(after_help = FILTER_HELP)]
+    Stats(stats::Stats),
+    /// Keep a session when old recordings are dropped
+    Pin(pin::Pin),
+    /// Let a pinned session be dropped again
+    Unpin(pin::Pin),
+    /// Delete recordings, and overwrite them on disk
+    #[command(after_help = FILTER_HELP)]
+    Prune(prune::Prune),
+}
+
+impl Command {
+    pub fn run(self) -> Result<()> {
+        match self {
+            Self::Tap(command) => command.run(),
+            Self::Sessions(command) => command.run(),
+            Self::Calls(command) => command.run(),
+            Self::Show(command) => command.run(),
+            Self::Frames(command) => command.run(),
+            Self::Stats(command) => command.run(),
+            Self::Pin(command) => command.run(true),
+            Self::Unpin(command) => command.run(false),
+            Self::Prune(command) => command.run(),
+        }
+    }
+}
+
+/// The options of every command that records.
+#[derive(Args)]
+struct Recording {
+    /// The server's name in recordings [default: its own, or one made from its command or URL]
+    #[arg(long, value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    name: Option<String>,
+    /// Show a call as timed out after this long with no reply or progress; the wire is not touched
+    #[arg(long, value_name = "DURATION", default_value = "30s", value_parser = parse_timeout)]
+    call_timeout: Duration,
+}
+
+/// The options of every command that reads.
+#[derive(Args)]
+struct Reading {
+    /// Print JSON; a list is one object a line, whole
+    #[arg(long)]
+    json: bool,
+    /// Show secrets in payloads instead of masking them
+    #[arg(long)]
+    reveal: bool,
+}
+
+#[derive(Args)]
+struct FilterWords {
+    /// Such as: run:last tool:search status:failed slower:500ms since:10m "some text"
+    #[arg(value_name = "FILTER")]
+    words: Vec<String>,
+}
+
+impl Reading {
+    fn store(&self) -> Result<Store> {
+        open_store(self.reveal)
+    }
+}
+
+impl FilterWords {
+    fn parse(&self) -> Result<Filter> {
+        Ok(Filter::from_args(&self.words)?)
+    }
+}
+
+fn open_store(reveal: bool) -> Result<Store> {
+    Ok(Store::open(Home::from_env()?, if reveal { Masker::off() } else { Masker::default() })?)
+}
+
+fn writer() -> Result<Writer> {
+    Ok(Writer::new(Home::from_env()?, oriel_store::max_store_size()?))
+}
+
+/// A number, or `last`, which is `None`.
+fn parse_id(text: &str) -> Result<Option<i64>> {
+    let id = || {
+        text.trim_start_matches('#')
+            .parse()
+            .map_err(|_| anyhow::anyhow!("\"{text}\" is neither an id nor last"))
+    };
+    (!text.eq_ignore_ascii_case("last")).then(id).transpose()
+}
+
+/// A bare number is seconds.
+fn parse_timeout(text: &str) -> Result<Duration> {
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    let timeout = seconds.map_or_else(|| units::parse_duration(text), Ok)?;
+    anyhow::ensure!(timeout >= Duration::from_millis(1), "it must be at least 1ms");
+    Ok(timeout)
+}
