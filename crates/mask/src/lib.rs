@@ -79,6 +79,10 @@ impl Masker {
         Self { policy: None }
     }
 
+    pub fn is_off(&self) -> bool {
+        self.policy.is_none()
+    }
+
     /// Borrows if and only if nothing was masked.
     pub fn mask<'a>(&self, bytes: &'a [u8]) -> Cow<'a, [u8]> {
         self.mask_marked(bytes).0

@@ -1,7 +1,10 @@
 //! One file for each subcommand.
 
 mod calls;
+mod demo;
+mod export;
 mod frames;
+mod import;
 mod pin;
 mod prune;
 mod sessions;
@@ -18,6 +21,10 @@ use oriel_store::{FILTER_HELP, Filter, Home, Store, Writer, units};
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Record a built-in client and its servers, and show their calls
+    Demo(demo::Demo),
+    #[command(name = oriel_traffic::demo::SERVER_COMMAND, hide = true)]
+    DemoServer { name: String },
     /// Run a stdio server, and record what it and its client say
     Tap(tap::Tap),
     /// List recorded sessions
@@ -34,6 +41,11 @@ pub enum Command {
     /// Show each tool's calls, failures, latency, result sizes and cost in tokens
     #[command(after_help = FILTER_HELP)]
     Stats(stats::Stats),
+    /// Write recordings as JSON Lines or HAR
+    #[command(after_help = FILTER_HELP)]
+    Export(export::Export),
+    /// Add the sessions of an export to the store
+    Import(import::Import),
     /// Keep a session when old recordings are dropped
     Pin(pin::Pin),
     /// Let a pinned session be dropped again
@@ -46,12 +58,16 @@ pub enum Command {
 impl Command {
     pub fn run(self) -> Result<()> {
         match self {
+            Self::Demo(command) => command.run(),
+            Self::DemoServer { name } => Ok(oriel_traffic::demo::serve(&name)?),
             Self::Tap(command) => command.run(),
             Self::Sessions(command) => command.run(),
             Self::Calls(command) => command.run(),
             Self::Show(command) => command.run(),
             Self::Frames(command) => command.run(),
             Self::Stats(command) => command.run(),
+            Self::Export(command) => command.run(),
+            Self::Import(command) => command.run(),
             Self::Pin(command) => command.run(true),
             Self::Unpin(command) => command.run(false),
             Self::Prune(command) => command.run(),
@@ -98,6 +114,13 @@ impl FilterWords {
     fn parse(&self) -> Result<Filter> {
         Ok(Filter::from_args(&self.words)?)
     }
+}
+
+/// Where the filter picks sessions, a bare number is a session's id, not text to search for.
+fn filter_of_sessions(words: &[String]) -> Result<Filter> {
+    let as_term =
+        |word: &String| word.parse::<u64>().map_or_else(|_| word.clone(), |id| format!("session:{id}"));
+    Ok(Filter::from_args(&words.iter().map(as_term).collect::<Vec<_>>())?)
 }
 
 fn open_store(reveal: bool) -> Result<Store> {

@@ -46,7 +46,7 @@ impl Output {
         self.line.clear();
         serde_json::to_writer(&mut self.line, value)?;
         self.line.push(b'\n');
-        Ok(json::write_inert(&mut self.writer, &self.line)?)
+        Ok(json::Inert(&mut self.writer).write_all(&self.line)?)
     }
 
     pub fn cell(&mut self, cell: &Cell) -> Result<()> {
@@ -104,6 +104,11 @@ impl Output {
         cell.write(&mut self.writer, width, self.has_colour)?;
         Ok(self.writer.write_all(b"\n")?)
     }
+}
+
+/// Stdout, for JSON that is written elsewhere.
+pub fn json_stream() -> impl Write {
+    json::Inert(io::stdout().lock())
 }
 
 /// Says something on stderr.

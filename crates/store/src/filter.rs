@@ -150,7 +150,7 @@ impl Filter {
         if self.names_kind() { self.clone() } else { self.clone().with(Test::Kind(None)) }
     }
 
-    pub(crate) fn names_kind(&self) -> bool {
+    pub fn names_kind(&self) -> bool {
         self.tests().any(|test| matches!(test, Test::Kind(_)))
     }
 

@@ -53,6 +53,10 @@ impl Store {
         Self { masker, ..self.clone() }
     }
 
+    pub fn is_masking(&self) -> bool {
+        !self.masker.is_off()
+    }
+
     pub fn home(&self) -> &Home {
         &self.home
     }

@@ -94,6 +94,14 @@ pub struct CallDetail {
     pub http: Vec<HttpEvent>,
 }
 
+/// A call's two messages as masked text, and the heads of its HTTP exchange.
+#[derive(Debug, Clone, Default)]
+pub struct Messages {
+    pub request: Option<String>,
+    pub response: Option<String>,
+    pub http: Vec<HttpEvent>,
+}
+
 #[derive(Debug, Clone, Serialize)]
 pub struct StderrLine {
     pub at: Time,

@@ -1,4 +1,6 @@
 //! Records MCP traffic, and moves recordings in and out.
 
+pub mod demo;
 pub mod recorder;
 pub mod tap;
+pub mod transfer;

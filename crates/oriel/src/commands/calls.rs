@@ -31,7 +31,7 @@ impl Calls {
         let (store, filter) = (self.reading.store()?, self.filter.parse()?);
         let mut follower = self.follow.then(|| store.follow(filter.clone())).transpose()?;
         let up_to = follower.as_ref().map_or(i64::MAX - 1, |follower| follower.seen());
-        let mut printer = Printer { out: Output::new(), table: (!self.reading.json).then(table) };
+        let mut printer = Printer::new(self.reading.json);
 
         let default_limit = (!self.reading.json).then_some(if self.follow { FOLLOW_PAGE } else { PAGE });
         let wanted = |call: &&CallRow| call.id <= up_to && !(self.follow && call.status == Status::Pending);
@@ -90,19 +90,23 @@ fn explain_page(
             ))?;
         }
         if let Some(ending) = session.ending.as_ref().filter(|_| session.crashed) {
-            out.warning(&format!("{name}: {ending}. See `oriel sessions session:{}`.", session.id))?;
+            out.warning(&format!("{name}: {ending}. See `oriel sessions {}`.", session.id))?;
         }
     }
     Ok(())
 }
 
-struct Printer {
-    out: Output,
+pub(super) struct Printer {
+    pub out: Output,
     table: Option<Table<8>>,
 }
 
 impl Printer {
-    fn print<'a>(&mut self, mut calls: impl Iterator<Item = &'a CallRow>) -> Result<()> {
+    pub fn new(json: bool) -> Self {
+        Self { out: Output::new(), table: (!json).then(table) }
+    }
+
+    pub fn print<'a>(&mut self, mut calls: impl Iterator<Item = &'a CallRow>) -> Result<()> {
         match &mut self.table {
             None => calls.try_for_each(|call| self.out.json(call))?,
             Some(table) => {

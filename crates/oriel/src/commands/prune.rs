@@ -65,10 +65,10 @@ impl Prune {
     }
 
     fn filter(&self) -> Result<Filter> {
-        let mut filter = Filter::from_args(&self.filter)?;
+        let mut filter = super::filter_of_sessions(&self.filter)?;
         if filter.has_text() {
-            // `oriel prune 12` would delete every session in which "12" occurs.
-            bail!("prune does not search payloads; name a session as session:ID");
+            // A mistyped word would delete every session in which it occurs.
+            bail!("prune does not search payloads; name sessions by id, or as in server:NAME");
         }
         if let Some(age) = self.older_than {
             filter = filter.and(format!("until:{}ms", age.as_millis()).parse()?);

@@ -18,7 +18,7 @@ pub struct Sessions {
 
 impl Sessions {
     pub fn run(self) -> Result<()> {
-        let (store, filter) = (self.reading.store()?, self.filter.parse()?);
+        let (store, filter) = (self.reading.store()?, super::filter_of_sessions(&self.filter.words)?);
         let limit = self.limit.unwrap_or(if self.reading.json { usize::MAX } else { PAGE });
         let mut sessions = store.sessions(&filter, None, limit.saturating_add(1))?;
         let has_older = sessions.len() > limit;

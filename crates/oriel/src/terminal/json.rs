@@ -12,17 +12,27 @@ const MAX_LINES: usize = 500;
 const MAX_INDENT: usize = 40;
 
 /// JSON allows some characters unescaped that a terminal would act on. Escaped, they mean the same.
-pub(super) fn write_inert(out: &mut impl Write, json: &[u8]) -> io::Result<()> {
-    if json.is_ascii() && !json.contains(&0x7f) {
-        return out.write_all(json);
+pub(super) struct Inert<W>(pub W);
+
+impl<W: Write> Write for Inert<W> {
+    fn write(&mut self, json: &[u8]) -> io::Result<usize> {
+        let is_plain = json.is_ascii() && !json.contains(&0x7f);
+        let Some(text) = (!is_plain).then(|| str::from_utf8(json).ok()).flatten() else {
+            return self.0.write_all(json).map(|()| json.len());
+        };
+        let mut start = 0;
+        for (at, active) in
+            text.char_indices().filter(|&(_, character)| character > '~' && is_active(character))
+        {
+            write!(self.0, "{}\\u{:04x}", &text[start..at], u32::from(active))?;
+            start = at + active.len_utf8();
+        }
+        self.0.write_all(&json[start..]).map(|()| json.len())
     }
-    let text = String::from_utf8_lossy(json);
-    let mut start = 0;
-    for (at, active) in text.match_indices(|character| character > '~' && is_active(character)) {
-        write!(out, "{}\\u{:04x}", &text[start..at], active.chars().next().map_or(0, u32::from))?;
-        start = at + active.len();
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
     }
-    out.write_all(text[start..].as_bytes())
 }
 
 pub(super) fn pretty(json: &str, is_whole: bool, mut print: impl FnMut(&Cell) -> Result<()>) -> Result<()> {

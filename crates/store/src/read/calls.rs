@@ -1,5 +1,6 @@
 //! Pages of calls.
 
+use std::collections::hash_map::Entry;
 use std::time::{Duration, Instant};
 
 use oriel_wire::{Kind, Marks, Side};
@@ -67,7 +68,8 @@ pub(super) struct Located {
 
 impl Store {
     pub fn calls(&self, query: CallQuery<'_>) -> Result<CallPage> {
-        self.page(&self.view(|view| view.select(query.filter))?, query)
+        let (calls, next, unsearched) = self.page(&self.view(|view| view.select(query.filter))?, query)?;
+        Ok(CallPage { calls: calls.into_iter().map(|located| located.row).collect(), next, unsearched })
     }
 
     /// Every match, oldest first, a page at a time. `visit` may block: no transaction is open.
@@ -76,18 +78,31 @@ impl Store {
         filter: &Filter,
         mut visit: impl FnMut(&[CallRow]) -> Result<(), E>,
     ) -> Result<(), E> {
+        self.each_page(filter, |page| visit(&page.into_iter().map(|located| located.row).collect::<Vec<_>>()))
+    }
+
+    pub(super) fn each_page<E: From<crate::Error>>(
+        &self,
+        filter: &Filter,
+        mut visit: impl FnMut(Vec<Located>) -> Result<(), E>,
+    ) -> Result<(), E> {
         let selection = self.view(|view| view.select(filter))?;
         let mut next = Some(Cursor::OLDEST);
         while let Some(from) = next {
             let time_limit = Some(Duration::from_millis(100));
-            let page = self.page(&selection, CallQuery { filter, from, limit: STREAM_PAGE, time_limit })?;
-            visit(&page.calls)?;
-            next = page.next;
+            let calls;
+            (calls, next, _) =
+                self.page(&selection, CallQuery { filter, from, limit: STREAM_PAGE, time_limit })?;
+            visit(calls)?;
         }
         Ok(())
     }
 
-    pub(super) fn page(&self, selection: &Selection, query: CallQuery<'_>) -> Result<CallPage> {
+    fn page(
+        &self,
+        selection: &Selection,
+        query: CallQuery<'_>,
+    ) -> Result<(Vec<Located>, Option<Cursor>, u64)> {
         let began = Instant::now();
         let (first, last) = (*selection.ids.start(), *selection.ids.end());
         let (order, ids) = match query.from {
@@ -110,10 +125,10 @@ impl Store {
             } else {
                 round.par_iter().map(read).collect()
             };
-            calls.extend(found?.into_iter().flatten().map(|located| located.row));
+            calls.extend(found?.into_iter().flatten());
             if calls.len() > limit {
                 calls.truncate(limit);
-                break calls.last().map(|call| call.id);
+                break calls.last().map(|call: &Located| call.row.id);
             }
             if slices.peek().is_none() {
                 break None;
@@ -130,7 +145,7 @@ impl Store {
             (Some(id), Order::NewestFirst) => (Some(Cursor::Before(id)), id - first),
             (Some(id), Order::OldestFirst) => (Some(Cursor::After(id)), last - id),
         };
-        Ok(CallPage { calls, next, unsearched: unsearched as u64 })
+        Ok((calls, next, unsearched as u64))
     }
 }
 
@@ -224,17 +239,11 @@ impl View<'_> {
     fn add_session_facts(&self, entries: &mut [Located]) -> Result<()> {
         let (mut names, mut sessions) = (FxHashMap::default(), FxHashMap::default());
         for Located { row, .. } in entries {
-            if !names.contains_key(&row.session) {
-                names.insert(row.session, self.server_name(row.session)?);
-            }
-            row.server.clone_from(&names[&row.session]);
+            row.server.clone_from(cached(&mut names, row.session, |id| self.server_name(id))?);
             if !matches!(row.status, Status::Abandoned | Status::Timeout) {
                 continue;
             }
-            if !sessions.contains_key(&row.session) {
-                sessions.insert(row.session, self.session(row.session)?);
-            }
-            let session = &sessions[&row.session];
+            let session = cached(&mut sessions, row.session, |id| self.session(id))?;
             row.error = Some(if row.status == Status::Timeout {
                 format!(
                     "no reply or progress for {}",
@@ -247,6 +256,13 @@ impl View<'_> {
         }
         Ok(())
     }
+}
+
+fn cached<T>(known: &mut FxHashMap<i64, T>, id: i64, read: impl FnOnce(i64) -> Result<T>) -> Result<&T> {
+    Ok(match known.entry(id) {
+        Entry::Occupied(entry) => entry.into_mut(),
+        Entry::Vacant(entry) => entry.insert(read(id)?),
+    })
 }
 
 pub(super) fn status_from(number: u8) -> Status {

@@ -1,36 +1,73 @@
 //! Everything about one call.
 
-use oriel_wire::{HttpEvent, Kind, Micros};
+use oriel_wire::{Channel, HttpEvent, Kind, Micros};
 use serde::de::IgnoredAny;
 use serde_json::value::{RawValue, to_raw_value};
 
 use super::calls::Located;
 use super::frames::Wanted;
 use super::{Store, View};
-use crate::{CallDetail, CallRow, Error, Result, Status, StderrLine};
+use crate::{CallDetail, CallRow, Error, Filter, Messages, Result, Status, StderrLine};
 
 const MAX_RELATED: usize = 200;
 const MAX_STDERR_LINES: usize = 100;
 /// Stderr is a pipe of its own, so a line about a call may arrive just outside it.
 const NEARBY: Micros = 100_000;
+/// How much payload is held at once while calls are streamed.
+const MESSAGES_BYTES: u64 = 4 << 20;
 
 impl Store {
     pub fn call(&self, id: i64) -> Result<CallDetail> {
-        let (mut detail, exchange) = self.view(|view| view.detail(id))?;
-        if let Some((exchange, frames)) = exchange {
-            self.each_frame::<Error>(detail.call.session, frames, |stored| {
-                let event = stored.frame.http_event().filter(|_| stored.call == Some(exchange));
-                detail
-                    .http
-                    .extend(event.filter(|event| !matches!(event, HttpEvent::Closed { error: None, .. })));
-                Ok(())
-            })?;
-        }
-        Ok(detail)
+        self.view(|view| {
+            let located = view.entry(id)?;
+            let messages = view.messages(std::slice::from_ref(&located))?.pop().unwrap_or_default();
+            let related = view.rows_where(format!("e.parent = {id}"), MAX_RELATED)?;
+            let all_related =
+                view.number("SELECT count(*) FROM entries WHERE parent = ?", [id])?.unwrap_or(0);
+            let (stderr, stderr_omitted) = view.nearby_stderr(&located.row)?;
+            Ok(CallDetail {
+                call: located.row,
+                request: messages.request.and_then(as_json),
+                response: messages.response.and_then(as_json),
+                request_frame: located.request.0,
+                response_frame: located.reply.map(|(frame, _)| frame),
+                related_omitted: (all_related as usize - related.len()) as u64,
+                related: related.into_iter().map(|it| it.row).collect(),
+                stderr,
+                stderr_omitted,
+                http: messages.http,
+            })
+        })
+    }
+
+    /// Every match with its messages, oldest first, in flat memory. `visit` may block.
+    pub fn each_call_with_messages<E: From<Error>>(
+        &self,
+        filter: &Filter,
+        mut visit: impl FnMut(&CallRow, Messages) -> Result<(), E>,
+    ) -> Result<(), E> {
+        self.each_page(filter, |page| {
+            let mut rest = &page[..];
+            while !rest.is_empty() {
+                let mut bytes = 0;
+                let fitting = rest.iter().take_while(|it| {
+                    bytes += it
+                        .row
+                        .request_bytes
+                        .saturating_add(it.row.response_bytes.unwrap_or(0))
+                        .min(MESSAGES_BYTES);
+                    bytes <= MESSAGES_BYTES
+                });
+                let calls;
+                (calls, rest) = rest.split_at(fitting.count());
+                for (call, messages) in calls.iter().zip(self.view(|view| view.messages(calls))?) {
+                    visit(&call.row, messages)?;
+                }
+            }
+            Ok(())
+        })
     }
 }
-
-type ExchangeFrames = (i64, std::ops::RangeInclusive<u64>);
 
 impl View<'_> {
     pub(super) fn entry(&self, id: i64) -> Result<Located> {
@@ -39,36 +76,42 @@ impl View<'_> {
             .ok_or_else(|| Error::NotFound(format!("there is no call {id}")))
     }
 
-    fn detail(&self, id: i64) -> Result<(CallDetail, Option<ExchangeFrames>)> {
-        let Located { row: call, request, reply, exchange } = self.entry(id)?;
-        let mut messages = [None, None];
-        let wanted = [Some(request), reply].into_iter().enumerate().filter_map(|(index, place)| {
-            place.map(|(frame, part)| Wanted { session: call.session, frame, tag: (index, part) })
-        });
-        self.visit_frames(wanted.collect(), |(index, part), frame| {
-            messages[index] = as_json(self.masked_text(frame, part));
+    fn messages(&self, calls: &[Located]) -> Result<Vec<Messages>> {
+        let mut wanted = Vec::new();
+        let mut all = Vec::new();
+        for (index, call) in calls.iter().enumerate() {
+            for (is_reply, place) in [(false, Some(call.request)), (true, call.reply)] {
+                let session = call.row.session;
+                wanted.extend(place.map(|(frame, part)| Wanted {
+                    session,
+                    frame,
+                    tag: (index, part, is_reply),
+                }));
+            }
+            all.push(Messages { http: self.http_heads(call)?, ..Messages::default() });
+        }
+        self.visit_frames(wanted, |(index, part, is_reply), frame| {
+            let Messages { request, response, .. } = &mut all[index];
+            *(if is_reply { response } else { request }) = Some(self.masked_text(frame, part));
         })?;
+        Ok(all)
+    }
 
-        let related = self.rows_where(format!("e.parent = {id}"), MAX_RELATED)?;
-        let all_related = self.number("SELECT count(*) FROM entries WHERE parent = ?", [id])?.unwrap_or(0);
-        let (stderr, stderr_omitted) = self.nearby_stderr(&call)?;
-        let exchange =
-            exchange.or((call.kind == Kind::Http).then_some(id)).and_then(|id| self.entry(id).ok());
-        let exchange = exchange.map(|it| (it.row.id, it.request.0..=it.reply.unwrap_or(it.request).0));
-        let [request_message, response] = messages;
-        let detail = CallDetail {
-            call,
-            request: request_message,
-            response,
-            request_frame: request.0,
-            response_frame: reply.map(|(frame, _)| frame),
-            related_omitted: (all_related as usize - related.len()) as u64,
-            related: related.into_iter().map(|it| it.row).collect(),
-            stderr,
-            stderr_omitted,
-            http: Vec::new(),
+    fn http_heads(&self, call: &Located) -> Result<Vec<HttpEvent>> {
+        let Some(exchange) = call.exchange.or((call.row.kind == Kind::Http).then_some(call.row.id)) else {
+            return Ok(Vec::new());
         };
-        Ok((detail, exchange))
+        let sql = "SELECT frame, coalesce(reply_frame, frame) FROM entries WHERE id = ?";
+        let frames =
+            self.all::<(i64, i64)>(sql, [exchange])?.into_iter().flat_map(|(first, last)| first..=last);
+        let wanted = frames.map(|frame| Wanted { session: call.row.session, frame: frame as u64, tag: () });
+        let (mut heads, mut number) = (Vec::new(), None);
+        self.visit_frames(wanted.collect(), |(), frame| {
+            if frame.channel == Channel::Http && *number.get_or_insert(frame.exchange) == frame.exchange {
+                heads.extend(serde_json::from_slice::<HttpEvent>(&self.masker.mask(frame.bytes)));
+            }
+        })?;
+        Ok(heads)
     }
 
     /// The last lines logged while the call was open, and how many earlier ones are left out.

@@ -13,6 +13,9 @@ use crate::Result;
 /// Searching stops between groups of this many entries once enough have matched.
 const GROUP: usize = 1024;
 
+/// An entry's id and session, and the frame and part of its request and its reply.
+type Candidate = (i64, i64, i64, u32, Option<i64>, Option<u32>);
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Order {
     NewestFirst,
@@ -75,7 +78,7 @@ impl View<'_> {
             ids: slice.clone(),
             ..*selection
         };
-        let mut candidates: Vec<(i64, i64, i64, u32, Option<i64>, Option<u32>)> = Vec::new();
+        let mut candidates: Vec<Candidate> = Vec::new();
         let columns = "e.id, e.session, e.frame, e.part, e.reply_frame, e.reply_part";
         self.scan(&without_text, slice, (order, usize::MAX), columns, |row| {
             candidates.push(row.try_into()?);

@@ -1,0 +1,81 @@
+use std::io::{BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use oriel_store::{Filter, Store};
+use oriel_traffic::transfer::{self, Exported};
+
+use crate::terminal::{self, counted};
+
+#[derive(clap::Args)]
+pub struct Export {
+    /// What to export: a session's id, last, or a filter [default: everything]
+    #[arg(value_name = "FILTER")]
+    filter: Vec<String>,
+    /// Write this file instead of stdout
+    #[arg(long, short, value_name = "FILE")]
+    out: Option<PathBuf>,
+    /// [default: jsonl, or har if FILE ends in .har]
+    #[arg(long, value_enum, ignore_case = true)]
+    format: Option<Format>,
+    /// Keep secrets in payloads, so that every byte is as it was
+    #[arg(long)]
+    reveal: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    /// Sessions and their frames; `oriel import` reads it back
+    Jsonl,
+    /// Calls, for a browser's Network tab
+    Har,
+}
+
+impl Export {
+    pub fn run(self) -> Result<()> {
+        let (store, filter) = (super::open_store(self.reveal)?, super::filter_of_sessions(&self.filter)?);
+        let is_har_file =
+            self.out.as_deref().and_then(Path::extension).is_some_and(|it| it.eq_ignore_ascii_case("har"));
+        let format = self.format.unwrap_or(if is_har_file { Format::Har } else { Format::Jsonl });
+        let Some(path) = &self.out else {
+            return write(&store, &filter, format, terminal::json_stream()).map(drop);
+        };
+
+        let exported = write_file(path, |file| write(&store, &filter, format, file))
+            .with_context(|| format!("could not export to {}", path.display()))?;
+        let items = counted(exported.items, if format == Format::Har { "call" } else { "frame" });
+        let secrets = if self.reveal {
+            "secrets are not masked".into()
+        } else {
+            format!("{} masked", counted(exported.masked_values, "value"))
+        };
+        terminal::tell(&format!(
+            "Wrote {items} of {} to {}; {secrets}.",
+            counted(exported.sessions, "session"),
+            path.display()
+        ));
+        Ok(())
+    }
+}
+
+fn write(store: &Store, filter: &Filter, format: Format, out: impl Write) -> Result<Exported> {
+    let mut out = BufWriter::with_capacity(256 << 10, out);
+    let exported = match format {
+        Format::Jsonl => transfer::export_jsonl(store, filter, &mut out),
+        Format::Har => transfer::export_har(store, filter, &mut out),
+    }?;
+    out.flush()?;
+    Ok(exported)
+}
+
+/// An earlier file stays whole until the new one is, and only its owner can read the new one.
+fn write_file<T>(path: &Path, write: impl FnOnce(&std::fs::File) -> Result<T>) -> Result<T> {
+    let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+    if path.exists() && !path.is_file() {
+        return write(&std::fs::File::create(path)?);
+    }
+    let draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
+    let written = write(draft.as_file())?;
+    draft.persist(path)?;
+    Ok(written)
+}

@@ -1,0 +1,40 @@
+use std::fs::File;
+use std::io::{self, BufReader};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use oriel_store::Writer;
+use oriel_traffic::transfer;
+
+use crate::terminal::Output;
+
+#[derive(clap::Args)]
+pub struct Import {
+    /// Files from `oriel export`, or - for stdin
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// Print the new sessions as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Import {
+    pub fn run(self) -> Result<()> {
+        let (store, mut writer) = (super::open_store(false)?, super::writer()?);
+        for path in &self.files {
+            let ids =
+                import(path, &mut writer).with_context(|| format!("could not import {}", path.display()))?;
+            let sessions =
+                ids.into_iter().rev().map(|id| store.session(Some(id))).collect::<Result<Vec<_>, _>>()?;
+            super::sessions::print(&mut Output::new(), &sessions, self.json)?;
+        }
+        Ok(())
+    }
+}
+
+fn import(path: &Path, writer: &mut Writer) -> Result<Vec<i64>> {
+    if path == Path::new("-") {
+        return Ok(transfer::import(io::stdin().lock(), writer)?);
+    }
+    Ok(transfer::import(BufReader::with_capacity(256 << 10, File::open(path)?), writer)?)
+}

@@ -1,0 +1,79 @@
+//! Moves recordings out of the store and back in. docs/formats.md describes the files.
+
+mod export;
+mod har;
+mod import;
+
+use std::io;
+
+use oriel_store::units::Time;
+use oriel_store::{About, Ending};
+use serde::{Deserialize, Serialize};
+
+pub use self::export::export_jsonl;
+pub use self::har::export_har;
+pub use self::import::import;
+
+const FORMAT: &str = "oriel-recording";
+const VERSION: u32 = 1;
+
+#[derive(Debug, thiserror::Error)]
+pub enum TransferError {
+    #[error(transparent)]
+    Store(#[from] oriel_store::Error),
+    #[error("could not read or write it")]
+    Io(#[from] io::Error),
+    #[error("line {line}: {why}")]
+    BadLine { line: u64, why: String },
+    #[error("{0}")]
+    BadFile(String),
+}
+
+/// What an export wrote.
+#[derive(Debug, Clone, Copy, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Exported {
+    pub sessions: u64,
+    /// Frames; in a HAR, calls.
+    pub items: u64,
+    pub masked_values: u64,
+}
+
+/// Any line of an export: its `type`, and that type's fields.
+#[derive(Serialize)]
+struct Line<T> {
+    r#type: &'static str,
+    #[serde(flatten)]
+    fields: T,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Header {
+    format: String,
+    version: u32,
+    #[serde(default)]
+    masked: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Session {
+    id: i64,
+    server: String,
+    started_at: Time,
+    /// Both are null for a session that was still live.
+    ended_at: Option<Time>,
+    ending: Option<Ending>,
+    #[serde(default)]
+    notes: Vec<String>,
+    #[serde(default)]
+    missed_frames: u64,
+    /// A filter or pruning left frames out, so a gap in their numbers is no loss.
+    #[serde(default)]
+    partial: bool,
+    about: About,
+}
+
+fn write_json(out: &mut impl io::Write, value: &impl Serialize) -> io::Result<()> {
+    Ok(serde_json::to_writer(out, value)?)
+}
