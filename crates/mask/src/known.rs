@@ -52,6 +52,15 @@ impl KnownSecrets {
         Self { finders: values.iter().map(|value| Finder::new(value).into_owned()).collect() }
     }
 
+    /// Adds a value that is known to be secret, whatever it looks like.
+    pub fn add(&mut self, value: &str) {
+        let mut spellings = Vec::new();
+        add_spellings(value.as_bytes(), &mut spellings);
+        spellings.sort();
+        spellings.dedup();
+        self.finders.extend(spellings.iter().map(|value| Finder::new(value).into_owned()));
+    }
+
     /// The line without the known values, be they raw, JSON-escaped or percent-encoded.
     pub fn scrub<'a>(&self, line: &'a [u8]) -> Cow<'a, [u8]> {
         let mut hits = Vec::new();

@@ -97,8 +97,10 @@ fn parse_authority(authority: &str) -> Option<Url> {
     Url::parse(&format!("http://{authority}")).ok().filter(|_| is_bare)
 }
 
+/// Desktop apps and extensions send schemes of their own, which `Url::origin` would make opaque.
 fn parse_origin(origin: &str) -> Option<Origin> {
-    Url::parse(origin).ok().map(|url| url.origin()).filter(Origin::is_tuple)
+    let url = Url::parse(origin).ok()?;
+    Some(Origin::Tuple(url.scheme().into(), url.host()?.to_owned(), url.port_or_known_default().unwrap_or(0)))
 }
 
 fn text(value: &HeaderValue) -> String {
@@ -144,7 +146,10 @@ mod tests {
         let mut guard = Guard::listening_on(Ipv4Addr::UNSPECIFIED.into());
         guard.allow_host("Box.test").unwrap();
         guard.allow_origin("https://app.test/").unwrap();
+        guard.allow_origin("app://notes").unwrap();
         guard.allow_loopback_origins();
+        assert!(passes(&guard, "localhost:9", Some("app://notes")));
+        assert!(!passes(&guard, "localhost:9", Some("app://other")));
         assert!(passes(&guard, "box.test:9", Some("http://box.test:9")));
         assert!(passes(&guard, "192.0.2.1:9", Some("https://app.test")));
         assert!(passes(&guard, "localhost:9", Some("http://127.0.0.1:5173")));

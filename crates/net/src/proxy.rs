@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use bytes::Bytes;
-use http::header::{CONNECTION, CONTENT_TYPE, EXPECT, HOST, TE, TRANSFER_ENCODING, UPGRADE};
+use http::header::{CONNECTION, CONTENT_LENGTH, CONTENT_TYPE, EXPECT, HOST, TE, TRANSFER_ENCODING, UPGRADE};
 use http::{HeaderMap, HeaderName, HeaderValue, Request, Response, StatusCode, Version};
 use http_body_util::{Either, Full};
 use hyper::body::Incoming;
@@ -143,6 +143,10 @@ async fn tunnel(client: OnUpgrade, server: OnUpgrade, _exchange: Arc<Exchange>) 
 /// Removes what concerns one connection (RFC 9110, 7.6.1). Of upgrades only WebSocket goes on: Java clients
 /// offer `h2c`, which would hide the rest of the conversation.
 fn remove_hop_headers(headers: &mut HeaderMap) {
+    // A chunked body's length is its chunks', whatever else the sender says (RFC 9112, 6.3).
+    if headers.contains_key(TRANSFER_ENCODING) {
+        headers.remove(CONTENT_LENGTH);
+    }
     let websocket = headers.remove(UPGRADE).filter(|to| to.as_bytes().eq_ignore_ascii_case(b"websocket"));
     let listed = headers.get_all(CONNECTION).iter().flat_map(|value| value.as_bytes().split(|&b| b == b','));
     let listed: Vec<_> = listed.filter_map(|name| HeaderName::from_bytes(name.trim_ascii()).ok()).collect();

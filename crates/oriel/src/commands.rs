@@ -6,6 +6,7 @@ mod export;
 mod frames;
 mod import;
 mod pin;
+mod proxy;
 mod prune;
 mod sessions;
 mod show;
@@ -27,6 +28,8 @@ pub enum Command {
     DemoServer { name: String },
     /// Run a stdio server, and record what it and its client say
     Tap(tap::Tap),
+    /// Stand in front of an HTTP server, and record what it and its clients say
+    Proxy(proxy::Proxy),
     /// List recorded sessions
     #[command(after_help = FILTER_HELP)]
     Sessions(sessions::Sessions),
@@ -61,6 +64,7 @@ impl Command {
             Self::Demo(command) => command.run(),
             Self::DemoServer { name } => Ok(oriel_traffic::demo::serve(&name)?),
             Self::Tap(command) => command.run(),
+            Self::Proxy(command) => command.run(),
             Self::Sessions(command) => command.run(),
             Self::Calls(command) => command.run(),
             Self::Show(command) => command.run(),

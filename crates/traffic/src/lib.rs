@@ -1,6 +1,7 @@
 //! Records MCP traffic, and moves recordings in and out.
 
 pub mod demo;
+pub mod proxy;
 pub mod recorder;
 pub mod tap;
 pub mod transfer;

@@ -33,6 +33,11 @@ impl FrameBuffer {
         self.size
     }
 
+    /// All the bytes or, of a frame that is cut, the start.
+    pub fn kept(&self) -> &[u8] {
+        &self.start
+    }
+
     pub fn is_empty(&self) -> bool {
         self.size == 0
     }

@@ -1,31 +1,26 @@
 //! Server-sent events, read in chunks as the HTML standard's "Interpreting an event stream" has it.
 
-use crate::MAX_FRAME_BYTES;
+use crate::FrameBuffer;
 
 const BOM: &[u8] = b"\xEF\xBB\xBF";
 /// One byte more than the longest field name that counts, with a BOM before it.
 const MAX_NAME_BYTES: usize = BOM.len() + "event".len() + 1;
 /// The limit for an event's type and for its id.
 const MAX_LABEL_BYTES: usize = 8 << 10;
-/// A long-lived stream gives a larger buffer back after the event that needed it.
-const KEPT_BUFFER_BYTES: usize = 64 << 10;
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy)]
 pub struct SseEvent<'a> {
     /// The `event` field, or `message`.
     pub kind: &'a [u8],
-    pub data: &'a [u8],
+    pub data: &'a FrameBuffer,
     /// The event's own `id` field. A browser would repeat an earlier event's id where there is none.
     pub id: Option<&'a [u8]>,
-    /// The whole size of the data, when `data` holds only its start.
-    pub cut_from: Option<u64>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct SseParser {
-    max_data_bytes: usize,
     place: Place,
-    on_first_line: bool,
+    past_first_line: bool,
     after_cr: bool,
     /// The buffers still hold the event that was last returned.
     dispatched: bool,
@@ -33,13 +28,13 @@ pub struct SseParser {
     label: Vec<u8>,
     kind: Vec<u8>,
     id: Vec<u8>,
-    data: Vec<u8>,
-    /// `None` until the event has a `data` line.
-    data_size: Option<u64>,
+    data: FrameBuffer,
+    has_data_line: bool,
 }
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Default)]
 enum Place {
+    #[default]
     Name,
     AfterColon(Field),
     Value(Field),
@@ -53,30 +48,7 @@ enum Field {
     Ignored,
 }
 
-impl Default for SseParser {
-    fn default() -> Self {
-        Self::keeping(MAX_FRAME_BYTES)
-    }
-}
-
 impl SseParser {
-    /// A parser that keeps at most this much of one event's data.
-    pub fn keeping(max_data_bytes: usize) -> Self {
-        Self {
-            max_data_bytes,
-            place: Place::Name,
-            on_first_line: true,
-            after_cr: false,
-            dispatched: false,
-            name: Vec::new(),
-            label: Vec::new(),
-            kind: Vec::new(),
-            id: Vec::new(),
-            data: Vec::new(),
-            data_size: None,
-        }
-    }
-
     /// Reads `input` up to the end of the next event, or all of it when no event ends there.
     pub fn next_event(&mut self, input: &mut &[u8]) -> Option<SseEvent<'_>> {
         if std::mem::take(&mut self.dispatched) {
@@ -108,11 +80,10 @@ impl SseParser {
     }
 
     fn event(&self) -> Option<SseEvent<'_>> {
-        self.data_size.map(|size| SseEvent {
+        self.has_data_line.then(|| SseEvent {
             kind: if self.kind.is_empty() { b"message" } else { &self.kind },
             data: &self.data,
             id: (!self.id.is_empty()).then_some(&self.id),
-            cut_from: (size > self.data.len() as u64).then_some(size),
         })
     }
 
@@ -130,7 +101,7 @@ impl SseParser {
                     self.place = Place::Value(field);
                     bytes = bytes.strip_prefix(b" ").unwrap_or(bytes);
                 }
-                Place::Value(Field::Data) => return self.append_data(bytes),
+                Place::Value(Field::Data) => return self.data.extend(bytes),
                 Place::Value(Field::Ignored) => return,
                 Place::Value(_) => return append(&mut self.label, bytes, MAX_LABEL_BYTES),
             }
@@ -138,24 +109,21 @@ impl SseParser {
     }
 
     fn field_name(&self) -> &[u8] {
-        self.name.strip_prefix(BOM).filter(|_| self.on_first_line).unwrap_or(&self.name)
+        self.name.strip_prefix(BOM).filter(|_| !self.past_first_line).unwrap_or(&self.name)
     }
 
     fn begin_field(&mut self) -> Field {
         match self.field_name() {
             b"data" => {
-                self.append_data(if self.data_size.is_some() { b"\n" } else { b"" });
+                if std::mem::replace(&mut self.has_data_line, true) {
+                    self.data.extend(b"\n");
+                }
                 Field::Data
             }
             b"event" => Field::Event,
             b"id" => Field::Id,
             _ => Field::Ignored,
         }
-    }
-
-    fn append_data(&mut self, bytes: &[u8]) {
-        *self.data_size.get_or_insert(0) += bytes.len() as u64;
-        append(&mut self.data, bytes, self.max_data_bytes);
     }
 
     /// Returns whether the line ended an event.
@@ -168,22 +136,21 @@ impl SseParser {
         match field {
             Some(Field::Event) => self.kind.clone_from(&self.label),
             Some(Field::Id) if !self.label.contains(&0) => self.id.clone_from(&self.label),
-            None if self.data_size.is_none() => self.forget_event(),
+            None if !self.has_data_line => self.forget_event(),
             _ => {}
         }
         self.place = Place::Name;
-        self.on_first_line = false;
+        self.past_first_line = true;
         self.name.clear();
         self.label.clear();
-        field.is_none() && self.data_size.is_some()
+        field.is_none() && self.has_data_line
     }
 
     fn forget_event(&mut self) {
         self.kind.clear();
         self.id.clear();
         self.data.clear();
-        self.data.shrink_to(KEPT_BUFFER_BYTES);
-        self.data_size = None;
+        self.has_data_line = false;
     }
 }
 
@@ -197,15 +164,15 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     use super::*;
+    use crate::{Channel, MAX_FRAME_BYTES};
 
-    /// Each event as `kind|id|data`, with `|size` after it when cut.
+    /// Each event as `kind|id|data`.
     fn parse<'a>(mut parser: SseParser, chunks: impl IntoIterator<Item = &'a [u8]>) -> Vec<String> {
         let mut events = Vec::new();
         for mut chunk in chunks {
             while let Some(event) = parser.next_event(&mut chunk) {
-                let text = [event.kind, event.id.unwrap_or_default(), event.data].join(&b'|');
-                let size = event.cut_from.map(|size| format!("|{size}")).unwrap_or_default();
-                events.push(format!("{}{size}", String::from_utf8_lossy(&text)));
+                let text = [event.kind, event.id.unwrap_or_default(), event.data.kept()].join(&b'|');
+                events.push(String::from_utf8(text).unwrap());
             }
         }
         events
@@ -239,17 +206,25 @@ mod tests {
 
     #[test]
     fn cuts_long_data_and_goes_on() {
-        let stream = b"data: 0123456789\ndata: ab\n\ndata: 0123\n\n";
-        assert_eq!(parse(SseParser::keeping(4), stream.chunks(3)), ["message||0123|13", "message||0123"]);
+        let mut parser = SseParser::default();
+        let megabyte = vec![b'x'; 1 << 20];
+        for mut chunk in [&b"data: "[..]].into_iter().chain([&megabyte[..]; 65]) {
+            assert!(parser.next_event(&mut chunk).is_none());
+        }
+        let mut rest = &b"\ndata: end\n\ndata: next\n\n"[..];
+        let frame = parser.next_event(&mut rest).unwrap().data.frame(0, Channel::Server);
+        assert_eq!((frame.bytes.len(), frame.cut_from), (MAX_FRAME_BYTES, Some((65 << 20) + 4)));
+        assert!(frame.tail.ends_with(b"x\nend"));
+        assert_eq!(parse(parser, [rest]), ["message||next"]);
     }
 
     #[test]
     fn shows_an_unfinished_event() {
         let mut parser = SseParser::default();
         assert!(parser.next_event(&mut &b"data: a\n\n"[..]).is_some());
-        assert_eq!(parser.unfinished(), None);
-        assert_eq!(parser.next_event(&mut &b"data: {\"id"[..]), None);
-        assert_eq!(parser.unfinished().map(|event| event.data), Some(&b"{\"id"[..]));
+        assert!(parser.unfinished().is_none());
+        assert!(parser.next_event(&mut &b"data: {\"id"[..]).is_none());
+        assert_eq!(parser.unfinished().map(|event| event.data.kept()), Some(&b"{\"id"[..]));
     }
 
     /// The standard's steps, on a whole stream.

@@ -13,7 +13,7 @@ const ABSOLUTE_STARTS: [&[u8]; 3] = [b"http://", b"https://", b"//"];
 
 pub(super) struct EndpointRewriter {
     own_origin: String,
-    /// `None` after the first event.
+    /// `None` once the first event is known.
     parser: Option<SseParser>,
     held: Vec<u8>,
 }
@@ -23,7 +23,7 @@ impl EndpointRewriter {
         let is_plain = headers.get(CONTENT_ENCODING).is_none_or(|coding| coding == "identity");
         (method == Method::GET && is_event_stream(headers) && is_plain).then(|| {
             headers.remove(CONTENT_LENGTH);
-            Self { own_origin, parser: Some(SseParser::keeping(MAX_HELD_BYTES)), held: Vec::new() }
+            Self { own_origin, parser: Some(SseParser::default()), held: Vec::new() }
         })
     }
 
@@ -38,17 +38,19 @@ impl EndpointRewriter {
             }
             let read = &self.held[..self.held.len() - unread.len()];
             if event.kind == b"endpoint"
-                && let Some(length) = origin_length(event.data)
-                && let Some(start) = memchr::memmem::rfind(read, event.data)
+                && let Some(length) = origin_length(event.data.kept())
+                && let Some(start) = memchr::memmem::rfind(read, event.data.kept())
             {
                 self.held.splice(start..start + length, self.own_origin.bytes());
             }
             self.parser = None;
             return std::mem::take(&mut self.held).into();
         }
-        let must_wait = parser.unfinished().is_some_and(|event| may_become_absolute(event.data));
-        if must_wait && self.held.len() < MAX_HELD_BYTES {
-            return Bytes::new();
+        if let Some(begun) = parser.unfinished().filter(|event| !event.data.is_empty()) {
+            if may_become_absolute(begun.data.kept()) && self.held.len() < MAX_HELD_BYTES {
+                return Bytes::new();
+            }
+            self.parser = None;
         }
         std::mem::take(&mut self.held).into()
     }
@@ -60,7 +62,7 @@ impl EndpointRewriter {
 
 fn may_become_absolute(data: &[u8]) -> bool {
     let agrees = |start: &&[u8]| start.iter().zip(data).all(|(a, b)| a.eq_ignore_ascii_case(b));
-    !data.is_empty() && ABSOLUTE_STARTS.iter().any(agrees)
+    ABSOLUTE_STARTS.iter().any(agrees)
 }
 
 /// The length of an absolute URL's scheme and authority.

@@ -71,5 +71,7 @@ impl Drop for Exchange {
 pub(super) fn describe(error: &dyn Error) -> String {
     let causes: Vec<_> =
         std::iter::successors(error.source(), |&cause| cause.source()).map(ToString::to_string).collect();
-    if causes.is_empty() { error.to_string() } else { causes.join(": ") }
+    let text = if causes.is_empty() { error.to_string() } else { causes.join(": ") };
+    // rustls's error is boxed twice over on its way here, so its text is the way to know it.
+    text.replace("UnknownIssuer", "UnknownIssuer (to trust its issuer, name a PEM file in SSL_CERT_FILE)")
 }

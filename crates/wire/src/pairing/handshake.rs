@@ -52,7 +52,8 @@ impl Handshake {
 }
 
 impl Peer {
-    fn of(raw: Raw<'_>) -> Option<Self> {
+    /// Reads a `clientInfo` or a `serverInfo`.
+    pub fn of(raw: Raw<'_>) -> Option<Self> {
         let info: serde_json::Value = serde_json::from_str(raw?.get()).ok()?;
         let field = |name| Some(info.get(name)?.as_str()?.chars().take(200).collect::<String>());
         Some(Self { name: field("name").filter(|name| !name.trim().is_empty())?, version: field("version") })

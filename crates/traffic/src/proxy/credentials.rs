@@ -1,0 +1,112 @@
+//! The credentials that one exchange has shown, so that none is stored wherever it recurs.
+
+use std::borrow::Cow;
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use http::header::{CONTENT_TYPE, COOKIE, SET_COOKIE};
+use http::{HeaderMap, HeaderName, HeaderValue};
+use oriel_mask::{KnownSecrets, MASK, scrub_header, scrub_oauth_body, scrub_url};
+use oriel_wire::Frame;
+use oriel_wire::message::{self, Message};
+
+/// A shorter cookie or query value is a setting, such as `lang=en`, and would match all over.
+const MIN_GUESSED_LENGTH: usize = 8;
+
+#[derive(Default)]
+pub(super) struct Credentials {
+    known: KnownSecrets,
+}
+
+/// Which of a query's values are credentials.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Query {
+    /// Those whose name or shape says so.
+    Judged,
+    /// All: it is the server's URL as the user gave it, or the address of an HTTP+SSE session.
+    Secret,
+}
+
+impl Credentials {
+    pub fn learn_headers(&mut self, headers: &HeaderMap) {
+        for (name, value) in headers.iter().filter(|(name, value)| is_credential(name, value)) {
+            let value = text(value);
+            if name == COOKIE || name == SET_COOKIE {
+                let cookies = value.split(';').take(if name == COOKIE { usize::MAX } else { 1 });
+                self.learn_guessed(cookies.filter_map(|cookie| Some(cookie.split_once('=')?.1)));
+                continue;
+            }
+            if let Some((scheme, token)) = value.split_once(' ') {
+                self.learn_guessed([token]);
+                let login =
+                    BASE64_STANDARD.decode(token).ok().filter(|_| scheme.eq_ignore_ascii_case("basic"));
+                if let Some((user, password)) =
+                    String::from_utf8_lossy(&login.unwrap_or_default()).split_once(':')
+                {
+                    self.known.add(if password.is_empty() { user } else { password });
+                }
+            }
+            self.known.add(&value);
+        }
+    }
+
+    /// Returns the URL without what it taught.
+    pub fn learn_url(&mut self, url: &str, query: Query) -> String {
+        let scrubbed = without_credentials(url, query);
+        let pieces =
+            url.split(['/', '?', '&', '#']).map(|it| it.split_once('=').map_or(it, |(_, value)| value));
+        self.learn_guessed(pieces.filter(|piece| !scrubbed.contains(piece)));
+        self.scrub(&scrubbed)
+    }
+
+    pub fn scrub(&self, text: &str) -> String {
+        String::from_utf8_lossy(&self.known.scrub(text.as_bytes())).into_owned()
+    }
+
+    pub fn scrub_headers(&self, headers: &HeaderMap) -> Vec<(String, String)> {
+        let scrub = |name: &HeaderName, value: &HeaderValue| match text(value) {
+            _ if value.is_sensitive() => MASK.to_owned(),
+            // Pairing reads it, and a header that the user added may well repeat it.
+            value if name == CONTENT_TYPE => value.into_owned(),
+            value => self.scrub(&scrub_header(name.as_str(), &value)),
+        };
+        headers.iter().map(|(name, value)| (name.to_string(), scrub(name, value))).collect()
+    }
+
+    /// JSON-RPC stays exact, but for failures, which may quote the credential that they refuse.
+    pub fn scrub_body<'a>(&self, frame: &Frame<'a>) -> Cow<'a, [u8]> {
+        let text = message::text(frame);
+        let parts = message::parts(&text);
+        match parts.iter().filter_map(|part| Message::parse(part)).map(|message| message.is_failure()).max() {
+            Some(false) => frame.bytes.into(),
+            Some(true) => self.known.scrub(frame.bytes),
+            None => self.known.scrub(&scrub_oauth_body(frame.bytes)).into_owned().into(),
+        }
+    }
+
+    fn learn_guessed<'a>(&mut self, values: impl IntoIterator<Item = &'a str>) {
+        let values = values.into_iter().filter(|value| value.len() >= MIN_GUESSED_LENGTH);
+        values.for_each(|value| self.known.add(value));
+    }
+}
+
+/// Headers that mirror the body are scrubbed too, but say nothing of who is calling.
+pub(super) fn is_credential(name: &HeaderName, value: &HeaderValue) -> bool {
+    let is_mirror = name == "mcp-name" || name.as_str().starts_with("mcp-param-");
+    value.is_sensitive() || !is_mirror && scrub_header(name.as_str(), &text(value)).ends_with(MASK)
+}
+
+pub(super) fn without_credentials(url: &str, query: Query) -> String {
+    match url.split_once('?').filter(|_| query == Query::Secret) {
+        Some((address, pairs)) => {
+            let mask =
+                |pair: &str| pair.split_once('=').map_or(MASK.to_owned(), |(key, _)| format!("{key}={MASK}"));
+            format!("{}?{}", scrub_url(address), pairs.split('&').map(mask).collect::<Vec<_>>().join("&"))
+        }
+        None => scrub_url(url).into_owned(),
+    }
+}
+
+fn text(value: &HeaderValue) -> Cow<'_, str> {
+    String::from_utf8_lossy(value.as_bytes())
+}
