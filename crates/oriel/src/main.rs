@@ -3,6 +3,7 @@
 mod commands;
 mod terminal;
 
+use std::ffi::OsString;
 use std::io;
 use std::process::ExitCode;
 
@@ -20,7 +21,7 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
-    match Cli::parse().command.run() {
+    match Cli::parse_from(arguments()).command.run() {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if reader_left(&error) => ExitCode::SUCCESS,
         Err(error) => {
@@ -28,6 +29,24 @@ fn main() -> ExitCode {
             ExitCode::from(COULD_NOT)
         }
     }
+}
+
+/// To clap, `-tool:echo` is a run of short flags. After a space it is a value, and the same filter.
+fn arguments() -> Vec<OsString> {
+    let is_term = |rest: &str| {
+        let has_key = rest.split_once(':').is_some_and(|(key, _)| key.chars().all(char::is_alphabetic));
+        has_key || rest.starts_with(|first: char| first == '"' || first.is_ascii_digit())
+    };
+    let mut args: Vec<OsString> = std::env::args_os().collect();
+    // A server's own arguments stay as they are.
+    if args.get(1).is_some_and(|command| command != "tap") {
+        for arg in args.iter_mut().take_while(|arg| *arg != "--") {
+            if let Some(term) = arg.to_str().filter(|arg| arg.strip_prefix('-').is_some_and(is_term)) {
+                *arg = format!(" {term}").into();
+            }
+        }
+    }
+    args
 }
 
 /// As in `oriel calls | head`.
