@@ -57,7 +57,7 @@ pub fn run(options: TapOptions, writer: Writer) -> io::Result<Exit> {
         move |line| stderr.say(line)
     })?;
 
-    let requests = Pump::start(Channel::Client, &recorder, pump::Stdin, pipes.stdin, {
+    let requests = Pump::start(Channel::Client, &recorder, pump::Stdin::new(), pipes.stdin, {
         let causes = causes.clone();
         move |stop| match stop {
             pump::Stop::SourceEnded => causes.note(Cause::StdinClosed),
