@@ -52,9 +52,9 @@ impl Lines {
         }
     }
 
-    /// When the unfinished line last grew, if there is one.
-    pub fn unfinished_since(&self) -> Option<Micros> {
-        (!self.partial.is_empty()).then_some(self.last_at)
+    /// The line that has no end yet, with the time at which it last grew.
+    pub fn unfinished(&self) -> Option<Frame<'_>> {
+        (!self.partial.is_empty()).then(|| self.partial.frame(self.last_at, self.channel))
     }
 
     fn frame_end(&self, bytes: &[u8]) -> Option<usize> {

@@ -21,25 +21,33 @@ pub(super) struct TapSource {
     lines: [Lines; 3],
     recording: Recording,
     secrets: KnownSecrets,
+    /// The variables' values and the arguments that hold those secrets.
+    secret_bearers: Vec<String>,
 }
 
 impl TapSource {
     pub fn new(options: TapOptions, started_at: Micros) -> Self {
         let command = [&options.program].into_iter().chain(&options.args);
         let command: Vec<String> = command.map(|arg| arg.to_string_lossy().into()).collect();
-        let env = std::env::vars_os()
-            .map(|(name, value)| (name.to_string_lossy().into(), value.to_string_lossy().into()));
+        let env: Vec<(String, String)> = std::env::vars_os()
+            .map(|(name, value)| (name.to_string_lossy().into(), value.to_string_lossy().into()))
+            .collect();
+        let secrets = KnownSecrets::from_process(env.clone(), &command);
+        let values = env.into_iter().map(|(_, value)| value).chain(command.iter().cloned());
         let about = about::this_launch(&command, options.call_timeout);
         let fallback_name = name::from_command(&about.command, about.cwd.as_deref().unwrap_or_default());
         Self {
             lines: [Channel::Client, Channel::Server, Channel::Stderr].map(Lines::new),
-            secrets: KnownSecrets::from_process(env, &command),
+            secret_bearers: values
+                .filter(|value| *secrets.scrub(value.as_bytes()) != *value.as_bytes())
+                .collect(),
+            secrets,
             recording: Recording::new(options.name, fallback_name, about, started_at),
         }
     }
 
     fn split(&mut self, channel: Channel, step: impl FnOnce(&mut Lines, &mut dyn FnMut(Frame<'_>))) {
-        let Self { lines, recording, secrets } = self;
+        let Self { lines, recording, secrets, .. } = self;
         step(&mut lines[channel as usize], &mut |frame| match channel {
             Channel::Stderr => {
                 recording.push(Frame {
@@ -54,6 +62,18 @@ impl TapSource {
 
     fn flush(&mut self, channel: Channel) {
         self.split(channel, |lines, emit| lines.flush(emit));
+    }
+
+    /// Whether some continuation would make the line's end part of a secret. Stored apart, neither
+    /// half would be recognised.
+    fn may_end_in_secret(&self, line: &[u8]) -> bool {
+        let scrub = |text: &[u8]| self.secrets.scrub(text).into_owned();
+        self.secret_bearers.iter().map(String::as_bytes).any(|value| {
+            let end = &line[line.len().saturating_sub(value.len())..];
+            let mut rests =
+                (1..value.len()).filter(|&at| end.last() == value.get(at - 1)).map(|at| &value[at..]);
+            rests.any(|rest| scrub(&[end, rest].concat()) != [scrub(end), scrub(rest)].concat())
+        })
     }
 
     fn end(&mut self, at: Micros, ending: Ending, unread_stderr: u64) {
@@ -91,8 +111,9 @@ impl Source for TapSource {
     }
 
     fn tick(&mut self, now: Micros) -> Option<Micros> {
-        let due = self.lines[Channel::Stderr as usize].unfinished_since()? + UNFINISHED_LINE_WAIT;
-        if due <= now {
+        let line = self.lines[Channel::Stderr as usize].unfinished()?;
+        let due = line.at + UNFINISHED_LINE_WAIT;
+        if due <= now && !self.may_end_in_secret(line.bytes) {
             self.flush(Channel::Stderr);
         }
         (due > now).then_some(due)
