@@ -9,6 +9,8 @@ use crate::recorder::Source;
 
 /// After this, stderr without a newline is a prompt or a progress bar, and worth showing as it is.
 const UNFINISHED_LINE_WAIT: Micros = 1_000_000;
+/// The first and the longest wait before a store that failed is tried again on an idle wire.
+const RETRY_WAITS: (Micros, Micros) = (1_000_000, 60_000_000);
 
 pub(super) enum Event {
     Read(Channel),
@@ -23,6 +25,7 @@ pub(super) struct TapSource {
     secrets: KnownSecrets,
     /// The variables' values and the arguments that hold those secrets.
     secret_bearers: Vec<String>,
+    last_event_at: Micros,
 }
 
 impl TapSource {
@@ -42,6 +45,7 @@ impl TapSource {
                 .filter(|value| *secrets.scrub(value.as_bytes()) != *value.as_bytes())
                 .collect(),
             secrets,
+            last_event_at: started_at,
             recording: Recording::new(options.name, fallback_name, about, started_at),
         }
     }
@@ -62,6 +66,16 @@ impl TapSource {
 
     fn flush(&mut self, channel: Channel) {
         self.split(channel, |lines, emit| lines.flush(emit));
+    }
+
+    /// Returns when the unfinished line will be due, if it is not yet.
+    fn flush_stale_stderr(&mut self, now: Micros) -> Option<Micros> {
+        let line = self.lines[Channel::Stderr as usize].unfinished()?;
+        let due = line.at + UNFINISHED_LINE_WAIT;
+        if due <= now && !self.may_end_in_secret(line.bytes) {
+            self.flush(Channel::Stderr);
+        }
+        (due > now).then_some(due)
     }
 
     /// Whether some continuation would make the line's end part of a secret. Stored apart, neither
@@ -103,6 +117,7 @@ impl Source for TapSource {
     type Event = Event;
 
     fn take(&mut self, at: Micros, event: Event, bytes: &[u8]) {
+        self.last_event_at = at;
         match event {
             Event::Read(channel) => self.split(channel, |lines, emit| lines.push(at, bytes, emit)),
             Event::Closed(channel) => self.flush(channel),
@@ -111,12 +126,10 @@ impl Source for TapSource {
     }
 
     fn tick(&mut self, now: Micros) -> Option<Micros> {
-        let line = self.lines[Channel::Stderr as usize].unfinished()?;
-        let due = line.at + UNFINISHED_LINE_WAIT;
-        if due <= now && !self.may_end_in_secret(line.bytes) {
-            self.flush(Channel::Stderr);
-        }
-        (due > now).then_some(due)
+        let line_due = self.flush_stale_stderr(now);
+        // If the coming commit fails, the count of missed frames must not wait for more traffic.
+        let wait = (now - self.last_event_at).clamp(RETRY_WAITS.0, RETRY_WAITS.1);
+        line_due.into_iter().chain(self.recording.has_news().then_some(now + wait)).min()
     }
 
     fn recordings(&mut self) -> Vec<&mut Recording> {
