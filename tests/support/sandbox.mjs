@@ -12,6 +12,16 @@ export function sandbox(t, env) {
   return box;
 }
 
+/** Runs `use` in a sandbox of its own, and returns what it returns. */
+export async function withSandbox(use) {
+  const box = new Sandbox();
+  try {
+    return await use(box);
+  } finally {
+    await box.close();
+  }
+}
+
 /** The command that runs `server` through the tap. */
 export const tapped = (server, flags = []) => [ORIEL, 'tap', ...flags, '--', ...server];
 
