@@ -279,8 +279,10 @@ fn choose<T>(key: &str, value: &str, choices: impl IntoIterator<Item = (&'static
     Err(Error::Invalid(format!("{key}:{value} is not one of {}.{hint}", names.join(", "))))
 }
 
-fn nearest<'a>(word: &str, known: &[&'a str]) -> Option<&'a str> {
-    let scored = known.iter().map(|name| (strsim::jaro_winkler(word, name), *name));
+/// The known word that a wrong one most likely stands for.
+pub fn nearest<'a>(word: &str, known: &[&'a str]) -> Option<&'a str> {
+    let scored =
+        known.iter().map(|name| (strsim::jaro_winkler(&word.to_lowercase(), &name.to_lowercase()), *name));
     scored.filter(|(score, _)| *score > 0.8).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, name)| name)
 }
 

@@ -16,8 +16,9 @@ pub mod units;
 mod write;
 
 pub use error::{Error, Result};
-pub use filter::{FILTER_HELP, Filter};
+pub use filter::{FILTER_HELP, Filter, nearest};
 pub use home::Home;
+pub use presence::is_locked;
 pub use read::{CallPage, CallQuery, Cursor, Follower, MaskedFrame, Store};
 pub use rows::*;
 pub use session::{About, EndedBy, Ending, Process, Transport};

@@ -59,6 +59,7 @@ pub(crate) fn leftovers(home: &Home) -> Vec<PathBuf> {
     written.map(|file| file.path()).filter(|path| !is_locked(path)).collect()
 }
 
-fn is_locked(path: &Path) -> bool {
+/// Whether a living process holds this file's lock.
+pub fn is_locked(path: &Path) -> bool {
     File::open(path).is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
 }

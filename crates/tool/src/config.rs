@@ -1,0 +1,119 @@
+//! `oriel.config.json`. It fails closed: anything that is not understood stops the command.
+
+mod core;
+
+use std::any::Any;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, anyhow, bail};
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+pub(crate) use self::core::Core;
+pub use self::core::Limits;
+use crate::Registry;
+use crate::json::{self, Step, Typed};
+use crate::schema::{Problem, Schema};
+
+pub const CONFIG_FILE: &str = "oriel.config.json";
+const MAX_FILE_BYTES: u64 = 16 << 20;
+
+type Parsed = Arc<dyn Any + Send + Sync>;
+
+/// A top-level key that a crate owns. Its type's doc comments become the published schema's.
+pub struct Section {
+    key: &'static str,
+    schema: fn() -> Schema,
+    parse: fn(&'static str, &Value) -> Result<Parsed, Problem>,
+}
+
+impl Section {
+    pub fn new<T: DeserializeOwned + JsonSchema + Send + Sync + 'static>(key: &'static str) -> Self {
+        let parse = |key: &'static str, value: &Value| {
+            Ok(Arc::new(deserialize::<T>(value, json::Path::default().with(Step::Key(key.into())))?)
+                as Parsed)
+        };
+        Self { key, schema: Schema::of::<T>, parse }
+    }
+}
+
+#[derive(Default)]
+pub struct Config {
+    file: Option<PathBuf>,
+    pub(crate) core: Core,
+    sections: Vec<Parsed>,
+}
+
+impl Config {
+    /// Reads `named`, which must exist, or else the root's own file, if it has one.
+    pub fn load(registry: &Registry, root: &Path, named: Option<&Path>) -> Result<Self> {
+        let file = named.map_or_else(|| Ok(root.join(CONFIG_FILE)), std::path::absolute)?;
+        // A link that leads nowhere is an error, not the absence of config.
+        if named.is_none() && file.symlink_metadata().is_err_and(|error| error.kind() == ErrorKind::NotFound)
+        {
+            return Ok(Self::default());
+        }
+        let read = || {
+            anyhow::ensure!(file.metadata()?.len() <= MAX_FILE_BYTES, "it is larger than 16 MiB");
+            Self::parse(registry, &std::fs::read_to_string(&file)?)
+        };
+        let config = read().with_context(|| format!("cannot use the config {}", file.display()))?;
+        Ok(Self { file: Some(file), ..config })
+    }
+
+    /// The file that was read, if any.
+    pub fn file(&self) -> Option<&Path> {
+        self.file.as_deref()
+    }
+
+    /// A crate's [`Section`], or its default if the file does not have it.
+    pub fn section<T: Default + Send + Sync + 'static>(&self) -> Arc<T> {
+        self.sections.iter().find_map(|section| section.clone().downcast().ok()).unwrap_or_default()
+    }
+
+    pub fn limits(&self) -> &Limits {
+        &self.core.limits
+    }
+
+    fn parse(registry: &Registry, text: &str) -> Result<Self> {
+        let typed = Typed::parse(text)?;
+        let Some(value) = typed.value() else { return Ok(Self::default()) };
+        let locate = |problem: Problem| format!("line {}: {problem}", typed.line_of(&problem.path));
+        let problems: Vec<String> =
+            Schema::new(registry.config_schema()).problems(&value, false).into_iter().map(locate).collect();
+        if !problems.is_empty() {
+            bail!("{}", problems.join("\n"));
+        }
+        let present = registry.sections.iter().filter_map(|it| Some((it.parse)(it.key, value.get(it.key)?)));
+        let parsed = present.collect::<Result<_, _>>().and_then(|sections| {
+            Ok(Self { file: None, core: deserialize(&value, json::Path::default())?, sections })
+        });
+        parsed.map_err(|problem| anyhow!(locate(problem)))
+    }
+}
+
+impl Registry {
+    /// The JSON Schema of `oriel.config.json`.
+    pub fn config_schema(&self) -> Value {
+        let mut schema = Core::schema(self);
+        for section in &self.sections {
+            let Schema { description, json: mut own, .. } = (section.schema)();
+            own["description"] = json!(description);
+            schema["properties"][section.key] = own;
+        }
+        schema
+    }
+}
+
+fn deserialize<T: DeserializeOwned>(value: &Value, at: json::Path) -> Result<T, Problem> {
+    serde_path_to_error::deserialize(value).map_err(|error| {
+        let below = error.path().to_string().parse::<json::Path>().unwrap_or_default();
+        Problem {
+            path: below.steps().iter().fold(at, |path, step| path.with(step.clone())),
+            why: error.inner().to_string(),
+        }
+    })
+}

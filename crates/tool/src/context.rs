@@ -1,0 +1,112 @@
+//! What a handler can reach.
+
+use std::any::Any;
+use std::path::Path;
+use std::sync::{Arc, PoisonError};
+
+use anyhow::Result;
+use oriel_mask::Masker;
+use oriel_store::Home;
+use serde::Serialize;
+use serde_json::{Value, json};
+use tokio_util::sync::CancellationToken;
+
+use crate::{Config, Toolbox, running};
+
+/// Takes the progress so far, the total if it is known, and a few words.
+pub type Progress = Arc<dyn Fn(f64, Option<f64>, &str) + Send + Sync>;
+
+/// One call's view of the project. Cheap to clone.
+#[derive(Clone)]
+pub struct Context {
+    pub(crate) toolbox: Toolbox,
+    pub(crate) may_act: bool,
+    pub(crate) cancel: CancellationToken,
+    pub(crate) progress: Option<Progress>,
+}
+
+/// A call that a client can make as it stands.
+#[derive(Debug, Clone, Serialize)]
+pub struct ToolCall {
+    pub tool: &'static str,
+    pub arguments: Value,
+}
+
+impl Context {
+    /// The project's folder, absolute.
+    pub fn root(&self) -> &Path {
+        &self.toolbox.0.root
+    }
+
+    pub fn home(&self) -> &Home {
+        &self.toolbox.0.home
+    }
+
+    pub fn config(&self) -> &Config {
+        &self.toolbox.0.config
+    }
+
+    pub fn masker(&self) -> &Masker {
+        &self.toolbox.0.masker
+    }
+
+    /// False under read-only, or when config has switched this tool's actions off.
+    pub fn may_act(&self) -> bool {
+        self.may_act
+    }
+
+    /// State that outlives a call, such as a warm browser: one of each type for a project, made on first use.
+    pub fn service<T: Any + Send + Sync>(&self, make: impl FnOnce() -> Result<T>) -> Result<Arc<T>> {
+        let services = || self.toolbox.0.services.lock().unwrap_or_else(PoisonError::into_inner);
+        let find = |services: &[Arc<dyn Any + Send + Sync>]| {
+            services.iter().find_map(|it| it.clone().downcast().ok())
+        };
+        if let Some(service) = find(&services()) {
+            return Ok(service);
+        }
+        // Made outside the lock, since making one may need another.
+        let made = Arc::new(make()?);
+        let mut services = services();
+        Ok(find(&services).unwrap_or_else(|| {
+            services.push(made.clone());
+            made
+        }))
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.cancel.is_cancelled()
+    }
+
+    /// `done` must rise from one report to the next.
+    pub fn report_progress(&self, done: f64, total: Option<f64>, message: &str) {
+        if let Some(report) = &self.progress {
+            report(done, total, &self.masker().mask_str(message));
+        }
+    }
+
+    /// How to call a tool from here: by its name, or through its gateway. `None` if it is switched off.
+    pub fn call_of(&self, name: &str, arguments: Value) -> Option<ToolCall> {
+        let tool = self.toolbox.tool(name).ok()?;
+        Some(if self.toolbox.is_listed(tool) {
+            ToolCall { tool: tool.name, arguments }
+        } else {
+            let gateway = self.toolbox.tier_of(tool).gateway();
+            ToolCall { tool: gateway, arguments: json!({ "name": tool.name, "arguments": arguments }) }
+        })
+    }
+
+    /// [`Self::call_of`], for a sentence.
+    pub fn mention(&self, name: &str, arguments: Value) -> Option<String> {
+        self.call_of(name, arguments).map(|call| format!("`{} {}`", call.tool, call.arguments))
+    }
+
+    /// A link into the panel of a running `oriel serve`, such as for `call=12`. It holds no credential.
+    pub fn panel_link(&self, hash: &str) -> Option<String> {
+        let mut servers = running::servers(self.home());
+        // This process first, then one for this project, then the newest.
+        servers.sort_by_key(|server| {
+            (server.pid == std::process::id(), server.root == self.root(), server.started_at)
+        });
+        servers.pop().map(|server| format!("{}#{hash}", server.url))
+    }
+}

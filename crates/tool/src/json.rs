@@ -1,0 +1,9 @@
+//! JSON as tools meet it: typed by people, reached into by path, and cut to fit.
+
+mod fit;
+mod path;
+mod typed;
+
+pub use self::fit::{Cut, fit};
+pub use self::path::{Path, Step};
+pub use self::typed::Typed;

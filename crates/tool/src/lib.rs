@@ -1,0 +1,23 @@
+//! What a tool is, the registry of them, and project config.
+//!
+//! A feature crate hands over a [`Pane`]. A front end opens a [`Toolbox`], which applies config, checks
+//! arguments and masks answers, the same for every tool. Nothing here knows of MCP or HTTP.
+
+mod builtin;
+mod config;
+mod context;
+mod extras;
+pub mod json;
+mod reference;
+mod registry;
+pub mod running;
+mod schema;
+mod tool;
+mod toolbox;
+
+pub use config::{CONFIG_FILE, Config, Limits, Section};
+pub use context::{Context, Progress, ToolCall};
+pub use extras::{Prompt, Resource, ResourceTemplate};
+pub use registry::{Pane, Registry};
+pub use tool::{Group, Tier, Tool};
+pub use toolbox::{Answer, Caller, Listing, Options, Refusal, Toolbox};

@@ -1,0 +1,196 @@
+//! JSON Schemas for arguments and config: terse, closed to unknown keys, and with errors that say what to do.
+
+use std::sync::OnceLock;
+
+use jsonschema::error::ValidationErrorKind as Kind;
+use jsonschema::{ValidationError, Validator};
+use oriel_store::nearest;
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+use schemars::transform::RecursiveTransform;
+use serde_json::{Map, Value, json};
+
+use crate::json::{Path, Step};
+
+const MAX_PROBLEMS: usize = 20;
+
+#[derive(Debug)]
+pub(crate) struct Schema {
+    pub description: String,
+    pub json: Value,
+    validator: OnceLock<Result<Validator, String>>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Problem {
+    pub path: Path,
+    pub why: String,
+}
+
+impl Schema {
+    pub fn of<T: JsonSchema>() -> Self {
+        let settings =
+            SchemaSettings::draft2020_12().with_transform(RecursiveTransform(tighten)).with(|settings| {
+                // Some clients do not follow `$ref`.
+                settings.inline_subschemas = true;
+                settings.meta_schema = None;
+            });
+        let mut schema = settings.into_generator().into_root_schema_for::<T>();
+        schema.remove("title");
+        let description = schema.remove("description").and_then(|text| text.as_str().map(String::from));
+        Self { description: description.unwrap_or_default(), ..Self::new(schema.to_value()) }
+    }
+
+    pub fn new(json: Value) -> Self {
+        Self { description: String::new(), json, validator: OnceLock::new() }
+    }
+
+    /// With `null_is_absent`, a null is left for deserialization to judge.
+    pub fn problems(&self, value: &Value, null_is_absent: bool) -> Vec<Problem> {
+        match self
+            .validator
+            .get_or_init(|| jsonschema::draft202012::new(&self.json).map_err(|it| it.to_string()))
+        {
+            Ok(validator) => validator
+                .iter_errors(value)
+                .filter(|error| !(null_is_absent && error.instance().is_null()))
+                .flat_map(|error| self.explain(&error, value))
+                .take(MAX_PROBLEMS)
+                .collect(),
+            Err(why) => {
+                vec![Problem { path: Path::default(), why: format!("Oriel's own schema is faulty: {why}") }]
+            }
+        }
+    }
+
+    fn explain(&self, error: &ValidationError<'_>, whole: &Value) -> Vec<Problem> {
+        let path = Path::of_pointer(error.instance_path().as_str(), whole);
+        let at = |key: &str, why: String| Problem { path: path.with(Step::Key(key.into())), why };
+        let got = brief(error.instance());
+        let why = match error.kind() {
+            Kind::AdditionalProperties { unexpected } => {
+                let parent = error.schema_path().as_str().trim_end_matches("/additionalProperties");
+                let known = self.json.pointer(&format!("{parent}/properties")).and_then(Value::as_object);
+                let known: Vec<&str> = known.into_iter().flat_map(Map::keys).map(String::as_str).collect();
+                return unexpected
+                    .iter()
+                    .map(|key| at(key, format!("unknown key; {}", suggest(key, &known))))
+                    .collect();
+            }
+            Kind::Required { property } => {
+                return vec![at(property.as_str().unwrap_or_default(), "is required".into())];
+            }
+            Kind::Enum { options } => {
+                let known: Vec<&str> =
+                    options.as_array().into_iter().flatten().filter_map(Value::as_str).collect();
+                format!(
+                    "{got} is not allowed; {}",
+                    suggest(error.instance().as_str().unwrap_or_default(), &known)
+                )
+            }
+            Kind::AnyOf { context } | Kind::OneOfNotValid { context } => {
+                // The form that was meant is the one of the right type, with the fewest faults.
+                let is_other_type = |it: &ValidationError<'_>| {
+                    matches!(it.kind(), Kind::Type { .. }) && it.instance_path() == error.instance_path()
+                };
+                let is_other_tag =
+                    |it: &ValidationError<'_>| matches!(it.kind(), Kind::Constant { .. } | Kind::Enum { .. });
+                let meant = context.iter().filter(|faults| !faults.iter().any(is_other_type));
+                if let Some(faults) =
+                    meant.min_by_key(|faults| (faults.iter().any(is_other_tag), faults.len()))
+                {
+                    return faults.iter().flat_map(|fault| self.explain(fault, whole)).collect();
+                }
+                let types =
+                    context.iter().flatten().filter(|it| is_other_type(it)).filter_map(|it| self.keyword(it));
+                format!("must be {}, not {got}", types.collect::<Vec<_>>().join(" or "))
+            }
+            Kind::Type { .. } => format!("must be {}, not {got}", self.keyword(error).unwrap_or_default()),
+            _ => error.masked_with(got).to_string(),
+        };
+        vec![Problem { path, why }]
+    }
+
+    /// The value of the schema keyword that failed, in words.
+    fn keyword(&self, error: &ValidationError<'_>) -> Option<String> {
+        let value = self.json.pointer(error.schema_path().as_str())?;
+        Some(value.to_string().replace(',', " or ").replace(['"', '[', ']'], ""))
+    }
+}
+
+impl std::fmt::Display for Problem {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        if self.path.is_empty() {
+            formatter.write_str(&self.why)
+        } else {
+            write!(formatter, "{}: {}", self.path, self.why)
+        }
+    }
+}
+
+pub(crate) fn suggest(wrong: &str, known: &[&str]) -> String {
+    match nearest(wrong, known) {
+        Some(near) => format!("did you mean \"{near}\"?"),
+        None if known.is_empty() => "there are none".into(),
+        None => format!("use one of {}", known.join(", ")),
+    }
+}
+
+/// A long value is not repeated: cut short, a secret would no longer look like one to the masker.
+fn brief(value: &Value) -> String {
+    match value {
+        Value::Object(_) => "an object".into(),
+        Value::Array(_) => "an array".into(),
+        Value::String(text) if text.len() > 40 => "a long string".into(),
+        _ => value.to_string(),
+    }
+}
+
+/// Every byte of a listed schema is paid for in each request to a model.
+fn tighten(schema: &mut schemars::Schema) {
+    let Some(schema) = schema.as_object_mut() else { return };
+    let is_null = |it: &Value| it.is_null() || it == "null" || it["type"] == "null";
+    for keyword in ["anyOf", "type", "enum"] {
+        let Some(Value::Array(choices)) = schema.get_mut(keyword) else { continue };
+        choices.retain(|choice| !is_null(choice));
+        match (keyword, choices.clone().as_slice()) {
+            ("type", [only]) => schema[keyword] = only.clone(),
+            ("anyOf", [Value::Object(only)]) => {
+                schema.shift_remove(keyword);
+                let own = std::mem::replace(schema, only.clone());
+                schema.extend(own);
+                let mut merged = schemars::Schema::from(std::mem::take(schema));
+                tighten(&mut merged);
+                *schema = std::mem::take(merged.ensure_object());
+            }
+            _ => {}
+        }
+    }
+    let names = |choice: &Value| {
+        choice.get("const").map(|name| vec![name.clone()]).or(choice["enum"].as_array().cloned())
+    };
+    let constants = schema
+        .get("oneOf")
+        .and_then(Value::as_array)
+        .and_then(|it| it.iter().map(names).collect::<Option<Vec<_>>>());
+    if let Some(constants) = constants {
+        schema.shift_remove("oneOf");
+        schema.extend([("type".into(), json!("string")), ("enum".into(), constants.concat().into())]);
+    }
+    schema.retain(|keyword, value| {
+        let is_empty =
+            value.is_null() || *value == false || *value == "" || *value == json!([]) || *value == json!({});
+        keyword != "format" && !(keyword == "default" && is_empty)
+    });
+    if let Some(Value::String(description)) = schema.get_mut("description") {
+        *description = description.split_whitespace().collect::<Vec<_>>().join(" ");
+    }
+    let is_composed = ["oneOf", "anyOf", "allOf"].iter().any(|keyword| schema.contains_key(*keyword));
+    if schema.get("type").is_some_and(|it| it == "object")
+        && !is_composed
+        && !schema.contains_key("additionalProperties")
+    {
+        schema.entry("properties").or_insert_with(|| json!({}));
+        schema.insert("additionalProperties".into(), false.into());
+    }
+}
