@@ -239,6 +239,15 @@ test('refuses bad settings without repeating their secrets', async (t) => {
   }
 });
 
+test('refuses to stand in front of itself', async (t) => {
+  const box = sandbox(t);
+  const mock = await serveMock(box, accept);
+  mock.close();
+  const { code, stderr } = await box.oriel(['proxy', mock.url, '--port', new URL(mock.url).port]);
+  assert.equal(code, 2);
+  assert.match(stderr, /the proxy's own/);
+});
+
 test('a slow call shows as a timeout, and its late reply corrects that', async (t) => {
   const { box, mock, proxy } = await startMocked(t, () => {}, ['--call-timeout', '50ms']);
   const reply = send(proxy.url, { body: modernCall(1, 'late') });
