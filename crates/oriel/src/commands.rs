@@ -1,13 +1,18 @@
 //! One file for each subcommand.
 
+mod call;
 mod calls;
 mod demo;
 mod export;
 mod frames;
 mod import;
+mod mcp;
 mod pin;
+mod project;
 mod proxy;
 mod prune;
+mod reference;
+mod serve;
 mod sessions;
 mod show;
 mod stats;
@@ -17,8 +22,9 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
-use oriel_mask::Masker;
+
 use oriel_store::{FILTER_HELP, Filter, Home, Store, Writer, units};
+use oriel_tool::Options;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -56,6 +62,14 @@ pub enum Command {
     /// Delete recordings, and overwrite them on disk
     #[command(after_help = FILTER_HELP)]
     Prune(prune::Prune),
+    /// Serve the panel, the API and MCP over HTTP
+    Serve(serve::Serve),
+    /// Serve Oriel's tools to an agent, as MCP over stdio
+    Mcp(mcp::Mcp),
+    /// Run any of Oriel's tools, and print its answer as JSON
+    Call(call::Call),
+    #[command(hide = true)]
+    Reference(reference::Reference),
 }
 
 impl Command {
@@ -75,6 +89,10 @@ impl Command {
             Self::Pin(command) => command.run(true),
             Self::Unpin(command) => command.run(false),
             Self::Prune(command) => command.run(),
+            Self::Serve(command) => command.run(),
+            Self::Mcp(command) => command.run(),
+            Self::Call(command) => command.run(),
+            Self::Reference(command) => command.run(),
         }
     }
 }
@@ -127,8 +145,11 @@ fn filter_of_sessions(words: &[String]) -> Result<Filter> {
     Ok(Filter::from_args(&words.iter().map(as_term).collect::<Vec<_>>())?)
 }
 
+/// Masked by the rules of the project that the command runs in.
 fn open_store(reveal: bool) -> Result<Store> {
-    Ok(Store::open(Home::from_env()?, if reveal { Masker::off() } else { Masker::default() })?)
+    oriel_traffic::tools::store(
+        &project::Project::from_env().open_with(Options { reveal, ..Options::default() })?.context(),
+    )
 }
 
 fn writer() -> Result<Writer> {

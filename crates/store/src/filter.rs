@@ -24,7 +24,7 @@ Terms must all match. A leading - negates one; a,b matches either; * is a wildca
   since:10m  until:      ago, or 14:30, 2027-01-31
   from:server            or client
   kind:stderr            or notification, http, stray, all; without it, calls alone
-  is:live                or ended, pinned, imported, probe (of the session)
+  is:live                or ended, pinned, imported, probe, oriel (of the session)
   \"some text\"            in the request or the response, in any letter case";
 
 const KEYS: [&str; 16] = [
@@ -78,6 +78,8 @@ pub(crate) enum Trait {
     Pinned,
     Imported,
     Probe,
+    /// The server is `oriel mcp` or `oriel serve`.
+    Oriel,
 }
 
 impl FromStr for Filter {
@@ -116,6 +118,18 @@ impl Filter {
         self.tests().any(|test| matches!(test, Test::Text(_)))
     }
 
+    /// Leaves out calls to Oriel's own MCP server, unless the filter picks its sessions in some other way.
+    /// `last` then skips them too.
+    pub fn without_oriel(mut self) -> Self {
+        let picks = |test: &Test| {
+            matches!(test, Test::Session(Some(_)) | Test::Server(_) | Test::Id(_) | Test::Is(Trait::Oriel))
+        };
+        if !self.terms.iter().any(|term| !term.negated && term.tests.iter().any(picks)) {
+            self.terms.push(Term { negated: true, tests: vec![Test::Is(Trait::Oriel)] });
+        }
+        self
+    }
+
     /// Leaves out pinned and imported sessions, unless the filter asks for them by id or with `is:`.
     pub fn sparing_kept_sessions(mut self) -> Self {
         for kept in [Trait::Pinned, Trait::Imported] {
@@ -152,6 +166,22 @@ impl Filter {
 
     pub fn names_kind(&self) -> bool {
         self.tests().any(|test| matches!(test, Test::Kind(_)))
+    }
+
+    /// Its terms about sessions alone.
+    pub(crate) fn of_sessions(&self) -> Self {
+        Self {
+            terms: self
+                .terms
+                .iter()
+                .filter(|term| !term.tests.iter().any(Test::is_about_calls))
+                .cloned()
+                .collect(),
+        }
+    }
+
+    pub fn leaves_out_oriel(&self) -> bool {
+        self.terms.iter().any(|term| term.negated && matches!(term.tests[..], [Test::Is(Trait::Oriel)]))
     }
 
     pub(crate) fn tests(&self) -> impl Iterator<Item = &Test> {
@@ -247,8 +277,12 @@ impl Test {
                 choose(key, value, kinds.chain([("all", None)])).map(Self::Kind)?
             }
             "is" => {
-                let others =
-                    [("pinned", Trait::Pinned), ("imported", Trait::Imported), ("probe", Trait::Probe)];
+                let others = [
+                    ("pinned", Trait::Pinned),
+                    ("imported", Trait::Imported),
+                    ("probe", Trait::Probe),
+                    ("oriel", Trait::Oriel),
+                ];
                 choose(
                     key,
                     value,

@@ -18,7 +18,7 @@ use oriel_wire::Micros;
 use rusqlite::Connection;
 
 pub use self::calls::{CallPage, CallQuery, Cursor};
-pub use self::follow::Follower;
+pub use self::follow::{Follower, Pulse};
 pub use self::frames::MaskedFrame;
 use crate::{Home, Result, Writer, presence, schema, units};
 

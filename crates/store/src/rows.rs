@@ -140,6 +140,8 @@ pub struct SessionRow {
     pub calls: u64,
     /// Calls that ended in an error, timed out or were abandoned.
     pub failures: u64,
+    /// Of those, the ones that the session's end left unanswered.
+    pub abandoned: u64,
     pub frames: u64,
     /// Frames that crossed while the store could not be written.
     pub missed_frames: u64,

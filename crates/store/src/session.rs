@@ -40,6 +40,8 @@ pub enum Transport {
     Http,
     /// The HTTP+SSE transport of 2024-11-05.
     Sse,
+    /// Another program reports the frames.
+    External,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -4,9 +4,9 @@ use anyhow::{Result, bail};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
-use crate::{Context, Group, Pane, Tier, Tool, ToolCall};
+use crate::{Context, Group, Pane, Tier, Tool};
 
 pub(crate) const FIND_TOOLS: &str = "find_tools";
 pub(crate) const READ_MORE: &str = "read_more";
@@ -69,28 +69,10 @@ struct FindTools {
 
 #[derive(Serialize)]
 struct Found {
-    tools: Vec<Described>,
+    tools: Vec<Value>,
     /// Weaker matches or, with no query, every tool. Ask for one by name to see its arguments.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    others: Vec<Named>,
-}
-
-#[derive(Serialize)]
-struct Named {
-    name: &'static str,
-    title: &'static str,
-    group: &'static str,
-    tier: Tier,
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct Described {
-    #[serde(flatten)]
-    named: Named,
-    description: String,
-    input_schema: Value,
-    run: Option<ToolCall>,
+    others: Vec<Value>,
 }
 
 fn find_tools(context: &Context, arguments: FindTools) -> Result<Found> {
@@ -98,8 +80,7 @@ fn find_tools(context: &Context, arguments: FindTools) -> Result<Found> {
     let query = words(&arguments.query[..arguments.query.floor_char_boundary(1000)]);
     let exact = toolbox.tool(arguments.query.trim()).ok().map(|tool| tool.name);
     let mut ranked: Vec<(usize, &Tool)> = toolbox
-        .tools()
-        .filter(|tool| !is_builtin(tool))
+        .feature_tools()
         .map(|tool| (score(tool, &query) + if exact == Some(tool.name) { 1000 } else { 0 }, tool))
         .filter(|(score, _)| *score > 0 || query.is_empty())
         .collect();
@@ -108,17 +89,11 @@ fn find_tools(context: &Context, arguments: FindTools) -> Result<Found> {
         return find_tools(context, FindTools { query: String::new() });
     }
 
-    let name = |tool: &Tool| Named {
-        name: tool.name,
-        title: tool.title,
-        group: tool.group.name,
-        tier: toolbox.tier_of(tool),
-    };
-    let describe = |&(_, tool): &(usize, &Tool)| Described {
-        named: name(tool),
-        description: tool.description().into(),
-        input_schema: tool.input_schema().clone(),
-        run: context.call_of(tool.name, Value::Object(Map::new())),
+    let name = |tool: &Tool| json!({ "name": tool.name, "title": tool.title, "tier": toolbox.tier_of(tool) });
+    let describe = |&(_, tool): &(usize, &Tool)| {
+        let mut described = toolbox.describe(tool);
+        described["run"] = json!(context.call_of(tool.name, json!({})));
+        described
     };
     let best = ranked
         .iter()

@@ -112,7 +112,7 @@ fn deserialize<T: DeserializeOwned>(value: &Value, at: json::Path) -> Result<T, 
     serde_path_to_error::deserialize(value).map_err(|error| {
         let below = error.path().to_string().parse::<json::Path>().unwrap_or_default();
         Problem {
-            path: below.steps().iter().fold(at, |path, step| path.with(step.clone())),
+            path: at.steps().iter().chain(below.steps()).cloned().collect(),
             why: error.inner().to_string(),
         }
     })

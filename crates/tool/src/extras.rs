@@ -1,4 +1,4 @@
-//! Prompts and resources. Each rests on a tool, and is gone when that tool is switched off.
+//! Prompts and resources. Each rests on tools, and is gone when one of them is switched off.
 
 use anyhow::Result;
 
@@ -11,7 +11,7 @@ pub struct Prompt {
     pub description: &'static str,
     /// The name and description of its one optional argument.
     pub argument: (&'static str, &'static str),
-    pub needs_tool: &'static str,
+    pub needs_tools: &'static [&'static str],
     /// Gets the argument as one short, masked line. It names tools through [`Context::mention`].
     pub render: fn(&Context, Option<&str>) -> String,
 }
@@ -23,7 +23,7 @@ pub struct ResourceTemplate {
     pub name: &'static str,
     pub title: &'static str,
     pub description: &'static str,
-    pub needs_tool: &'static str,
+    pub needs_tools: &'static [&'static str],
     /// Called about once a second while a client is watching the list.
     pub list: fn(&Context) -> Result<Vec<Resource>>,
     /// Gets the variable, and returns masked JSON, or `None` if there is no such resource.

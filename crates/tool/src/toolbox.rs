@@ -37,7 +37,7 @@ pub enum Listing {
     /// What common jobs need, from the groups that apply to the project.
     #[default]
     Common,
-    All,
+    /// Every tool of these groups; `all` is every group.
     Groups(Vec<String>),
 }
 

@@ -4,7 +4,7 @@ use anyhow::Result;
 use oriel_store::{CallQuery, CallRow, Cursor, Filter, Status, Store, units};
 use oriel_wire::{Kind, Side};
 
-use crate::terminal::{Cell, Column, Output, Table, counted, style, time_of};
+use crate::terminal::{Cell, Column, Output, Table, style, time_of};
 
 pub(super) const NOTHING_YET: &str =
     "Nothing has been recorded yet. Put `oriel tap --` in front of a server's command, or try `oriel demo`.";
@@ -70,30 +70,14 @@ fn explain_page(
     calls: &[CallRow],
     has_older: bool,
 ) -> Result<()> {
-    let newest = store.sessions(&Filter::default(), None, 1)?.pop();
     if calls.is_empty() {
-        out.note(if newest.is_none() { NOTHING_YET } else { "No call matches." })?;
+        let is_empty = store.session_ids(&Filter::default(), None, 1)?.is_empty();
+        out.note(if is_empty { NOTHING_YET } else { "No call matches." })?;
     }
     if has_older {
         out.note(&format!("These are the newest {}; use --limit N, or --json for all.", calls.len()))?;
     }
-    let ids: std::collections::BTreeSet<i64> = calls.iter().map(|call| call.session).collect();
-    let mut sessions = ids.iter().map(|&id| store.session(Some(id))).collect::<Result<Vec<_>, _>>()?;
-    sessions
-        .extend(newest.filter(|newest| !ids.contains(&newest.id) && (filter.is_empty() || calls.is_empty())));
-    for session in sessions {
-        let name = format!("Session {} ({})", session.id, session.server);
-        if session.missed_frames > 0 {
-            out.warning(&format!(
-                "{name} missed {} while the store could not be written.",
-                counted(session.missed_frames, "frame")
-            ))?;
-        }
-        if let Some(ending) = session.ending.as_ref().filter(|_| session.crashed) {
-            out.warning(&format!("{name}: {ending}. See `oriel sessions {}`.", session.id))?;
-        }
-    }
-    Ok(())
+    store.caveats(filter, calls)?.iter().try_for_each(|caveat| out.warning(caveat))
 }
 
 pub(super) struct Printer {
@@ -110,7 +94,10 @@ impl Printer {
         match &mut self.table {
             None => calls.try_for_each(|call| self.out.json(call))?,
             Some(table) => {
-                calls.for_each(|call| table.row(cells(call)));
+                // Ids follow commits, which two taps may make in either order.
+                let mut calls: Vec<_> = calls.collect();
+                calls.sort_by_key(|call| call.started_at);
+                calls.into_iter().for_each(|call| table.row(cells(call)));
                 table.print(&mut self.out)?;
             }
         }

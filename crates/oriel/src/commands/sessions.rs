@@ -91,9 +91,7 @@ fn state_of(session: &SessionRow) -> Cell {
     let (state, style) = match (&session.status, session.crashed) {
         (SessionStatus::Live, _) => ("live", style::GOOD),
         (_, true) => (session.ending.as_deref().unwrap_or("crashed"), style::BAD),
-        _ if !session.last_stderr.is_empty() || session.failures > 0 => {
-            (session.ending.as_deref().unwrap_or("ended"), style::PLAIN)
-        }
+        _ if session.abandoned > 0 => (session.ending.as_deref().unwrap_or("ended"), style::PLAIN),
         _ => ("ended", style::DIM),
     };
     let mut words = Vec::new();

@@ -20,22 +20,23 @@ impl Store {
     pub fn call(&self, id: i64) -> Result<CallDetail> {
         self.view(|view| {
             let located = view.entry(id)?;
-            let messages = view.messages(std::slice::from_ref(&located))?.pop().unwrap_or_default();
+            let mut messages = view.messages(std::slice::from_ref(&located))?.pop().unwrap_or_default();
+            let (http, (request, response)) = (std::mem::take(&mut messages.http), messages.into_json());
             let related = view.rows_where(format!("e.parent = {id}"), MAX_RELATED)?;
             let all_related =
                 view.number("SELECT count(*) FROM entries WHERE parent = ?", [id])?.unwrap_or(0);
             let (stderr, stderr_omitted) = view.nearby_stderr(&located.row)?;
             Ok(CallDetail {
                 call: located.row,
-                request: messages.request.and_then(as_json),
-                response: messages.response.and_then(as_json),
+                request,
+                response,
                 request_frame: located.request.0,
                 response_frame: located.reply.map(|(frame, _)| frame),
                 related_omitted: (all_related as usize - related.len()) as u64,
                 related: related.into_iter().map(|it| it.row).collect(),
                 stderr,
                 stderr_omitted,
-                http: messages.http,
+                http,
             })
         })
     }
@@ -46,26 +47,31 @@ impl Store {
         filter: &Filter,
         mut visit: impl FnMut(&CallRow, Messages) -> Result<(), E>,
     ) -> Result<(), E> {
-        self.each_page(filter, |page| {
-            let mut rest = &page[..];
-            while !rest.is_empty() {
-                let mut bytes = 0;
-                let fitting = rest.iter().take_while(|it| {
-                    bytes += it
-                        .row
-                        .request_bytes
-                        .saturating_add(it.row.response_bytes.unwrap_or(0))
-                        .min(MESSAGES_BYTES);
-                    bytes <= MESSAGES_BYTES
-                });
-                let calls;
-                (calls, rest) = rest.split_at(fitting.count());
-                for (call, messages) in calls.iter().zip(self.view(|view| view.messages(calls))?) {
-                    visit(&call.row, messages)?;
-                }
+        self.each_page(filter, |page| self.with_messages(&page, &mut visit))
+    }
+
+    pub(super) fn with_messages<E: From<Error>>(
+        &self,
+        mut rest: &[Located],
+        mut visit: impl FnMut(&CallRow, Messages) -> Result<(), E>,
+    ) -> Result<(), E> {
+        while !rest.is_empty() {
+            let mut bytes = 0;
+            let fitting = rest.iter().take_while(|it| {
+                bytes += it
+                    .row
+                    .request_bytes
+                    .saturating_add(it.row.response_bytes.unwrap_or(0))
+                    .min(MESSAGES_BYTES);
+                bytes <= MESSAGES_BYTES
+            });
+            let calls;
+            (calls, rest) = rest.split_at(fitting.count());
+            for (call, messages) in calls.iter().zip(self.view(|view| view.messages(calls))?) {
+                visit(&call.row, messages)?;
             }
-            Ok(())
-        })
+        }
+        Ok(())
     }
 }
 
@@ -142,6 +148,13 @@ impl View<'_> {
         frames.sort_unstable();
         let shown = frames.split_off(frames.len().saturating_sub(MAX_STDERR_LINES));
         Ok((self.stderr_lines(call.session, shown)?, frames.len() as u64))
+    }
+}
+
+impl Messages {
+    /// The request and the response. One that is not JSON becomes a JSON string.
+    pub fn into_json(self) -> (Option<Box<RawValue>>, Option<Box<RawValue>>) {
+        (self.request.and_then(as_json), self.response.and_then(as_json))
     }
 }
 

@@ -1,12 +1,13 @@
 //! Follows what any process writes to the store.
 
+use rusqlite::Connection;
 use rustc_hash::FxHashMap;
 
-use super::calls::status_from;
+use super::calls::{Located, status_from};
 use super::search::Order;
 use super::selection::Selection;
 use super::{Store, View, id_list};
-use crate::{CallRow, Filter, Result, Status};
+use crate::{CallRow, Error, Filter, Messages, Result, Status, schema};
 
 const ENTRIES_PER_POLL: i64 = 8192;
 
@@ -42,6 +43,25 @@ impl Store {
     }
 }
 
+/// Tells, for a few microseconds a look, whether anyone has written to the store.
+#[derive(Debug)]
+pub struct Pulse {
+    connection: Connection,
+    version: Option<i64>,
+}
+
+impl Pulse {
+    pub fn new(store: &Store) -> Result<Self> {
+        Ok(Self { connection: schema::connect(&store.home, schema::PATIENCE)?, version: None })
+    }
+
+    pub fn has_changed(&mut self) -> Result<bool> {
+        let version =
+            self.connection.prepare_cached("PRAGMA data_version")?.query_row([], |row| row.get(0))?;
+        Ok(self.version.replace(version) != Some(version))
+    }
+}
+
 impl Follower {
     /// The id of the last entry looked at.
     pub fn seen(&self) -> i64 {
@@ -55,6 +75,25 @@ impl Follower {
 
     /// What has changed since the last poll, oldest first.
     pub fn poll(&mut self) -> Result<Vec<CallRow>> {
+        Ok(self.changes()?.into_iter().map(|located| located.row).collect())
+    }
+
+    /// [`Self::poll`] with each call's messages. `visit` may block.
+    pub fn poll_with_messages<E: From<Error>>(
+        &mut self,
+        visit: impl FnMut(&CallRow, Messages) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let changes = self.changes()?;
+        self.store.with_messages(&changes, visit)
+    }
+
+    /// Goes back to where an earlier follower was: what it had seen, and which of that was still open.
+    pub fn rewind(&mut self, seen: i64, open: impl IntoIterator<Item = i64>) {
+        self.seen = self.seen.min(seen);
+        self.open = open.into_iter().filter(|&id| id <= self.seen).map(|id| (id, Status::Pending)).collect();
+    }
+
+    fn changes(&mut self) -> Result<Vec<Located>> {
         let Self { store, filter, seen, open, is_behind } = self;
         store.view(|view| {
             let newest = view.last_entry()?;
@@ -86,7 +125,7 @@ impl Follower {
             }
             *open = statuses.into_iter().filter(|(_, status)| status.is_open()).collect();
             *is_behind = *seen < newest;
-            Ok(rows.into_iter().map(|located| located.row).collect())
+            Ok(rows)
         })
     }
 }

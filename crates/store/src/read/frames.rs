@@ -74,6 +74,32 @@ impl Store {
         self.frames_where(session, numbers, |entry| entry.is_some_and(|id| entries.contains(&id)), visit)
     }
 
+    /// The position after everything that is stored now, for [`Self::each_frame_after`].
+    pub fn frame_position(&self) -> Result<i64> {
+        self.view(|view| {
+            Ok(view.number("SELECT seq FROM sqlite_sequence WHERE name = 'blocks'", [])?.unwrap_or(0))
+        })
+    }
+
+    /// The frames that any recorder stored between two positions. `visit` may block.
+    pub fn each_frame_after<E: From<Error>>(
+        &self,
+        mut position: i64,
+        up_to: i64,
+        mut visit: impl FnMut(MaskedFrame<'_>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let sql = "SELECT b.id, session, first_frame, last_frame FROM blocks b CROSS JOIN sessions s ON s.id = session
+            WHERE b.id > ? AND b.id <= ? AND NOT imported ORDER BY b.id LIMIT 256";
+        while position < up_to {
+            let blocks: Vec<(i64, i64, i64, i64)> = self.view(|view| view.all(sql, (position, up_to)))?;
+            position = blocks.last().map_or(up_to, |block| block.0);
+            for (_, session, first, last) in blocks {
+                self.each_frame(session, first as u64..=last as u64, &mut visit)?;
+            }
+        }
+        Ok(())
+    }
+
     fn add_matching_entries(
         &self,
         session: i64,

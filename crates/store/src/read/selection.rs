@@ -14,6 +14,8 @@ pub(super) const IS_PROBE: &str = "(s.only_probes AND NOT coalesce(s.ending ->> 
         WHERE next.id BETWEEN s.id + 1 AND s.id + 100 AND next.started_at < s.last_at + 10000000
         AND next.about ->> 'command' IS s.about ->> 'command' AND next.about ->> 'url' IS s.about ->> 'url'))";
 
+const IS_ORIEL: &str = "s.server ->> 'name' IS 'oriel'";
+
 /// A filter with `last`, names and times worked out.
 #[derive(Debug, Clone)]
 pub(super) struct Selection {
@@ -28,6 +30,7 @@ pub(super) struct Selection {
 
 impl View<'_> {
     pub(super) fn select(&self, filter: &Filter) -> Result<Selection> {
+        let filter = &self.with_ids(filter)?;
         let (mut conditions, mut texts) = (Vec::new(), Vec::new());
         let mut source = "entries e NOT INDEXED";
         let (mut first, mut last) = (
@@ -38,10 +41,9 @@ impl View<'_> {
             conditions.push("e.kind = 0".to_owned());
         }
 
-        let session_terms = filter.terms.iter().filter(|term| !term.tests.iter().any(Test::is_about_calls));
-        // Leaving out a time or a run leaves out calls, not their whole sessions.
-        let narrowing: Vec<&Term> =
-            session_terms.filter(|term| !(term.negated && is_partial(term))).collect();
+        let session_terms = filter.of_sessions().terms;
+        // A negated term seldom narrows, so it is checked call by call.
+        let narrowing: Vec<&Term> = session_terms.iter().filter(|term| !term.negated).collect();
         if !narrowing.is_empty() {
             let condition = all_of(narrowing.into_iter(), |test| self.session_test(test, true))?;
             let sessions: Vec<(i64, Option<i64>, Option<i64>)> = self.all(
@@ -65,14 +67,14 @@ impl View<'_> {
         for term in &filter.terms {
             match &term.tests[..] {
                 [Test::Text(pattern)] => texts.push((pattern.clone(), !term.negated)),
-                tests if is_partial(term) || tests.iter().any(Test::is_about_calls) => {
+                tests if term.negated || is_partial(term) || tests.iter().any(Test::is_about_calls) => {
                     conditions.push(all_of([term].into_iter(), |test| self.entry_test(test))?);
                 }
                 _ => {}
             }
             if let ([Test::Run(run)], false) = (&term.tests[..], term.negated) {
                 let sql = "SELECT min(first_entry) FROM run_sessions WHERE run = ?";
-                first = first.max(self.number(sql, [self.run_id(*run)?])?.unwrap_or(0));
+                first = first.max(self.number(sql, [run])?.unwrap_or(0));
             }
         }
         Ok(Selection { source, condition: conditions.join(" AND "), ids: first..=last, texts })
@@ -80,8 +82,7 @@ impl View<'_> {
 
     /// The filter's terms that are about sessions. A session is `until` a time if all of it is.
     pub(super) fn session_condition(&self, filter: &Filter) -> Result<String> {
-        let terms = filter.terms.iter().filter(|term| !term.tests.iter().any(Test::is_about_calls));
-        all_of(terms, |test| self.session_test(test, false))
+        all_of(self.with_ids(&filter.of_sessions())?.terms.iter(), |test| self.session_test(test, false))
     }
 
     /// An entry's [`Status`], as its number.
@@ -104,31 +105,40 @@ impl View<'_> {
         format!("(s.ended_at IS NULL AND s.id NOT IN ({}))", id_list(self.killed.iter().copied()))
     }
 
-    pub(super) fn session_id(&self, id: Option<i64>) -> Result<i64> {
-        let Some(id) = id else {
-            let newest = format!("SELECT id FROM sessions s WHERE NOT {IS_PROBE} ORDER BY id DESC LIMIT 1");
-            return Ok(self.number(&newest, [])?.unwrap_or(0));
-        };
-        self.number("SELECT id FROM sessions WHERE id = ?", [id])?
-            .ok_or_else(|| Error::NotFound(format!("there is no session {id}")))
-    }
-
-    fn run_id(&self, id: Option<i64>) -> Result<i64> {
-        let Some(id) = id else {
-            return Ok(self
-                .number("SELECT id FROM runs ORDER BY last_at DESC, id DESC LIMIT 1", [])?
-                .unwrap_or(0));
-        };
-        self.number("SELECT id FROM runs WHERE id = ?", [id])?
-            .ok_or_else(|| Error::NotFound(format!("there is no run {id}")))
+    /// Checks the ids of sessions and runs, and puts one in the place of `last`: 0 if there is none.
+    pub(super) fn with_ids(&self, filter: &Filter) -> Result<Filter> {
+        let counts = format!(
+            "NOT {IS_PROBE} AND NOT {}",
+            if filter.leaves_out_oriel() { format!("({IS_ORIEL})") } else { "0".into() }
+        );
+        let newest_session = format!("SELECT id FROM sessions s WHERE {counts} ORDER BY id DESC LIMIT 1");
+        let newest_run = format!(
+            "SELECT id FROM runs WHERE EXISTS (SELECT 1 FROM run_sessions JOIN sessions s ON s.id = session
+                WHERE run = runs.id AND {counts}) ORDER BY last_at DESC, id DESC LIMIT 1"
+        );
+        let mut filter = filter.clone();
+        for test in filter.terms.iter_mut().flat_map(|term| &mut term.tests) {
+            let (id, noun, newest) = match test {
+                Test::Session(id) => (id, "session", &newest_session),
+                Test::Run(id) => (id, "run", &newest_run),
+                _ => continue,
+            };
+            *id = Some(match *id {
+                None => self.number(newest, [])?.unwrap_or(0),
+                Some(id) => self
+                    .number(&format!("SELECT id FROM {noun}s WHERE id = ?"), [id])?
+                    .ok_or_else(|| Error::NotFound(format!("there is no {noun} {id}")))?,
+            });
+        }
+        Ok(filter)
     }
 
     /// With `in_part`, a session matches a time if some of it does.
     fn session_test(&self, test: &Test, in_part: bool) -> Result<String> {
         Ok(match test {
-            Test::Session(id) => format!("s.id = {}", self.session_id(*id)?),
+            Test::Session(id) => format!("s.id = {}", id.unwrap_or(0)),
             Test::Run(id) => {
-                format!("s.id IN (SELECT session FROM run_sessions WHERE run = {})", self.run_id(*id)?)
+                format!("s.id IN (SELECT session FROM run_sessions WHERE run = {})", id.unwrap_or(0))
             }
             Test::Server(name) => name_test("s.name", name),
             Test::Client(name) => name_test("s.client ->> 'name'", name),
@@ -137,6 +147,7 @@ impl View<'_> {
             Test::Is(Trait::Pinned) => "s.pinned".into(),
             Test::Is(Trait::Imported) => "s.imported".into(),
             Test::Is(Trait::Probe) => IS_PROBE.into(),
+            Test::Is(Trait::Oriel) => IS_ORIEL.into(),
             Test::Since(time) => format!("s.last_at >= {}", units::parse_time(time, self.now)?),
             Test::Until(time) if in_part => format!("s.started_at < {}", units::parse_time(time, self.now)?),
             Test::Until(time) => format!("s.last_at < {}", units::parse_time(time, self.now)?),
@@ -158,7 +169,7 @@ impl View<'_> {
         };
         Ok(match test {
             Test::Id(id) => format!("e.id = {id}"),
-            Test::Run(id) => format!("e.run IS {}", self.run_id(*id)?),
+            Test::Run(id) => format!("e.run IS {}", id.unwrap_or(0)),
             Test::Since(time) => format!("e.at >= {}", units::parse_time(time, self.now)?),
             Test::Until(time) => format!("e.at < {}", units::parse_time(time, self.now)?),
             Test::Tool(name) => name_test("e.tool", name),

@@ -1,5 +1,7 @@
 //! Lists of sessions and runs.
 
+use std::collections::BTreeSet;
+
 use oriel_wire::Micros;
 use rusqlite::Row;
 use serde::de::DeserializeOwned;
@@ -10,7 +12,7 @@ use super::selection::IS_PROBE;
 use super::{Store, View};
 use crate::filter::{Test, Trait};
 use crate::units::Time;
-use crate::{Ending, Error, Filter, Result, RunRow, SessionRow, SessionStatus, StderrLine};
+use crate::{CallRow, Ending, Error, Filter, Result, RunRow, SessionRow, SessionStatus, StderrLine};
 
 const LAST_STDERR_LINES: u32 = 30;
 const STDERR_LINE_BYTES: usize = 4096;
@@ -64,9 +66,48 @@ impl Store {
 
     /// `None` is the newest.
     pub fn session(&self, id: Option<i64>) -> Result<SessionRow> {
-        self.view(|view| match view.session_id(id)? {
-            0 => Err(Error::NotFound("nothing has been recorded yet".into())),
-            id => view.session(id),
+        let found = self.sessions(&Filter::default().with(Test::Session(id)), None, 1)?.pop();
+        found.ok_or_else(|| Error::NotFound("nothing has been recorded yet".into()))
+    }
+
+    /// What a list of calls does not show by itself: missed frames, and servers that crashed.
+    pub fn caveats(&self, filter: &Filter, calls: &[CallRow]) -> Result<Vec<String>> {
+        let mut ids: BTreeSet<i64> = calls.iter().map(|call| call.session).collect();
+        // A server that did not start may have no calls at all.
+        ids.extend(self.session_ids(&filter.of_sessions(), None, 1)?);
+        let ids: Vec<i64> = ids.into_iter().collect();
+        let mut caveats = Vec::new();
+        for session in self.view(|view| view.sessions(&ids))?.into_iter().rev() {
+            let name = format!("Session {} ({})", session.id, session.server);
+            if session.missed_frames > 0 {
+                caveats.push(format!(
+                    "{name} missed {} of its frames while the store could not be written.",
+                    session.missed_frames
+                ));
+            }
+            if let Some(ending) = session.ending.as_ref().filter(|_| session.crashed) {
+                let stderr =
+                    session.telling_stderr().map(|line| format!("; stderr: {line}")).unwrap_or_default();
+                caveats.push(format!("{name}: {ending}{stderr}"));
+            }
+        }
+        Ok(caveats)
+    }
+
+    /// Those with an id above `after`, and those of `earlier` that are no longer live. Oldest first.
+    pub fn sessions_changed(
+        &self,
+        after: i64,
+        earlier: impl IntoIterator<Item = i64>,
+    ) -> Result<Vec<SessionRow>> {
+        self.view(|view| {
+            let sql = format!(
+                "SELECT id FROM sessions WHERE id > ? UNION
+                 SELECT id FROM sessions s WHERE id IN (SELECT value FROM json_each(?)) AND NOT {}",
+                view.is_live_sql()
+            );
+            let ids = view.ids(&sql, (after, format!("[{}]", super::id_list(earlier))))?;
+            Ok(view.sessions(&ids)?.into_iter().rev().collect())
         })
     }
 
@@ -139,8 +180,8 @@ impl View<'_> {
     fn sessions(&self, ids: &[i64]) -> Result<Vec<SessionRow>> {
         let troubled = "FROM entries e INDEXED BY troubled_calls WHERE e.session = s.id AND e.outcome % 2 = 0 AND e.kind = 0";
         let mut statement = self.sql.prepare_cached(&format!(
-            "SELECT s.*, {} AS live, {IS_PROBE} AS probe, (SELECT count(*) {troubled} AND {}) AS failures,
-                EXISTS (SELECT 1 {troubled} AND e.outcome = 0) AS unanswered,
+            "SELECT s.*, {0} AS live, {IS_PROBE} AS probe, (SELECT count(*) {troubled} AND {1}) AS failures,
+                (SELECT count(*) {troubled} AND e.outcome = 0 AND {1}) AS unanswered,
                 (SELECT json_group_array(run) FROM run_sessions WHERE session = s.id) AS runs
              FROM sessions s WHERE id IN (SELECT value FROM json_each(?)) ORDER BY id DESC",
             self.is_live_sql(),
@@ -156,8 +197,8 @@ impl View<'_> {
         let ending =
             self.json::<Option<Ending>>(row, "ending")?.or_else(|| (!live).then(Ending::recorder_killed));
         let crashed = ending.as_ref().is_some_and(|ending| ending.crashed);
-        let last_stderr =
-            if crashed || (!live && row.get("unanswered")?) { self.last_stderr(id)? } else { Vec::new() };
+        let abandoned = if live { 0 } else { count("unanswered")? };
+        let last_stderr = if crashed || abandoned > 0 { self.last_stderr(id)? } else { Vec::new() };
         let (missed_frames, pruned_frames) = (count("missed_frames")?, count("pruned_frames")?);
         Ok(SessionRow {
             id,
@@ -177,6 +218,7 @@ impl View<'_> {
             last_stderr: last_stderr.into_iter().map(|line| line.text).collect(),
             calls: count("calls")?.saturating_sub(count("pruned_calls")?),
             failures: count("failures")?,
+            abandoned,
             frames: count("frames")?.saturating_sub(missed_frames + pruned_frames),
             missed_frames,
             pruned_frames,

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use oriel_wire::{Channel, Frame, Handshake, Kind, MAX_FRAME_BYTES, Micros, Pairer, Side};
+use oriel_wire::{Channel, Frame, Handshake, Kind, MAX_FRAME_BYTES, Micros, Pairer, Peer, Side};
 use rusqlite::blob::ZeroBlob;
 use rusqlite::{Connection, MAIN_DB};
 
@@ -118,6 +118,12 @@ impl Recording {
         self.has_news = true;
     }
 
+    /// For a session whose frames do not name the client.
+    pub fn set_client(&mut self, client: Peer) {
+        self.record.client = Some(client);
+        self.has_news = true;
+    }
+
     pub fn about_mut(&mut self) -> &mut About {
         self.has_news = true;
         &mut self.record.about
@@ -158,7 +164,7 @@ impl Recording {
         let total_calls = self.record.calls + calls().count() as u64;
         SessionRecord {
             name: self.given_name.as_ref().or(own_name).unwrap_or(&self.record.name).clone(),
-            client: handshake.client.clone(),
+            client: handshake.client.clone().or_else(|| self.record.client.clone()),
             server: handshake.server.clone(),
             protocol: handshake.protocol.clone(),
             only_probes: total_calls > 0

@@ -105,6 +105,12 @@ impl Path {
     }
 }
 
+impl FromIterator<Step> for Path {
+    fn from_iter<I: IntoIterator<Item = Step>>(steps: I) -> Self {
+        Self(steps.into_iter().collect())
+    }
+}
+
 /// A leading `$` is allowed, and so is a JSON Pointer.
 impl FromStr for Path {
     type Err = anyhow::Error;

@@ -8,7 +8,7 @@ use oriel_mask::Masker;
 use serde_json::json;
 use serde_json::value::RawValue;
 
-use super::Toolbox;
+use super::{Refusal, Toolbox};
 use crate::json::{self, Cut, Path};
 use crate::{Tool, builtin};
 
@@ -58,6 +58,16 @@ impl Toolbox {
     /// The text, capped and marked as data, and the base64 PNG if there is one.
     pub fn answer_for_agent(&self, answer: Answer) -> (String, Option<String>) {
         (self.for_agent(answer.json, answer.is_from_outside), answer.image.map(|(_, png)| png))
+    }
+
+    /// A refusal is capped too: it may quote a build's whole output.
+    pub fn refusal_for_agent(&self, refusal: &Refusal) -> String {
+        let (text, room) = (refusal.to_string(), self.0.config.limits().answer_bytes / 2 - 50);
+        if text.len() <= 2 * room {
+            return text;
+        }
+        let (start, end) = (text.floor_char_boundary(room), text.ceil_char_boundary(text.len() - room));
+        format!("{}\n… {} bytes are left out …\n{}", &text[..start], end - start, &text[end..])
     }
 
     pub(super) fn for_agent(&self, json: String, is_from_outside: bool) -> String {

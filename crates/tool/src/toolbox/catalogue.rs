@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use oriel_store::nearest;
+use serde_json::{Value, json};
 
 use super::{Listing, Refusal, Toolbox};
 use crate::{Group, Prompt, Resource, ResourceTemplate, Tier, Tool, builtin};
@@ -27,6 +28,18 @@ impl Toolbox {
     /// Every tool that is on.
     pub fn tools(&self) -> impl Iterator<Item = &Tool> {
         self.0.registry.tools.iter().filter(|tool| self.why_off(tool).is_none())
+    }
+
+    /// Those of [`Self::tools`] that do a job, without the ones that lead an agent to them.
+    pub fn feature_tools(&self) -> impl Iterator<Item = &Tool> {
+        self.tools().filter(|tool| !builtin::is_builtin(tool))
+    }
+
+    pub fn describe(&self, tool: &Tool) -> Value {
+        json!({
+            "name": tool.name, "title": tool.title, "group": tool.group.name, "tier": self.tier_of(tool),
+            "description": tool.description(), "inputSchema": tool.input_schema(),
+        })
     }
 
     pub fn listed_tools(&self) -> impl Iterator<Item = &Tool> {
@@ -67,7 +80,7 @@ impl Toolbox {
     }
 
     pub fn prompts(&self) -> impl Iterator<Item = &Prompt> {
-        self.0.registry.prompts.iter().filter(|prompt| self.tool(prompt.needs_tool).is_ok())
+        self.0.registry.prompts.iter().filter(|prompt| self.has_all(prompt.needs_tools))
     }
 
     pub fn render_prompt(&self, prompt: &Prompt, argument: Option<&str>) -> String {
@@ -81,7 +94,7 @@ impl Toolbox {
     }
 
     pub fn resource_templates(&self) -> impl Iterator<Item = &ResourceTemplate> {
-        self.0.registry.resources.iter().filter(|template| self.tool(template.needs_tool).is_ok())
+        self.0.registry.resources.iter().filter(|template| self.has_all(template.needs_tools))
     }
 
     /// Each with its URI. It blocks.
@@ -107,7 +120,7 @@ impl Toolbox {
         }
         match &self.0.listing {
             _ if builtin::is_builtin(tool) => true,
-            Listing::All => true,
+
             Listing::Groups(names) => names.iter().any(|name| name == tool.group.name || name == "all"),
             Listing::Common => tool.is_common && self.applies(tool.group),
         }
@@ -119,8 +132,12 @@ impl Toolbox {
         self.0.applying_groups.get_or_init(applying).contains(&group.name)
     }
 
+    fn has_all(&self, tools: &[&str]) -> bool {
+        tools.iter().all(|name| self.tool(name).is_ok())
+    }
+
     fn unlisted_tools(&self) -> impl Iterator<Item = &Tool> {
-        self.0.registry.feature_tools().filter(|tool| self.why_off(tool).is_none() && !self.is_listed(tool))
+        self.feature_tools().filter(|tool| !self.is_listed(tool))
     }
 
     /// Those with a tool that is on.

@@ -111,7 +111,11 @@ async fn a_gateway_runs_only_its_own_tier_and_a_panic_costs_one_call() {
 
 #[tokio::test]
 async fn what_is_off_is_gone() {
-    let toolbox = open("", Options { read_only: true, listing: Listing::All, ..Options::default() }).unwrap();
+    let toolbox = open(
+        "",
+        Options { read_only: true, listing: Listing::Groups(vec!["all".into()]), ..Options::default() },
+    )
+    .unwrap();
     assert_eq!(listed(&toolbox), "look try_on wait read_more find_tools");
     assert_eq!(call(&toolbox, "try_on", Value::Null).await, "false");
     assert!(call(&toolbox, "run_read_tool", json!({ "name": "buy" })).await.contains("read-only mode"));

@@ -1,0 +1,64 @@
+use anyhow::Result;
+use oriel_server::{ServeOptions, Server};
+
+use super::project::{Offer, block_on};
+use crate::terminal::{self, Output};
+
+#[derive(clap::Args)]
+pub struct Serve {
+    /// [default: 6898, or a free one when that is taken]
+    #[arg(long)]
+    port: Option<u16>,
+    /// The address to listen on
+    #[arg(long, default_value = "127.0.0.1")]
+    host: String,
+    /// Also admit this Origin and its Host, such as a TLS front's https://oriel.example.com
+    #[arg(long, value_name = "ORIGIN")]
+    allowed_origin: Vec<String>,
+    /// Serve everything under this path
+    #[arg(long, value_name = "PATH", default_value = "/", value_parser = oriel_server::parse_base)]
+    base: String,
+    /// Ask for no token, so that any program on this machine can read recordings; only on loopback
+    #[arg(long)]
+    no_auth: bool,
+    /// Do not open the panel in a browser
+    #[arg(long)]
+    no_open: bool,
+    #[command(flatten)]
+    offer: Offer,
+}
+
+impl Serve {
+    pub fn run(self) -> Result<()> {
+        let toolbox = self.offer.open()?;
+        toolbox.warnings().iter().for_each(|warning| terminal::tell(&format!("oriel: {warning}")));
+        let Self { host, port, base, allowed_origin: allowed_origins, no_auth, .. } = self;
+        block_on(async {
+            let server =
+                Server::listen(toolbox, ServeOptions { host, port, base, allowed_origins, no_auth }).await?;
+            announce(&server)?;
+            server.run().await
+        })
+    }
+}
+
+fn announce(server: &Server) -> Result<()> {
+    let token = match server.token().map(|token| token.file()) {
+        Some(Some(file)) => format!("in {}", file.display()),
+        Some(None) => "from ORIEL_MCP_TOKEN".into(),
+        None => "none (--no-auth)".into(),
+    };
+    let mut out = Output::new();
+    out.text(&format!("Oriel is serving {}", server.url))?;
+    out.facts([
+        ("MCP", Some(server.mcp_url())),
+        ("events", Some(format!("{}events", server.url.replacen("http", "ws", 1)))),
+        ("token", Some(token)),
+    ])?;
+    if !server.is_loopback {
+        out.warning(
+            "Other machines can connect, and plain HTTP shows them the token: put a TLS front before it.",
+        )?;
+    }
+    out.flush()
+}

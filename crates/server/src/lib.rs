@@ -1,0 +1,11 @@
+//! Serves the tool registry over MCP and HTTP, with access control.
+
+mod client_config;
+mod http;
+mod mcp;
+mod token;
+
+pub use client_config::{ClientConfigs, Endpoint};
+pub use http::{DEFAULT_PORT, ServeOptions, Server, parse_base};
+pub use mcp::{OpenToolbox, serve_stdio};
+pub use token::Token;

@@ -1,0 +1,78 @@
+//! The `traffic` group: what agents use to read recordings.
+
+mod debug_server;
+mod inspect_call;
+mod list_calls;
+mod list_sessions;
+mod manage_sessions;
+mod session_resource;
+mod traffic_stats;
+
+use anyhow::Result;
+use oriel_store::{Filter, Store, Writer};
+use oriel_tool::{Context, Group, Pane};
+
+pub static GROUP: Group = Group {
+    instructions: |context| {
+        let first = context.mention("list_calls", serde_json::json!({ "filter": "status:failed" }))?;
+        Some(format!(
+            "Oriel records MCP traffic. To find why a call failed or was slow, start with {first}, then inspect the call."
+        ))
+    },
+    ..Group::named("traffic")
+};
+
+const NOTHING_YET: &str = "Nothing has been recorded yet. Put `oriel tap --` in front of a server's command in the \
+    client's config, or `oriel proxy URL` in front of an HTTP server, and use the client again.";
+
+pub fn pane() -> Pane {
+    // The store masks what it hands out.
+    let tools = [
+        list_sessions::tool(),
+        list_calls::tool(),
+        inspect_call::tool(),
+        traffic_stats::tool(),
+        manage_sessions::pin_tool(),
+        manage_sessions::delete_tool(),
+    ];
+    Pane {
+        tools: tools.map(oriel_tool::Tool::masks_itself).into(),
+        prompts: vec![debug_server::PROMPT],
+        resources: vec![session_resource::TEMPLATE],
+        ..Pane::default()
+    }
+}
+
+/// The recordings, through the project's masker.
+pub fn store(context: &Context) -> Result<Store> {
+    let shared = context.service(|| Ok(Store::open(context.home().clone(), context.masker().clone())?))?;
+    Ok(Store::clone(&shared))
+}
+
+pub fn writer(context: &Context) -> Result<Writer> {
+    Ok(Writer::new(context.home().clone(), oriel_store::max_store_size()?))
+}
+
+/// An agent's own calls to a tapped Oriel would otherwise be the newest in every list.
+fn agent_filter(text: &str) -> Result<Filter> {
+    Ok(text.parse::<Filter>()?.without_oriel())
+}
+
+fn filter_link(context: &Context, filter: &str) -> Option<String> {
+    let encoded: String =
+        url::form_urlencoded::byte_serialize(context.masker().mask(filter.as_bytes()).as_ref()).collect();
+    context.panel_link(&format!("filter={}", encoded.replace('+', "%20")))
+}
+
+/// Says why a list is empty, and that Oriel's own sessions are left out of it.
+fn list_notes(store: &Store, filter: &str, is_empty: bool) -> Result<Vec<String>> {
+    let has_any = |filter: Filter| Ok::<_, anyhow::Error>(!store.session_ids(&filter, None, 1)?.is_empty());
+    let mut notes = Vec::new();
+    if is_empty && !has_any(agent_filter("")?)? {
+        notes.push(NOTHING_YET.to_owned());
+    }
+    if agent_filter(filter)?.leaves_out_oriel() && has_any("is:oriel".parse()?)? {
+        notes.push("Calls to Oriel's own server are left out; the filter is:oriel shows them.".into());
+    }
+    Ok(notes)
+}
