@@ -1,5 +1,6 @@
 //! `cargo xtask`: everything that a contributor or CI runs.
 
+mod bundle;
 mod setup;
 mod shell;
 mod tasks;
@@ -9,7 +10,8 @@ use std::process::ExitCode;
 const USAGE: &str = "\
 usage: cargo xtask TASK
 
-  setup          Install Node 24, the npm packages and the Python packages that tests use
+  setup          Install Node 24, Chromium, and the npm and Python packages that tests use
+  bundle         Build web/ into the committed bundles; with --check, fail if they are stale
   lint           Run rustfmt, clippy, Biome and tsc
   test [FILTER]  Lint and run every test. With FILTER, only the files in tests/ whose name
                  holds it or, when there are none, the Rust tests whose name does
@@ -23,6 +25,8 @@ fn main() -> ExitCode {
     let args: Vec<&str> = args.iter().map(String::as_str).collect();
     let outcome = match args[..] {
         ["setup"] => setup::for_tests(),
+        ["bundle"] => bundle::write(),
+        ["bundle", "--check"] => bundle::check(),
         ["lint"] => tasks::lint(),
         ["test"] => tasks::test_all(),
         ["test", filter] => tasks::test_matching(filter),

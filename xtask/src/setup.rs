@@ -1,6 +1,7 @@
 //! Installs what tests and benchmarks need, inside the repository.
 
-use std::fs;
+use std::path::PathBuf;
+use std::{env, fs};
 
 use anyhow::{Context, Result};
 
@@ -8,6 +9,7 @@ use crate::shell::{command, root, run};
 
 pub fn for_tests() -> Result<()> {
     npm_packages()?;
+    chromium()?;
     python_packages("tests")
 }
 
@@ -18,6 +20,29 @@ pub fn for_benchmarks() -> Result<()> {
 
 pub fn npm_packages() -> Result<()> {
     install_if_stale("package-lock.json", "node_modules", || run(&mut command("npm", &["ci"])))
+}
+
+/// Where Chromium or Chrome is: `ORIEL_BROWSER`, on `PATH`, or where macOS keeps it.
+pub fn installed_browser() -> Option<PathBuf> {
+    let path = env::var_os("PATH").unwrap_or_default();
+    let on_path = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"]
+        .into_iter()
+        .flat_map(|name| env::split_paths(&path).map(move |folder| folder.join(name)));
+    let on_macos = ["Chromium", "Google Chrome"]
+        .map(|name| format!("/Applications/{name}.app/Contents/MacOS/{name}").into());
+    env::var_os("ORIEL_BROWSER")
+        .map(PathBuf::from)
+        .or_else(|| on_path.chain(on_macos).find(|it| it.is_file()))
+}
+
+fn chromium() -> Result<()> {
+    if installed_browser().is_some() {
+        return Ok(());
+    }
+    let install = "as_root=$([ $(id -u) = 0 ] || echo sudo); $as_root apt-get update -qq && \
+        $as_root apt-get install -qq --no-install-recommends chromium fonts-liberation";
+    run(&mut command("sh", &["-c", install]))
+        .context("tests need Chromium or Chrome: install one, or name it in ORIEL_BROWSER")
 }
 
 /// Installs `FOLDER/requirements.txt` in `target/venv/FOLDER`.

@@ -40,6 +40,7 @@ pub fn npm_tool(name: &str, args: &[&str]) -> Result<Command> {
     let mut tool = command(bin.join(name), args);
     let inherited = env::var_os("PATH").unwrap_or_default();
     tool.env("PATH", env::join_paths([bin].into_iter().chain(env::split_paths(&inherited)))?);
+    tool.envs(crate::setup::installed_browser().map(|browser| ("ORIEL_BROWSER", browser)));
     Ok(tool)
 }
 

@@ -6,8 +6,8 @@ use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::setup;
 use crate::shell::{all, cargo, npm_tool, root, run, run_all};
+use crate::{bundle, setup};
 
 const TEST_FLAGS: &[&str] = &["--test-timeout=180000"];
 /// One file at a time: each soak loads the whole machine.
@@ -25,7 +25,12 @@ pub fn lint() -> Result<()> {
 
 pub fn test_all() -> Result<()> {
     setup::for_tests()?;
-    all([lint(), run(&mut cargo(&["test", "--no-fail-fast"])), end_to_end(&files("tests", "", ".test.mjs")?)])
+    all([
+        lint(),
+        bundle::check(),
+        run(&mut cargo(&["test", "--no-fail-fast"])),
+        end_to_end(&files("tests", "", ".test.mjs")?),
+    ])
 }
 
 pub fn test_matching(filter: &str) -> Result<()> {
