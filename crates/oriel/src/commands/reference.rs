@@ -1,29 +1,32 @@
-use anyhow::Result;
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
 
 use super::project::registry;
-use crate::terminal::Output;
 
-/// Prints a generated file of docs/, for `cargo xtask docs`.
+/// Writes the generated files of docs/, for `cargo xtask docs`.
 #[derive(clap::Args)]
 pub struct Reference {
-    #[arg(value_enum)]
-    page: Page,
-}
-
-#[derive(Clone, clap::ValueEnum)]
-enum Page {
-    Tools,
-    ConfigSchema,
+    folder: PathBuf,
+    /// Write nothing, and fail if a file is stale
+    #[arg(long)]
+    check: bool,
 }
 
 impl Reference {
     pub fn run(self) -> Result<()> {
-        let text = match self.page {
-            Page::Tools => registry().reference(),
-            Page::ConfigSchema => format!("{:#}", registry().config_schema()),
-        };
-        let mut out = Output::new();
-        text.lines().try_for_each(|line| out.text(line))?;
-        out.flush()
+        let registry = registry();
+        let files = [
+            ("tools.md", registry.reference()),
+            ("oriel.config.schema.json", format!("{:#}\n", registry.config_schema())),
+        ];
+        for (name, text) in files {
+            let path = self.folder.join(name);
+            if std::fs::read_to_string(&path).ok().as_ref() != Some(&text) {
+                ensure!(!self.check, "{} is stale; run `cargo xtask docs`", path.display());
+                std::fs::write(path, text)?;
+            }
+        }
+        Ok(())
     }
 }
