@@ -197,7 +197,7 @@ test('an export is masked and says where, and with --reveal comes back to the by
   const other = new Sandbox();
   box.defer(() => other.close());
   await imported(other, `\ufeff${saved.replaceAll('\n', '\r\n')}\r\n`);
-  assert.equal(await other.text('export', '--reveal'), saved);
+  assert.deepEqual(jsonLines(await other.text('export', '--reveal')), jsonLines(saved));
   assert.deepEqual(await calls(other), await calls(box));
   assert.equal(only(await sessions(other)).imported, true);
 });

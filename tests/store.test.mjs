@@ -135,6 +135,19 @@ describe('traffic flows, with one line on stderr, when the store', () => {
     });
   });
 
+  test('is locked until the client kills the tap; the session is still added', async (t) => {
+    const box = sandbox(t);
+    await record(box, 1);
+    const other = openStore(box);
+    other.exec('BEGIN IMMEDIATE');
+    const tap = await tapPuppet(box, { flags: ['--name', 'killed'] });
+    await until('a note beside the store', () => storeHolds(box, '"name":"killed"'));
+    tap.kill('SIGKILL');
+    await tap.exited;
+    other.close();
+    assert.equal(only(await sessions(box, 'server:killed')).status, 'ended');
+  });
+
   test('is from a newer Oriel; nothing touches it', async (t) => {
     const box = sandbox(t);
     await record(box, 1);

@@ -70,6 +70,12 @@ impl KnownSecrets {
         hits::apply(line, hits).0
     }
 
+    /// Whether the text ends in the start of a known value.
+    pub fn may_continue(&self, text: &[u8]) -> bool {
+        let mut values = self.finders.iter().map(Finder::needle);
+        values.any(|value| (1..value.len()).any(|length| text.ends_with(&value[..length])))
+    }
+
     /// Searches the text as it is, and after each round of decoding that changes it.
     fn find_unescaping(&self, text: &[u8], escaping: Escaping, rounds: usize, hits: &mut Vec<Hit>) {
         match escaping {

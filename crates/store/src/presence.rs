@@ -19,7 +19,8 @@ pub(crate) struct Presence {
     pub name: String,
     path: PathBuf,
     file: File,
-    has_last_words: bool,
+    /// The length of what it has left, if anything.
+    last_words: usize,
 }
 
 impl Presence {
@@ -30,18 +31,23 @@ impl Presence {
         file.lock().map_err(Error::file(&path))?;
         // Without the reserve, recording can still work.
         let _ = file.write_all(&[b' '; RESERVED_BYTES]);
-        Ok(Self { name, path, file, has_last_words: false })
+        Ok(Self { name, path, file, last_words: 0 })
     }
 
     /// Leaves what the store would not take, for the next process that can write it.
     pub fn leave(&mut self, last_words: &[u8]) {
-        self.has_last_words = self.file.write_all_at(last_words, 0).is_ok();
+        self.take_back();
+        self.last_words = self.file.write_all_at(last_words, 0).map_or(0, |()| last_words.len());
+    }
+
+    pub fn take_back(&mut self) {
+        let _ = self.file.write_all_at(&vec![b' '; std::mem::take(&mut self.last_words)], 0);
     }
 }
 
 impl Drop for Presence {
     fn drop(&mut self) {
-        if !self.has_last_words {
+        if self.last_words == 0 {
             let _ = fs::remove_file(&self.path);
         }
     }

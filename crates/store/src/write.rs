@@ -18,6 +18,8 @@ use crate::presence::Presence;
 use crate::schema::{self, PATIENCE};
 use crate::{Error, Home, Result};
 
+const FIRST_WAIT: Duration = Duration::from_millis(500);
+
 /// Opens the store when it first needs it, so making one cannot fail.
 #[derive(Debug)]
 pub struct Writer {
@@ -38,7 +40,13 @@ impl Writer {
     /// After an error their new frames are gone and counted as missed, and commits stop waiting for a
     /// locked store until one has succeeded.
     pub fn commit(&mut self, recordings: &mut [&mut Recording]) -> Result<()> {
-        let outcome = self.store(recordings);
+        let patience = self.patience;
+        let mut outcome = self.store(recordings, patience.min(FIRST_WAIT));
+        if matches!(outcome, Err(Error::Stalled(_))) && patience > FIRST_WAIT {
+            // A client may kill the tap before its patience runs out.
+            self.leave_last_words(recordings);
+            outcome = self.store(recordings, patience - FIRST_WAIT);
+        }
         if outcome.is_ok() {
             self.patience = PATIENCE;
             // The frames are safe, and the next commit tries again.
@@ -47,23 +55,11 @@ impl Writer {
             self.patience = Duration::ZERO;
             recordings.iter_mut().for_each(|recording| recording.drop_pending());
             // A full disk may still have room for the count.
-            let _ = self.store(recordings);
+            if self.store(recordings, Duration::ZERO).is_err() {
+                self.leave_last_words(recordings);
+            }
         }
         outcome
-    }
-
-    /// Ends the writer. Sessions that the store would not take are left for the next process to add.
-    pub fn close(mut self, recordings: &[&mut Recording]) {
-        let unsaved: Vec<_> = recordings
-            .iter()
-            .filter(|recording| recording.has_news())
-            .map(|it| it.session_record())
-            .collect();
-        if let (false, Some(presence), Ok(json)) =
-            (unsaved.is_empty(), &mut self.presence, serde_json::to_vec(&unsaved))
-        {
-            presence.leave(&json);
-        }
     }
 
     pub fn set_pinned(&mut self, session: i64, pinned: bool) -> Result<()> {
@@ -83,17 +79,23 @@ impl Writer {
         }
     }
 
-    fn store(&mut self, recordings: &mut [&mut Recording]) -> Result<()> {
-        if self.presence.is_none() {
-            // A store that must stay untouched gets no file beside it either.
-            if let Err(error @ (Error::Newer { .. } | Error::Foreign(_))) = self.connect() {
-                return Err(error);
-            }
-            self.presence = Some(Presence::announce(&self.home)?);
-            if self.connection.is_none() {
-                self.patience = Duration::ZERO;
-            }
+    /// Notes the sessions beside the store, for the next process that can write it, in case this one never can.
+    fn leave_last_words(&mut self, recordings: &[&mut Recording]) {
+        // An import that fails says so, and leaves nothing.
+let records: Vec<_> = recordings.iter().map(|it| it.record_if_missed()).filter(|it| !it.imported).collect();
+        if let (Some(presence), Ok(json)) = (&mut self.presence, serde_json::to_vec(&records)) {
+            presence.leave(&json);
         }
+    }
+
+    fn store(&mut self, recordings: &mut [&mut Recording], patience: Duration) -> Result<()> {
+        self.patience = patience;
+        let connected = self.connect().map(drop);
+        // A store that must stay untouched gets no file beside it either.
+        if self.presence.is_none() && !matches!(connected, Err(Error::Newer { .. } | Error::Foreign(_))) {
+            self.presence = Some(Presence::announce(&self.home)?);
+        }
+        connected?;
         let recorder = self.presence.as_ref().map(|presence| presence.name.clone()).unwrap_or_default();
         let transaction = self.begin()?;
         let receipts = recordings
@@ -101,6 +103,7 @@ impl Writer {
             .map(|recording| recording.write(&transaction, &recorder))
             .collect::<Result<Vec<_>>>()?;
         transaction.commit()?;
+        self.presence.iter_mut().for_each(Presence::take_back);
         for (recording, receipt) in recordings.iter_mut().zip(receipts) {
             recording.mark_stored(receipt);
         }

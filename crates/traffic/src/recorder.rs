@@ -14,6 +14,8 @@ const BATCH_TIME: Duration = Duration::from_millis(20);
 const BATCH_BYTES: usize = 1 << 20;
 /// With this much queued, the wire waits.
 const FULL_BYTES: usize = 3 << 20;
+/// The first and the longest wait before a store that failed is tried again on an idle wire.
+const RETRY_WAITS: (Micros, Micros) = (500_000, 10_000_000);
 
 /// Turns one transport's events into recordings, on the recorder's thread.
 pub trait Source {
@@ -126,7 +128,7 @@ impl<E> Drop for Running<E> {
 impl<E> Running<E> {
     fn record(&self, mut writer: Writer, mut source: impl Source<Event = E>, warn: impl Fn(&str)) {
         let mut batch = Batch::new();
-        let mut has_warned = false;
+        let (mut has_warned, mut retry_wait) = (false, RETRY_WAITS.0);
         let mut wake_at = Some(units::now());
         let mut last_taken = Instant::now();
         loop {
@@ -149,7 +151,14 @@ impl<E> Running<E> {
                 warn(&format!("oriel: traffic flows, but is not being recorded: {error}\n"));
             }
             if is_last {
-                return writer.close(&recordings);
+                return;
+            }
+            // The count of missed frames must not wait for more traffic.
+            if recordings.iter().any(|recording| recording.has_news()) {
+                wake_at = wake_at.into_iter().chain([units::now() + retry_wait]).min();
+                retry_wait = (2 * retry_wait).min(RETRY_WAITS.1);
+            } else {
+                retry_wait = RETRY_WAITS.0;
             }
         }
     }

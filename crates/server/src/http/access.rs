@@ -3,6 +3,7 @@
 use std::net::IpAddr;
 
 use anyhow::Result;
+use axum::body::HttpBody;
 use axum::extract::Request;
 use axum::http::header::{
     AUTHORIZATION, CACHE_CONTROL, ORIGIN, SEC_WEBSOCKET_PROTOCOL, WWW_AUTHENTICATE, X_CONTENT_TYPE_OPTIONS,
@@ -95,7 +96,10 @@ fn offered_credentials(headers: &HeaderMap) -> impl Iterator<Item = &str> {
 }
 
 pub(super) async fn guard(shared: State, request: Request, next: Next) -> Response {
+    let body_bytes = shared.toolbox.context().config().limits().body_bytes as u64;
     let mut response = match shared.access.guard.check(request.headers()) {
+        // An announced length is refused before any of the body is read.
+        Ok(()) if request.body().size_hint().lower() > body_bytes => ApiError::too_large().into_response(),
         Ok(()) => next.run(request).await,
         Err(refusal) => ApiError::forbidden(format!("{refusal}; see --allowed-origin")).into_response(),
     };

@@ -18,6 +18,10 @@ impl ApiError {
         Self(StatusCode::FORBIDDEN, why.to_string())
     }
 
+    pub fn too_large() -> Self {
+        Self(StatusCode::PAYLOAD_TOO_LARGE, "the body is larger than limits.bodyBytes".into())
+    }
+
     pub fn not_found(why: impl ToString) -> Self {
         Self(StatusCode::NOT_FOUND, why.to_string())
     }
@@ -64,9 +68,7 @@ impl From<Refusal> for ApiError {
 impl From<StringRejection> for ApiError {
     fn from(rejection: StringRejection) -> Self {
         match rejection.status() {
-            status @ StatusCode::PAYLOAD_TOO_LARGE => {
-                Self(status, "the body is larger than limits.bodyBytes".into())
-            }
+            StatusCode::PAYLOAD_TOO_LARGE => Self::too_large(),
             status => Self(status, rejection.body_text()),
         }
     }

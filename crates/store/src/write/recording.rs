@@ -157,7 +157,7 @@ impl Recording {
     }
 
     /// The session's row, as it will be once what is pending is stored.
-    pub(super) fn session_record(&self) -> SessionRecord {
+    fn session_record(&self) -> SessionRecord {
         let handshake = self.handshake();
         let own_name = handshake.server.as_ref().map(|server| &server.name);
         let calls = || self.pairer.changes().new.iter().filter(|entry| entry.kind == Kind::Call);
@@ -174,6 +174,13 @@ impl Recording {
             bytes: self.record.bytes + self.pending_bytes.len() as u64,
             ..self.record.clone()
         }
+    }
+
+    /// The session's row, if what is pending is never stored.
+    pub(super) fn record_if_missed(&self) -> SessionRecord {
+        let SessionRecord { calls, bytes, only_probes, missed_frames, .. } = self.record;
+        let missed_frames = missed_frames + self.pending.len() as u64;
+        SessionRecord { calls, bytes, only_probes, missed_frames, ..self.session_record() }
     }
 
     pub(super) fn write(&self, connection: &Connection, recorder: &str) -> Result<Receipt> {
@@ -198,7 +205,7 @@ impl Recording {
     }
 
     pub(super) fn drop_pending(&mut self) {
-        self.record.missed_frames += self.pending.len() as u64;
+        self.record = self.record_if_missed();
         self.clear_pending();
     }
 

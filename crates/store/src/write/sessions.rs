@@ -79,20 +79,19 @@ impl Writer {
         // Listed under the write lock, and emptied before it is given up, so no two processes add one.
         let leftovers = presence::leftovers(&home);
         for path in &leftovers {
+            let recorder = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
             let last_words = fs::read(path).unwrap_or_default();
             for mut record in serde_json::from_slice::<Vec<SessionRecord>>(&last_words).unwrap_or_default() {
                 let is_new = record.id.is_none();
-                let session = record.save(&transaction, "")?;
+                let session = record.save(&transaction, recorder)?;
                 if is_new {
+                    record.ended_at.get_or_insert(record.last_at);
                     runs::assign(&transaction, session, &record, None, &[], 0)?;
                 }
             }
             transaction.execute(
                 "UPDATE sessions SET ended_at = last_at, ending = ? WHERE ended_at IS NULL AND recorder = ?",
-                (
-                    serde_json::to_string(&Ending::recorder_killed())?,
-                    path.file_name().and_then(|name| name.to_str()),
-                ),
+                (serde_json::to_string(&Ending::recorder_killed())?, recorder),
             )?;
         }
         transaction.cache_flush()?;

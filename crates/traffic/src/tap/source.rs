@@ -9,8 +9,6 @@ use crate::recorder::Source;
 
 /// After this, stderr without a newline is a prompt or a progress bar, and worth showing as it is.
 const UNFINISHED_LINE_WAIT: Micros = 1_000_000;
-/// The first and the longest wait before a store that failed is tried again on an idle wire.
-const RETRY_WAITS: (Micros, Micros) = (1_000_000, 60_000_000);
 
 pub(super) enum Event {
     Read(Channel),
@@ -23,35 +21,25 @@ pub(super) struct TapSource {
     lines: [Lines; 3],
     recording: Recording,
     secrets: KnownSecrets,
-    /// The variables' values and the arguments that hold those secrets.
-    secret_bearers: Vec<String>,
-    last_event_at: Micros,
 }
 
 impl TapSource {
     pub fn new(options: TapOptions, started_at: Micros) -> Self {
         let command = [&options.program].into_iter().chain(&options.args);
         let command: Vec<String> = command.map(|arg| arg.to_string_lossy().into()).collect();
-        let env: Vec<(String, String)> = std::env::vars_os()
-            .map(|(name, value)| (name.to_string_lossy().into(), value.to_string_lossy().into()))
-            .collect();
-        let secrets = KnownSecrets::from_process(env.clone(), &command);
-        let values = env.into_iter().map(|(_, value)| value).chain(command.iter().cloned());
+        let env = std::env::vars_os()
+            .map(|(name, value)| (name.to_string_lossy().into(), value.to_string_lossy().into()));
         let about = about::this_launch(&command, options.call_timeout);
         let fallback_name = name::from_command(&about.command, about.cwd.as_deref().unwrap_or_default());
         Self {
             lines: [Channel::Client, Channel::Server, Channel::Stderr].map(Lines::new),
-            secret_bearers: values
-                .filter(|value| *secrets.scrub(value.as_bytes()) != *value.as_bytes())
-                .collect(),
-            secrets,
-            last_event_at: started_at,
+            secrets: KnownSecrets::from_process(env, &command),
             recording: Recording::new(options.name, fallback_name, about, started_at),
         }
     }
 
     fn split(&mut self, channel: Channel, step: impl FnOnce(&mut Lines, &mut dyn FnMut(Frame<'_>))) {
-        let Self { lines, recording, secrets, .. } = self;
+        let Self { lines, recording, secrets } = self;
         step(&mut lines[channel as usize], &mut |frame| match channel {
             Channel::Stderr => {
                 recording.push(Frame {
@@ -66,28 +54,6 @@ impl TapSource {
 
     fn flush(&mut self, channel: Channel) {
         self.split(channel, |lines, emit| lines.flush(emit));
-    }
-
-    /// Returns when the unfinished line will be due, if it is not yet.
-    fn flush_stale_stderr(&mut self, now: Micros) -> Option<Micros> {
-        let line = self.lines[Channel::Stderr as usize].unfinished()?;
-        let due = line.at + UNFINISHED_LINE_WAIT;
-        if due <= now && !self.may_end_in_secret(line.bytes) {
-            self.flush(Channel::Stderr);
-        }
-        (due > now).then_some(due)
-    }
-
-    /// Whether some continuation would make the line's end part of a secret. Stored apart, neither
-    /// half would be recognised.
-    fn may_end_in_secret(&self, line: &[u8]) -> bool {
-        let scrub = |text: &[u8]| self.secrets.scrub(text).into_owned();
-        self.secret_bearers.iter().map(String::as_bytes).any(|value| {
-            let end = &line[line.len().saturating_sub(value.len())..];
-            let mut rests =
-                (1..value.len()).filter(|&at| end.last() == value.get(at - 1)).map(|at| &value[at..]);
-            rests.any(|rest| scrub(&[end, rest].concat()) != [scrub(end), scrub(rest)].concat())
-        })
     }
 
     fn end(&mut self, at: Micros, ending: Ending, unread_stderr: u64) {
@@ -117,7 +83,6 @@ impl Source for TapSource {
     type Event = Event;
 
     fn take(&mut self, at: Micros, event: Event, bytes: &[u8]) {
-        self.last_event_at = at;
         match event {
             Event::Read(channel) => self.split(channel, |lines, emit| lines.push(at, bytes, emit)),
             Event::Closed(channel) => self.flush(channel),
@@ -126,10 +91,13 @@ impl Source for TapSource {
     }
 
     fn tick(&mut self, now: Micros) -> Option<Micros> {
-        let line_due = self.flush_stale_stderr(now);
-        // If the coming commit fails, the count of missed frames must not wait for more traffic.
-        let wait = (now - self.last_event_at).clamp(RETRY_WAITS.0, RETRY_WAITS.1);
-        line_due.into_iter().chain(self.recording.has_news().then_some(now + wait)).min()
+        let line = self.lines[Channel::Stderr as usize].unfinished()?;
+        let due = line.at + UNFINISHED_LINE_WAIT;
+        // Stored apart, neither half of a secret would be recognised.
+        if due <= now && !self.secrets.may_continue(line.bytes) {
+            self.flush(Channel::Stderr);
+        }
+        (due > now).then_some(due)
     }
 
     fn recordings(&mut self) -> Vec<&mut Recording> {
