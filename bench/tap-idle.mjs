@@ -1,25 +1,13 @@
 // Whether the tap sleeps while the wire is idle, with a call in flight. Reads /proc, so it needs Linux.
 
-import { readdirSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ask, initialize, tapPuppet, toolCall } from '../tests/support/rpc.mjs';
 import { withSandbox } from '../tests/support/sandbox.mjs';
 import { printTargets } from './support/report.mjs';
+import { usage } from './support/usage.mjs';
 
 const SETTLE_MS = 2000;
 const IDLE_SECONDS = 10;
-
-/** Over all threads: nanoseconds on a CPU, and the times that they were given one. */
-function usage(pids) {
-  const threads = pids.flatMap((pid) =>
-    readdirSync(`/proc/${pid}/task`).map((thread) =>
-      readFileSync(`/proc/${pid}/task/${thread}/schedstat`, 'utf8').split(' ').map(Number),
-    ),
-  );
-  const total = (column) => threads.reduce((sum, thread) => sum + thread[column], 0);
-  if (!total(2)) throw new Error('this kernel keeps no scheduler statistics');
-  return { ns: total(0), wakeUps: total(2) };
-}
 
 await withSandbox(async (box) => {
   const tap = await tapPuppet(box);

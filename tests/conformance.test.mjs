@@ -49,20 +49,32 @@ for (const [era, flags, scenarios] of [
   [
     'modern',
     ['--requirements', MODERN],
-    [...LISTS, 'caching', 'sep-2164-resource-not-found', 'http-header-validation', 'input-required-result-unsupported-methods'],
+    [
+      ...LISTS,
+      'caching',
+      'sep-2164-resource-not-found',
+      'http-header-validation',
+      'input-required-result-unsupported-methods',
+    ],
   ],
 ]) {
   test(`oriel serve passes what applies of the ${era} suite`, async (t) => {
     const box = sandbox(t);
     const server = await startServe(box);
     // The suite cannot send a token, so the proxy adds it. tests/serve.test.mjs covers rebinding.
-    const front = await startProxy(box, `${server.url}__mcp`, ['--header', `Authorization: Bearer ${server.token}`]);
+    const front = await startProxy(box, `${server.url}__mcp`, [
+      '--header',
+      `Authorization: Bearer ${server.token}`,
+    ]);
     const scores = await score(box, [...CONFORMANCE[era], 'server', ...flags, '-o', 'results'], front.url);
     for (const name of scenarios) assert(scores[name].passed > 0 && scores[name].failed === 0, name);
     if (era === 'legacy') return;
     const [stateless] = globSync(box.path('results/*server-stateless*/checks.json'));
     const failures = JSON.parse(readFileSync(stateless, 'utf8')).filter(({ status }) => status === 'FAILURE');
-    assert.deepEqual(failures.filter(({ errorMessage }) => !errorMessage.startsWith('Not testable')), []);
+    assert.deepEqual(
+      failures.filter(({ errorMessage }) => !errorMessage.startsWith('Not testable')),
+      [],
+    );
     assert(scores['server-stateless'].passed >= 20);
   });
 }
