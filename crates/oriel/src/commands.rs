@@ -7,6 +7,7 @@ mod export;
 mod frames;
 mod import;
 mod mcp;
+mod open;
 mod pin;
 mod project;
 mod proxy;
@@ -28,7 +29,7 @@ use oriel_tool::Options;
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Record a built-in client and its servers, and show their calls
+    /// Record a built-in client and its servers, and show their calls live in the panel
     Demo(demo::Demo),
     #[command(name = oriel_traffic::demo::SERVER_COMMAND, hide = true)]
     DemoServer { name: String },
@@ -64,6 +65,8 @@ pub enum Command {
     Prune(prune::Prune),
     /// Serve the panel, the API and MCP over HTTP
     Serve(serve::Serve),
+    /// Open the panel of the running server, through a new one-time link
+    Open(open::Open),
     /// Serve Oriel's tools to an agent, as MCP over stdio
     Mcp(mcp::Mcp),
     /// Run any of Oriel's tools, and print its answer as JSON
@@ -89,6 +92,7 @@ impl Command {
             Self::Pin(command) => command.run(true),
             Self::Unpin(command) => command.run(false),
             Self::Prune(command) => command.run(),
+            Self::Open(command) => command.run(),
             Self::Serve(command) => command.run(),
             Self::Mcp(command) => command.run(),
             Self::Call(command) => command.run(),

@@ -190,6 +190,7 @@ fn router(shared: &Arc<Shared>, base: &str) -> Router {
         .route(&at("events"), post(ingest::post).get(socket::subscribe))
         .layer(from_fn_with_state(shared.clone(), access::require_token));
     guarded
+        .merge(crate::panel::routes(shared, base))
         .fallback(async || ApiError::not_found("there is nothing at this path"))
         .layer(DefaultBodyLimit::max(body_bytes))
         .layer(shared.access.cors())

@@ -3,9 +3,11 @@
 mod client_config;
 mod http;
 mod mcp;
+mod panel;
 mod token;
 
 pub use client_config::{ClientConfigs, Endpoint};
 pub use http::{DEFAULT_PORT, ServeOptions, Server, parse_base};
 pub use mcp::{OpenToolbox, serve_stdio};
+pub use panel::sign_in_link;
 pub use token::Token;

@@ -160,8 +160,12 @@ impl Filter {
     }
 
     /// Calls alone, unless the filter says otherwise; then every kind.
-    pub(crate) fn or_every_kind(&self) -> Self {
+    pub fn or_every_kind(&self) -> Self {
         if self.names_kind() { self.clone() } else { self.clone().with(Test::Kind(None)) }
+    }
+
+    pub fn names_status(&self) -> bool {
+        self.tests().any(|test| matches!(test, Test::Status(_) | Test::Failed))
     }
 
     pub fn names_kind(&self) -> bool {

@@ -1,5 +1,6 @@
 //! Reads recordings. Every query is short, and no transaction outlives a method call.
 
+mod activity;
 mod calls;
 mod detail;
 mod follow;
@@ -18,7 +19,7 @@ use oriel_wire::Micros;
 use rusqlite::Connection;
 
 pub use self::calls::{CallPage, CallQuery, Cursor};
-pub use self::follow::{Follower, Pulse};
+pub use self::follow::{Follower, Place, Pulse};
 pub use self::frames::MaskedFrame;
 use crate::{Home, Result, Writer, presence, schema, units};
 

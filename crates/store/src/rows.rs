@@ -168,6 +168,23 @@ pub struct RunRow {
     /// When its last call began.
     pub last_at: Time,
     pub sessions: Vec<i64>,
+    pub servers: Vec<String>,
+    /// A session of it is live, and has not moved on to a later run.
+    pub live: bool,
+}
+
+/// Calls over time: the first one's start, the last one's, and counts for equal stretches between.
+#[derive(Debug, Clone, Serialize)]
+pub struct Activity {
+    pub from: Time,
+    pub to: Time,
+    pub buckets: Vec<Bucket>,
+}
+
+#[derive(Debug, Clone, Copy, Default, Serialize)]
+pub struct Bucket {
+    pub calls: u64,
+    pub failures: u64,
 }
 
 /// A frame as JSON. It has `text` if its bytes are UTF-8, and `base64` otherwise.

@@ -1,9 +1,11 @@
 //! JSON as tools meet it: typed by people, reached into by path, and cut to fit.
 
+mod diff;
 mod fit;
 mod path;
 mod typed;
 
+pub use self::diff::{Change, ChangeKind, Comparison, compare};
 pub use self::fit::{Cut, fit};
 pub use self::path::{Path, Step};
 pub use self::typed::Typed;

@@ -1,5 +1,5 @@
 use anyhow::Result;
-use oriel_server::{ServeOptions, Server};
+use oriel_server::{ServeOptions, Server, sign_in_link};
 
 use super::project::{Offer, block_on};
 use crate::terminal::{self, Output};
@@ -32,17 +32,21 @@ impl Serve {
     pub fn run(self) -> Result<()> {
         let toolbox = self.offer.open()?;
         toolbox.warnings().iter().for_each(|warning| terminal::tell(&format!("oriel: {warning}")));
-        let Self { host, port, base, allowed_origin: allowed_origins, no_auth, .. } = self;
+        let Self { host, port, base, allowed_origin: allowed_origins, no_auth, no_open, .. } = self;
+        let home = toolbox.context().home().clone();
         block_on(async {
             let server =
                 Server::listen(toolbox, ServeOptions { host, port, base, allowed_origins, no_auth }).await?;
-            announce(&server)?;
+            announce(&server, sign_in_link(&home, &server.url)?)?;
+            if !no_open {
+                super::open::in_browser(&home, &server.url)?;
+            }
             server.run().await
         })
     }
 }
 
-fn announce(server: &Server) -> Result<()> {
+fn announce(server: &Server, link: String) -> Result<()> {
     let token = match server.token().map(|token| token.file()) {
         Some(Some(file)) => format!("in {}", file.display()),
         Some(None) => "from ORIEL_MCP_TOKEN".into(),
@@ -51,6 +55,7 @@ fn announce(server: &Server) -> Result<()> {
     let mut out = Output::new();
     out.text(&format!("Oriel is serving {}", server.url))?;
     out.facts([
+        ("panel", Some(link)),
         ("MCP", Some(server.mcp_url())),
         ("events", Some(format!("{}events", server.url.replacen("http", "ws", 1)))),
         ("token", Some(token)),

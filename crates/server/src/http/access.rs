@@ -84,7 +84,7 @@ impl Access {
     }
 }
 
-fn offered_credentials(headers: &HeaderMap) -> impl Iterator<Item = &str> {
+pub(crate) fn offered_credentials(headers: &HeaderMap) -> impl Iterator<Item = &str> {
     let values = |name| headers.get_all(name).into_iter().filter_map(|value| value.to_str().ok());
     let bearer = values(AUTHORIZATION).filter_map(|value| value.split_once(' '));
     let bearer =

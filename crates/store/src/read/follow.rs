@@ -2,6 +2,7 @@
 
 use rusqlite::Connection;
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use super::calls::{Located, status_from};
 use super::search::Order;
@@ -22,23 +23,32 @@ pub struct Follower {
     is_behind: bool,
 }
 
+/// Where a follower has got to, for a reader that keeps this itself between polls.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Place {
+    seen: i64,
+    open: FxHashMap<i64, Status>,
+}
+
 impl Store {
     /// Starts from now. List what came before with `Cursor::Before(follower.seen() + 1)`.
     pub fn follow(&self, filter: Filter) -> Result<Follower> {
-        self.view(|view| {
+        let place = self.view(|view| {
             view.select(&filter)?;
-            let open = view.statuses(
-                "entries e INDEXED BY troubled_calls",
-                "e.session IN (SELECT id FROM sessions WHERE ended_at IS NULL)
-                 AND e.outcome = 0 AND e.outcome % 2 = 0 AND e.kind = 0",
-            )?;
-            Ok(Follower {
-                store: self.clone(),
-                seen: view.last_entry()?,
-                open: open.into_iter().filter(|(_, status)| status.is_open()).collect(),
-                filter,
-                is_behind: false,
-            })
+            Ok(Place { seen: view.last_entry()?, open: view.open_calls()? })
+        })?;
+        Ok(self.follow_from(filter, place))
+    }
+
+    pub fn follow_from(&self, filter: Filter, Place { seen, open }: Place) -> Follower {
+        Follower { store: self.clone(), filter, seen: seen.clamp(0, i64::MAX / 2), open, is_behind: false }
+    }
+
+    /// A number that changes with what a [`Pulse`] cannot see: a call timing out, a recorder being killed.
+    pub fn silent_changes(&self) -> Result<u64> {
+        self.view(|view| {
+            let timeouts = view.open_calls()?.values().filter(|status| **status == Status::Timeout).count();
+            Ok(((view.killed.len() as u64) << 32) + timeouts as u64)
         })
     }
 }
@@ -66,6 +76,10 @@ impl Follower {
     /// The id of the last entry looked at.
     pub fn seen(&self) -> i64 {
         self.seen
+    }
+
+    pub fn place(&self) -> Place {
+        Place { seen: self.seen, open: self.open.clone() }
     }
 
     /// Whether the last poll left entries for the next, which then should not wait.
@@ -133,6 +147,15 @@ impl Follower {
 impl View<'_> {
     fn last_entry(&self) -> Result<i64> {
         Ok(self.number("SELECT id FROM last_entry", [])?.unwrap_or(0))
+    }
+
+    fn open_calls(&self) -> Result<FxHashMap<i64, Status>> {
+        let unanswered = self.statuses(
+            "entries e INDEXED BY troubled_calls",
+            "e.session IN (SELECT id FROM sessions WHERE ended_at IS NULL)
+             AND e.outcome = 0 AND e.outcome % 2 = 0 AND e.kind = 0",
+        )?;
+        Ok(unanswered.into_iter().filter(|(_, status)| status.is_open()).collect())
     }
 
     fn statuses(&self, source: &str, condition: &str) -> Result<Vec<(i64, Status)>> {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use indexmap::IndexSet;
 use oriel_wire::Micros;
 use rusqlite::Row;
 use serde::de::DeserializeOwned;
@@ -114,20 +115,26 @@ impl Store {
     /// The most recently active first.
     pub fn runs(&self, limit: usize) -> Result<Vec<RunRow>> {
         self.view(|view| {
-            let sql = format!(
-                "SELECT id, client, started_at, last_at, (SELECT json_group_array(s.id) FROM run_sessions
-                    JOIN sessions s ON s.id = session WHERE run = runs.id AND NOT {IS_PROBE})
-                 FROM runs ORDER BY last_at DESC, id DESC LIMIT ?"
+            let members = format!(
+                "SELECT s.id, s.name, {} AND run = (SELECT max(run) FROM run_sessions WHERE session = s.id)
+                 FROM run_sessions JOIN sessions s ON s.id = session WHERE run = ? AND NOT {IS_PROBE}",
+                view.is_live_sql()
             );
-            let rows: Vec<(i64, Option<String>, Micros, Micros, String)> =
-                view.all(&sql, [i64::try_from(limit).unwrap_or(-1)])?;
-            let run = |(id, client, started_at, last_at, sessions): (_, Option<String>, _, _, String)| {
+            let rows: Vec<(i64, Option<String>, Micros, Micros)> = view.all(
+                "SELECT id, client, started_at, last_at FROM runs ORDER BY last_at DESC, id DESC LIMIT ?",
+                [i64::try_from(limit).unwrap_or(-1)],
+            )?;
+            let run = |(id, client, started_at, last_at): (_, Option<String>, _, _)| {
+                let sessions: Vec<(i64, String, bool)> = view.all(&members, [id])?;
+                let servers: IndexSet<&str> = sessions.iter().map(|(_, name, _)| &**name).collect();
                 Ok(RunRow {
                     id,
                     client: client.map(|name| view.mask(&name)),
                     started_at: Time(started_at),
                     last_at: Time(last_at),
-                    sessions: serde_json::from_str(&sessions)?,
+                    sessions: sessions.iter().map(|&(id, ..)| id).collect(),
+                    servers: servers.into_iter().map(|name| view.mask(name)).collect(),
+                    live: sessions.iter().any(|&(.., is_live)| is_live),
                 })
             };
             rows.into_iter().map(run).collect()

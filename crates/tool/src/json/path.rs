@@ -14,7 +14,8 @@ const MAX_KEYS_NAMED: usize = 30;
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Path(Vec<Step>);
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
+#[serde(untagged)]
 pub enum Step {
     Key(String),
     Index(usize),

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::io::{self, BufRead, BufReader, Write};
+use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, ChildStdin, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, Sender};
@@ -28,6 +29,8 @@ impl Client {
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::null())
+            // Ctrl-C is for the demo, which then ends these as a client would.
+            .process_group(0)
             .spawn()?;
         let (stdin, stdout) = tap.stdin.take().zip(tap.stdout.take()).ok_or(io::ErrorKind::NotConnected)?;
         let (waiters, new_waiters) = mpsc::channel::<(u64, Sender<()>)>();

@@ -1,0 +1,94 @@
+//! Pinning, deleting, and moving recordings in and out.
+
+use std::io::{self, BufReader};
+
+use anyhow::Result;
+use axum::Json;
+use axum::body::Body;
+use axum::response::Response;
+use oriel_store::{Error, Store, Writer};
+use oriel_traffic::transfer::{self, TransferError};
+use serde::{Deserialize, Serialize};
+use tokio_stream::StreamExt;
+use tokio_util::io::{StreamReader, SyncIoBridge};
+
+use super::{Filters, answer, store};
+use crate::http::State;
+use crate::http::error::{ApiError, blocking};
+use crate::http::sessions::streamed;
+
+#[derive(Deserialize)]
+pub(super) struct Chosen {
+    sessions: Vec<i64>,
+    #[serde(default)]
+    pinned: bool,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Export {
+    filters: Filters,
+    format: Format,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+enum Format {
+    Jsonl,
+    Har,
+}
+
+pub(super) async fn pin(shared: State, Json(chosen): Json<Chosen>) -> Result<Response, ApiError> {
+    writing(shared, move |_, writer| {
+        Ok(chosen.sessions.iter().try_for_each(|&session| writer.set_pinned(session, chosen.pinned))?)
+    })
+    .await
+}
+
+pub(super) async fn delete(shared: State, Json(chosen): Json<Chosen>) -> Result<Response, ApiError> {
+    writing(shared, move |_, writer| Ok(writer.delete(&chosen.sessions)?)).await
+}
+
+/// The file is read as it arrives, so its size costs no memory.
+pub(super) async fn import(shared: State, file: Body) -> Result<Response, ApiError> {
+    let chunks = file.into_data_stream().map(|chunk| chunk.map_err(io::Error::other));
+    let mut file = BufReader::new(SyncIoBridge::new(StreamReader::new(chunks)));
+    writing(shared, move |store, writer| {
+        let imported = transfer::import(&mut file, writer);
+        // A browser shows no answer to an upload that was not read to its end.
+        io::copy(&mut file, &mut io::sink())?;
+        let ids = imported.map_err(|error| match error {
+            TransferError::Store(error) => error,
+            bad_file => Error::Invalid(bad_file.to_string()),
+        })?;
+        Ok(ids.into_iter().map(|id| store.session(Some(id))).collect::<Result<Vec<_>, _>>()?)
+    })
+    .await
+}
+
+pub(super) async fn export(shared: State, Json(export): Json<Export>) -> Result<Body, ApiError> {
+    let (store, filter) = blocking(move || {
+        let (store, filter) = (store(&shared)?, export.filters.parse()?);
+        let is_empty = store.session_ids(&filter, None, 1)?.is_empty();
+        anyhow::ensure!(!is_empty, Error::NotFound("nothing matches".into()));
+        Ok((store, filter))
+    })
+    .await?;
+    Ok(streamed(move |mut out| {
+        match export.format {
+            Format::Jsonl => transfer::export_jsonl(&store, &filter, &mut out),
+            Format::Har => transfer::export_har(&store, &filter, &mut out),
+        }?;
+        Ok(())
+    }))
+}
+
+async fn writing<T: Serialize>(
+    shared: State,
+    write: impl FnOnce(&Store, &mut Writer) -> Result<T> + Send + 'static,
+) -> Result<Response, ApiError> {
+    let context = shared.toolbox.context();
+    if !context.may_act() {
+        return Err(ApiError::forbidden("this server is read-only"));
+    }
+    answer(shared, move |store| write(store, &mut oriel_traffic::tools::writer(&context)?)).await
+}

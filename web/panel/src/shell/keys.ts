@@ -1,0 +1,15 @@
+import { useWindowEvent } from '../state/load.ts';
+
+/** Single-key shortcuts. They give way to fields, dialogs and whatever has handled the key already. */
+export function useKeys(actions: Record<string, (() => unknown) | undefined>): void {
+  useWindowEvent('keydown', (event) => {
+    const action = actions[event.key];
+    if (!action || event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
+    const owners = event.key === ' ' ? 'input, select, dialog, button, summary' : 'input, select, dialog';
+    if (event.target instanceof Element && event.target.closest(owners)) return;
+    event.preventDefault();
+    action();
+  });
+}
+
+export const focusList = (): void => document.querySelector<HTMLElement>('.view .list')?.focus();

@@ -1,0 +1,65 @@
+// Signs in, then waits on the server for news. Views pull what they need, so a busy page is never flooded.
+
+import { signal } from '@preact/signals';
+import { access, ask, Refusal, signIn } from './api.ts';
+import { go, route } from './route.ts';
+import { changeOf, sleep } from './waiting.ts';
+
+interface About {
+  binary: string;
+  /** Set when `ORIEL_HOME` is, which a tap then needs too. */
+  home: string | null;
+  filterHelp: string;
+  readOnly: boolean;
+}
+
+export const about = signal<About>();
+export const isOnline = signal(true);
+/** Rises when the store has changed, and on reconnecting. */
+export const pulse = signal(0);
+
+const MIN_PULSE_MS = 80;
+export const RETRY_MS = 700;
+
+const isVisible = signal(!document.hidden);
+document.addEventListener('visibilitychange', () => {
+  isVisible.value = !document.hidden;
+});
+
+export async function connect(): Promise<never> {
+  let stamp: number[] | undefined;
+  for (;;) {
+    try {
+      if (route.peek().link) await redeemLink();
+      if (stamp === undefined) about.value = await ask<About>('about');
+      access.value = 'granted';
+      isOnline.value = true;
+      // Browsers allow few connections to a host, so hidden tabs hold none.
+      if (stamp !== undefined && !isVisible.peek()) await changeOf([isVisible]);
+      const latest = await ask<number[]>('pulse', { stamp });
+      if (String(latest) !== String(stamp)) pulse.value++;
+      stamp = latest;
+      await sleep(MIN_PULSE_MS);
+    } catch {
+      stamp = undefined;
+      const isSignedOut = access.peek() === 'missing' || access.peek() === 'expired';
+      isOnline.value = isSignedOut;
+      await (isSignedOut ? changeOf([route, signIns]) : sleep(RETRY_MS));
+    }
+  }
+}
+
+/** Rises when another tab signs in. */
+const signIns = signal(0);
+addEventListener('storage', () => signIns.value++);
+
+async function redeemLink(): Promise<void> {
+  try {
+    await signIn(route.peek().link ?? '');
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    // A credential from before may still open the panel.
+    if (access.peek() !== 'granted') access.value = 'expired';
+  }
+  go({ link: undefined }, 'replace');
+}
