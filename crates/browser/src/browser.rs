@@ -1,0 +1,61 @@
+//! A running browser, and the set of them that a process shares.
+
+use std::io;
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+use serde_json::json;
+use tokio::sync::Mutex;
+
+use crate::launch::Process;
+use crate::{Error, Launch, Result, Session, find};
+
+const LAUNCH_LIMIT: Duration = Duration::from_secs(60);
+
+/// Dropping it ends the browser's processes and removes its profile.
+pub struct Browser {
+    session: Session,
+    _process: Process,
+}
+
+/// Hands out the running browser for some settings, and replaces one that has crashed.
+#[derive(Default)]
+pub struct Browsers {
+    running: Mutex<Vec<(Launch, Weak<Browser>)>>,
+}
+
+impl Browsers {
+    pub async fn get(&self, launch: &Launch) -> Result<Arc<Browser>> {
+        let mut running = self.running.lock().await;
+        running.retain(|(_, browser)| browser.upgrade().is_some_and(|browser| !browser.session.is_closed()));
+        if let Some(browser) = running.iter().find(|(its, _)| its == launch).and_then(|(_, it)| it.upgrade()) {
+            return Ok(browser);
+        }
+        let browser = Arc::new(Browser::launch(launch).await?);
+        running.push((launch.clone(), Arc::downgrade(&browser)));
+        Ok(browser)
+    }
+}
+
+impl Browser {
+    async fn launch(launch: &Launch) -> Result<Self> {
+        let path = find()?;
+        let failed = |cause: String| Error::Launch { path: path.clone(), cause };
+        let (process, session) = Process::start(&path, launch).map_err(|error| failed(error.to_string()))?;
+        let stderr = process.stderr();
+        let cause = match tokio::time::timeout(LAUNCH_LIMIT, session.call("Browser.getVersion", json!({}))).await
+        {
+            Ok(Ok(_)) => return Ok(Self { session, _process: process }),
+            Ok(Err(_)) => "it ended at once".into(),
+            Err(_) => format!("it gave no answer in {} s", LAUNCH_LIMIT.as_secs()),
+        };
+        let said = stderr.and_then(io::read_to_string).unwrap_or_default();
+        let lines: Vec<_> = said.lines().collect();
+        let last_lines = lines[lines.len().saturating_sub(10)..].join("\n");
+        Err(failed(format!("{cause}\n{last_lines}").trim_end().to_owned()))
+    }
+
+    pub fn session(&self) -> &Session {
+        &self.session
+    }
+}

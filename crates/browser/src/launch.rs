@@ -1,0 +1,168 @@
+//! The browser's process and its throwaway profile.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::io;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use std::time::Duration;
+
+use nix::sys::signal::{Signal, killpg};
+use nix::unistd::{Pid, geteuid};
+use tempfile::TempDir;
+use tokio::process::{ChildStdin, ChildStdout};
+
+use crate::Session;
+
+/// Chromium reads descriptor 3 and writes 4, and ends when 3 closes. The shell outlives it, so the profile
+/// goes even when Oriel is killed.
+const SUPERVISOR: &str = r#""$@" 3<&0 4>&1 </dev/null >/dev/null; rm -rf -- "$0""#;
+const STDERR_FILE: &str = "stderr.txt";
+
+const FLAGS: &[&str] = &[
+    "--remote-debugging-pipe",
+    "--no-startup-window",
+    "--no-first-run",
+    "--no-default-browser-check",
+    "--password-store=basic",
+    "--use-mock-keychain",
+    // The browser asks nothing of the network on its own account.
+    "--disable-background-networking",
+    "--disable-breakpad",
+    "--disable-client-side-phishing-detection",
+    "--disable-component-extensions-with-background-pages",
+    "--disable-component-update",
+    "--disable-default-apps",
+    "--disable-domain-reliability",
+    "--disable-extensions",
+    "--disable-field-trial-config",
+    "--disable-sync",
+    "--metrics-recording-only",
+    // Pages that nobody looks at run at full speed.
+    "--disable-background-timer-throttling",
+    "--disable-backgrounding-occluded-windows",
+    "--disable-hang-monitor",
+    "--disable-ipc-flooding-protection",
+    "--disable-renderer-backgrounding",
+];
+
+const HEADLESS_FLAGS: &[&str] = &[
+    "--headless",
+    "--mute-audio",
+    "--hide-scrollbars",
+    // The same pixels on every machine, WebGL included.
+    "--disable-gpu",
+    "--enable-unsafe-swiftshader",
+    "--force-color-profile=srgb",
+    // A desktop's mouse, which a headless browser otherwise lacks: `@media (hover: hover)` depends on it.
+    "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
+];
+
+const DISABLED_FEATURES: &[&str] = &[
+    "AutofillServerCommunication",
+    "BackForwardCache",
+    "HttpsUpgrades",
+    // Nobody is there to answer the prompt that a request to loopback would raise.
+    "LocalNetworkAccessChecks",
+    "MediaRouter",
+    "NetworkTimeServiceQuerying",
+    "OptimizationHints",
+    "PaintHolding",
+    "Translate",
+    // Each of these starts a process for every window, and nothing uses it.
+    "InitialWebUI",
+    "PreloadTopChromeWebUI",
+    "SpareRendererForSitePerProcess",
+    "WebUIOmniboxAimPopup",
+    "WebUIOmniboxFullPopup",
+    "WebUIOmniboxPopup",
+    "WebUIReloadButton",
+];
+
+/// How a browser is started. Equal settings share one browser.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Launch {
+    pub reach: Reach,
+    pub is_visible: bool,
+}
+
+/// The hosts that a browser can connect to, by any means.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Reach {
+    Anywhere,
+    /// Names or addresses, in which `*` is a wildcard. They are reached directly, not through a proxy.
+    Only(BTreeSet<String>),
+}
+
+pub(crate) struct Process {
+    supervisor: Child,
+    profile: TempDir,
+}
+
+impl Process {
+    pub fn start(executable: &Path, launch: &Launch) -> io::Result<(Self, Session)> {
+        let profile = tempfile::Builder::new().prefix("oriel-browser-").tempdir()?;
+        let supervisor = Command::new("/bin/sh")
+            .args(["-c", SUPERVISOR])
+            .args([profile.path(), executable])
+            .args(launch.flags())
+            .arg(format!("--user-data-dir={}", profile.path().display()))
+            // Sockets and crash reports would otherwise be left outside the profile.
+            .envs(["TMPDIR", "BREAKPAD_DUMP_LOCATION"].map(|name| (name, profile.path())))
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(File::create(profile.path().join(STDERR_FILE))?)
+            .process_group(0)
+            .spawn()?;
+        let mut process = Self { supervisor, profile };
+        let pipes = process.supervisor.stdout.take().zip(process.supervisor.stdin.take());
+        let (from_browser, to_browser) = pipes.ok_or(io::ErrorKind::BrokenPipe)?;
+        let session = Session::over(ChildStdout::from_std(from_browser)?, ChildStdin::from_std(to_browser)?);
+        Ok((process, session))
+    }
+
+    /// Stays readable after the supervisor has removed it.
+    pub fn stderr(&self) -> io::Result<File> {
+        File::open(self.profile.path().join(STDERR_FILE))
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        let _ = killpg(Pid::from_raw(self.supervisor.id().cast_signed()), Signal::SIGKILL);
+        let _ = self.supervisor.wait();
+        // A process that is still dying may add a file while the folder is emptied.
+        for _ in 0..50 {
+            match fs::remove_dir_all(self.profile.path()) {
+                Err(error) if error.kind() == io::ErrorKind::DirectoryNotEmpty => {
+                    std::thread::sleep(Duration::from_millis(2));
+                }
+                _ => break,
+            }
+        }
+    }
+}
+
+impl Launch {
+    fn flags(&self) -> Vec<String> {
+        let headless = if self.is_visible { &[] } else { HEADLESS_FLAGS };
+        let mut flags: Vec<String> = FLAGS.iter().chain(headless).map(|&flag| flag.into()).collect();
+        flags.push(format!("--disable-features={}", DISABLED_FEATURES.join(",")));
+        // Chromium refuses to start its own sandbox as root.
+        if geteuid().is_root() {
+            flags.push("--no-sandbox".into());
+        }
+        if let Reach::Only(hosts) = &self.reach {
+            let is_host = |host: &&String| !host.contains([',', ' ']);
+            let exceptions: String =
+                hosts.iter().filter(is_host).map(|host| format!(", EXCLUDE {host}")).collect();
+            flags.extend([
+                format!("--host-resolver-rules=MAP * ~NOTFOUND{exceptions}"),
+                "--no-proxy-server".into(),
+                "--webrtc-ip-handling-policy=disable_non_proxied_udp".into(),
+            ]);
+        }
+        flags
+    }
+}
