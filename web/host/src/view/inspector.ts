@@ -1,0 +1,137 @@
+// Collects facts about a view, for either runner. Rust decides what they mean.
+
+import { markup } from '../dom/markup.ts';
+import { visibleText } from '../dom/text.ts';
+import { descendants, hasLayout, isVisible, styleOf, type View } from '../dom/tree.ts';
+import { Work } from './work.ts';
+
+/** What a stage tells Rust unasked. */
+export type Report =
+  | { type: 'ready' | 'openai' }
+  | { type: 'message'; message: unknown }
+  | { type: 'violation' | 'load'; directive: string; blocked: string; sample?: string }
+  | { type: 'console'; level: string; text: string }
+  | { type: 'error'; text: string };
+
+/** How many messages have gone each way. Rust compares them with its own counts to see that none is in flight. */
+export interface Counts {
+  delivered: number;
+  sent: number;
+}
+
+export interface Quiet extends Counts {
+  /** Empty unless the limit was reached. */
+  busy: string[];
+  ignored: string[];
+}
+
+export interface Snapshot {
+  dom: string;
+  text: string;
+  hasGraphics: boolean;
+  /** The share of the text that is drawn in a dark colour. Null without layout or text. */
+  darkText: number | null;
+}
+
+export interface Clock {
+  /** Resolves after the next frame has been drawn. */
+  frame(): Promise<void>;
+  /** Resolves after messages posted so far have been handled. */
+  turn(): Promise<void>;
+}
+
+const QUIET_FRAMES = 2;
+const GRAPHICS = 'img, svg, canvas, video, audio, iframe, input, textarea, select, button, progress, meter';
+/** With an accessor in place, this test for ChatGPT would be told yes. */
+const TESTS_FOR_OPENAI = /["'`]openai["'`]\s*in\b/;
+
+export class Inspector {
+  readonly #counts: Counts = { delivered: 0, sent: 0 };
+  readonly #view: View;
+  readonly #work: Work;
+  readonly #clock: Clock;
+
+  /** Must be made before the first script of `html` runs. */
+  constructor(view: View, html: string, clock: Clock, report: (report: Report) => void) {
+    this.#view = view;
+    this.#clock = clock;
+    this.#work = new Work(view);
+    view.addEventListener(
+      'securitypolicyviolation',
+      ({ effectiveDirective: directive, blockedURI: blocked, sample }) =>
+        report({ type: 'violation', directive, blocked, sample }),
+      true,
+    );
+    if (TESTS_FOR_OPENAI.test(html)) report({ type: 'openai' });
+    else {
+      Object.defineProperty(view, 'openai', {
+        configurable: true,
+        get: () => report({ type: 'openai' }),
+        set: (value) => Object.defineProperty(view, 'openai', { value, writable: true }),
+      });
+    }
+  }
+
+  count(direction: keyof Counts): void {
+    this.#counts[direction]++;
+    this.#work.changed();
+  }
+
+  async settle(limitMs: number, horizonMs: number): Promise<Quiet> {
+    const deadline = performance.now() + limitMs;
+    let busy: string[] = [];
+    for (let quietFrames = 0, frames = 0; quietFrames < QUIET_FRAMES; frames++) {
+      const before = this.#work.changes;
+      await this.#clock.frame();
+      await this.#clock.turn();
+      busy = this.#work.pending(horizonMs);
+      if (!busy.length && this.#work.changes !== before) busy = ['changes to the DOM, or messages'];
+      quietFrames = busy.length ? 0 : quietFrames + 1;
+      if (busy.length && frames >= QUIET_FRAMES && performance.now() >= deadline) break;
+    }
+    return { ...this.#counts, busy, ignored: this.#work.ignored(horizonMs) };
+  }
+
+  /** Only lets messages in flight arrive. */
+  async flush(): Promise<Counts> {
+    await this.#clock.turn();
+    await this.#clock.turn();
+    return this.#counts;
+  }
+
+  snapshot(): Snapshot {
+    const root = this.#view.document.documentElement;
+    if (!root) return { dom: '', text: '', hasGraphics: false, darkText: null };
+    const letters = new Map<string, number>();
+    const text = visibleText(root, (words, { color }) => letters.set(color, (letters.get(color) ?? 0) + words.length));
+    return {
+      dom: markup(root),
+      text,
+      hasGraphics: !text && [...descendants(this.#view.document.body ?? root)].some(isGraphic),
+      darkText: text && hasLayout(root) ? darkShare(letters) : null,
+    };
+  }
+}
+
+function isGraphic(element: Element): boolean {
+  if (!isVisible(element)) return false;
+  const { backgroundColor, backgroundImage } = styleOf(element);
+  const isPainted = !/^(rgba\(0, 0, 0, 0\)|transparent|)$/.test(backgroundColor) || /\(/.test(backgroundImage);
+  return isPainted || element.matches(GRAPHICS);
+}
+
+/** A canvas turns a colour of any notation into sRGB. */
+function darkShare(letters: Map<string, number>): number | null {
+  const pixel = new OffscreenCanvas(1, 1).getContext('2d', { willReadFrequently: true });
+  if (!pixel) return null;
+  let [dark, all] = [0, 0];
+  for (const [color, count] of letters) {
+    pixel.clearRect(0, 0, 1, 1);
+    pixel.fillStyle = color;
+    pixel.fillRect(0, 0, 1, 1);
+    const [red = 0, green = 0, blue = 0] = pixel.getImageData(0, 0, 1, 1).data;
+    if (0.299 * red + 0.587 * green + 0.114 * blue < 100) dark += count;
+    all += count;
+  }
+  return dark / all;
+}
