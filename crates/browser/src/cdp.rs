@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::sync::{mpsc, oneshot};
@@ -126,7 +127,7 @@ impl Session {
     async fn read(self, from_browser: impl AsyncRead + Unpin) {
         let mut messages = BufReader::with_capacity(1 << 16, from_browser).split(0);
         while let Ok(Some(bytes)) = messages.next_segment().await {
-            if let Some(message) = parse(bytes) {
+            if let Some(message) = parse_json(bytes) {
                 self.route(message);
             }
         }
@@ -165,7 +166,7 @@ impl Routes {
 }
 
 /// A page's strings may hold half a surrogate pair, which JSON can spell and a Rust string cannot hold.
-fn parse(mut bytes: Vec<u8>) -> Option<Incoming> {
+pub fn parse_json<T: DeserializeOwned>(mut bytes: Vec<u8>) -> Option<T> {
     serde_json::from_slice(&bytes).ok().or_else(|| {
         replace_lone_surrogates(&mut bytes);
         serde_json::from_slice(&bytes).ok()
@@ -197,7 +198,7 @@ mod tests {
 
     #[test]
     fn keeps_a_message_with_half_a_surrogate_pair() {
-        let message = parse(br#"{"id":1,"result":"\ud83d \ud83d\ude00 \\ud83d \ude00"}"#.to_vec()).unwrap();
+        let message: Incoming = parse_json(br#"{"id":1,"result":"\ud83d \ud83d\ude00 \\ud83d \ude00"}"#.to_vec()).unwrap();
         assert_eq!(message.params, "\u{fffd} 😀 \\ud83d \u{fffd}");
     }
 }

@@ -59,7 +59,7 @@ impl FromStr for Chord {
             name = rest;
         }
         let name = if name.eq_ignore_ascii_case("space") { " " } else { name };
-        let function = name.strip_prefix(['F', 'f']).and_then(|it| it.parse().ok()).filter(|n| (1..=12).contains(n));
+        let function = name.strip_prefix(['F', 'f']).and_then(|it| it.parse::<u32>().ok()).filter(|n| (1..=12).contains(n));
         let (key, code, number, text) = if let Ok(character) = name.parse::<char>() {
             let upper = character.to_ascii_uppercase();
             let (code, number) = match upper {

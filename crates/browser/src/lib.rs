@@ -13,7 +13,7 @@ mod page;
 use std::path::PathBuf;
 
 pub use browser::{Browser, Browsers};
-pub use cdp::Session;
+pub use cdp::{Session, parse_json};
 pub use find::find;
 pub use input::{Input, Miss};
 pub use keys::Chord;

@@ -68,8 +68,8 @@ impl Page {
         &self.session
     }
 
-    pub fn is_closed(&self) -> bool {
-        self.context.browser.session().is_closed() || self.loads.has_changed().is_err()
+    pub fn browser(&self) -> &Arc<Browser> {
+        &self.context.browser
     }
 
     /// Returns once the new document has begun to load.
@@ -102,8 +102,9 @@ impl Page {
         async { read(shot.await?["data"].take()) }
     }
 
-    /// Ends the script that is running, as one in an endless loop must be.
-    pub fn stop_script(&self) {
+    /// Ends a script that is in an endless loop, and lets no other of the page's start.
+    pub fn stop_scripts(&self) {
+        self.session.send("Emulation.setScriptExecutionDisabled", json!({ "value": true }));
         self.session.send("Runtime.terminateExecution", json!({}));
     }
 

@@ -1,12 +1,16 @@
-//! The Host and Origin guard, and the streaming reverse proxy. Nothing here knows of recordings.
+//! The Host and Origin guard, the streaming reverse proxy and the MCP client. Nothing here knows of recordings.
 
+mod client;
 mod coding;
+mod fetch;
 mod guard;
 mod proxy;
 mod tls;
 mod upstream;
 
+pub use client::{Client, ClientError, Server};
 pub use coding::Decoder;
+pub use fetch::fetch_text;
 pub use guard::{Guard, Refusal};
 pub use proxy::{Closure, Event, Observer, ReverseProxy, is_event_stream};
 pub use upstream::{AddedHeader, Upstream};

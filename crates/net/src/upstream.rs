@@ -80,6 +80,13 @@ impl Upstream {
         self.basic.is_some() || !self.added.is_empty() || self.url.query().is_some()
     }
 
+    /// What each request carries: the added headers, and the URL's own credentials.
+    pub fn headers(&self) -> HeaderMap {
+        let mut headers = HeaderMap::from_iter(self.basic.clone().map(|basic| (AUTHORIZATION, basic)));
+        headers.extend(self.added.clone());
+        headers
+    }
+
     pub(crate) fn uses_tls(&self) -> bool {
         self.scheme == Scheme::HTTPS
     }

@@ -46,6 +46,11 @@ impl Context {
         &self.toolbox.0.config
     }
 
+    /// Another config file, or this one as it is now.
+    pub fn read_config(&self, file: &Path) -> Result<Config> {
+        Config::load(&self.toolbox.0.registry, self.root(), Some(file))
+    }
+
     pub fn masker(&self) -> &Masker {
         &self.toolbox.0.masker
     }

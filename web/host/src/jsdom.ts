@@ -15,7 +15,6 @@ import { Inspector, type Report } from './view/inspector.ts';
 
 interface Call {
   type: 'call';
-  id: number;
   method: string;
   args: never[];
 }
@@ -123,7 +122,8 @@ createInterface({ input: process.stdin })
     const request: Order | Call = JSON.parse(line);
     if (request.type !== 'call') return obey(request);
     answer(request).then(
-      (result) => write({ id: request.id, result }),
-      (error) => write({ id: request.id, error: String(error) }),
+      (result) => write({ answers: request.method, result }),
+      (error) => write({ answers: request.method, error: String(error) }),
     );
   });
+report({ type: 'ready' });

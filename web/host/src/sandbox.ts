@@ -11,7 +11,7 @@ import {
   SANDBOX_FLAGS,
   SANDBOX_PREFIX,
 } from './protocol.ts';
-import { type Clock, Inspector, type Report } from './view/inspector.ts';
+import { type Clock, Inspector, type Report, reportViolations } from './view/inspector.ts';
 
 /** A frame of no height is not drawn. */
 const UNDRAWN_FRAME_MS = 250;
@@ -54,6 +54,8 @@ function load({ html, policy, allow }: Resource): void {
   if (orielReport) {
     inspector = new Inspector(view, html, clock, report);
     Object.assign(globalThis, { orielInspector: inspector });
+    // The view's own navigation is refused here, not in the view.
+    reportViolations(window, report);
     report({ type: 'ready' });
   }
   view.document.write(html);

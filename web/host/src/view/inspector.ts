@@ -7,7 +7,7 @@ import { Work } from './work.ts';
 
 /** What a stage tells Rust unasked. */
 export type Report =
-  | { type: 'ready' | 'openai' }
+  | { type: 'ready' | 'openai' | 'flushed' }
   | { type: 'message'; message: unknown }
   | { type: 'violation' | 'load'; directive: string; blocked: string; sample?: string }
   | { type: 'console'; level: string; text: string }
@@ -50,18 +50,15 @@ export class Inspector {
   readonly #view: View;
   readonly #work: Work;
   readonly #clock: Clock;
+  readonly #report: (report: Report) => void;
 
   /** Must be made before the first script of `html` runs. */
   constructor(view: View, html: string, clock: Clock, report: (report: Report) => void) {
     this.#view = view;
     this.#clock = clock;
+    this.#report = report;
     this.#work = new Work(view);
-    view.addEventListener(
-      'securitypolicyviolation',
-      ({ effectiveDirective: directive, blockedURI: blocked, sample }) =>
-        report({ type: 'violation', directive, blocked, sample }),
-      true,
-    );
+    reportViolations(view, report);
     if (TESTS_FOR_OPENAI.test(html)) report({ type: 'openai' });
     else {
       Object.defineProperty(view, 'openai', {
@@ -93,10 +90,10 @@ export class Inspector {
   }
 
   /** Only lets messages in flight arrive. */
-  async flush(): Promise<Counts> {
+  async flush(): Promise<void> {
     await this.#clock.turn();
     await this.#clock.turn();
-    return this.#counts;
+    this.#report({ type: 'flushed' });
   }
 
   snapshot(): Snapshot {
@@ -111,6 +108,15 @@ export class Inspector {
       darkText: text && hasLayout(root) ? darkShare(letters) : null,
     };
   }
+}
+
+export function reportViolations(view: Window, report: (report: Report) => void): void {
+  view.addEventListener(
+    'securitypolicyviolation',
+    ({ effectiveDirective: directive, blockedURI: blocked, sample }) =>
+      report({ type: 'violation', directive, blocked, sample }),
+    true,
+  );
 }
 
 function isGraphic(element: Element): boolean {

@@ -1,0 +1,12 @@
+//! The panel shows nothing.
+
+use super::{Facts, Finding};
+
+pub fn check(facts: &Facts<'_>) -> Vec<Finding> {
+    if facts.snapshot.is_some_and(|it| it.text.is_empty() && !it.has_graphics) {
+        return vec![Finding::error("blank", "The panel is blank: it shows no text, image or control.")];
+    }
+    let message = "The panel is blank: it reported a height of 0, so its frame has none. Content that is \
+                   positioned absolutely, or sized in percent, adds nothing to the height of the document.";
+    Finding::error("blank", message).when(facts.has_layout && facts.host.layout().height == 0)
+}

@@ -1,0 +1,208 @@
+//! One render: it carries messages between a stage and the host, runs the steps, and reports.
+
+mod seen;
+mod settling;
+
+use std::time::Duration;
+
+use anyhow::Result;
+use futures_util::StreamExt;
+use futures_util::future::BoxFuture;
+use futures_util::stream::FuturesUnordered;
+use oriel_browser::Miss;
+use oriel_tool::Context;
+use serde_json::json;
+
+pub(crate) use self::seen::{Halt, Seen};
+use crate::findings::{self, Facts};
+use crate::host::{Effect, Event, Host, Push};
+use crate::report::{FailedStep, Report, StepState};
+use crate::request::{Interaction, Mode};
+use crate::runner::{Order, Sighting, Sightings, Snapshot, Spares, Stage};
+use crate::step::{self, Deed, Planned};
+use crate::{Asker, Live, Scene};
+
+/// How much longer than it should a stage may take to answer, before its panel counts as stuck.
+const GRACE: Duration = Duration::from_secs(5);
+
+pub async fn render(context: &Context, interaction: Interaction, asker: Asker<'_>) -> Result<Report> {
+    let steps = step::plan(interaction.steps)?;
+    let scene = Scene::gather(context, interaction.request, asker).await?;
+    let host = Host::new(scene.setup.clone());
+    let (stage, sightings) = Stage::open(context, &scene, &host).await?;
+    let session = Session {
+        stage: &stage,
+        scene: &scene,
+        server: asker.live().map(|(live, _)| live),
+        sightings,
+        host,
+        forwards: FuturesUnordered::new(),
+        // The stage was opened with a layout and the panel. Only the latter came after its inspector.
+        delivered: 1,
+        received: 0,
+        seen: Seen::default(),
+    };
+    let report = session.play(steps).await;
+    // A person's command renders once.
+    if let (Some(page), Asker::Agent) = (stage.page(), asker) {
+        Spares::of(context)?.restock(scene.csp.reach(), page.browser().clone());
+    }
+    Ok(report)
+}
+
+struct Session<'a> {
+    stage: &'a Stage,
+    scene: &'a Scene,
+    server: Option<&'a Live>,
+    sightings: Sightings,
+    host: Host,
+    forwards: FuturesUnordered<BoxFuture<'a, Event>>,
+    /// Orders given to the stage, and messages had from the view.
+    delivered: u64,
+    received: u64,
+    seen: Seen,
+}
+
+impl Session<'_> {
+    async fn play(mut self, steps: Vec<Planned>) -> Report {
+        self.settle().await;
+        let (mut states, mut failed_step) = (Vec::new(), None);
+        for (step, planned) in (1..).zip(steps) {
+            let Planned { name: action, deed, responses, wants_text, wants_screenshot } = planned;
+            self.apply(Event::Queue(responses));
+            if let Some(miss) = self.perform(deed).await {
+                failed_step = Some(FailedStep::new(step, action, miss));
+                break;
+            }
+            self.settle().await;
+            if wants_text || wants_screenshot {
+                let (snapshot, screenshot) = self.capture(wants_screenshot).await;
+                let text = snapshot.filter(|_| wants_text).map(|snapshot| snapshot.text);
+                states.push(StepState { step, action, text, screenshot });
+            }
+        }
+        let (snapshot, screenshot) = self.capture(self.scene.mode != Mode::Dom).await;
+        self.apply(Event::Push(Push::Teardown));
+        self.flush().await;
+
+        let has_layout = self.stage.page().is_some();
+        let Self { scene, host, seen, .. } = self;
+        let findings = findings::all(&Facts { scene, host: &host, seen: &seen, snapshot: snapshot.as_ref(), has_layout });
+        let Snapshot { dom, text, .. } = snapshot.unwrap_or_default();
+        let report = Report {
+            ok: false,
+            findings,
+            failed_step,
+            settled: seen.busy.is_empty() && seen.halt.is_none(),
+            notes: scene.notes.iter().cloned().chain(seen.notes(has_layout)).collect(),
+            busy: seen.busy,
+            text,
+            steps: states,
+            unused_mocks: host.unused_mocks(),
+            activity: host.activity,
+            dom: (scene.mode != Mode::Screenshot).then_some(dom),
+            screenshot,
+        };
+        report.judged()
+    }
+
+    async fn perform(&mut self, deed: Deed) -> Option<Miss> {
+        let stage = self.stage;
+        let miss = |reason: &str| Some(Miss { reason: reason.into(), near_matches: Vec::new() });
+        match deed {
+            _ if self.seen.halt.is_some() => {}
+            Deed::Input { selector, input, patience } => {
+                if let Some(miss) = self.ask(patience, stage.input(selector.as_deref(), &input, patience)).await {
+                    return miss;
+                }
+            }
+            Deed::Pause(time) => drop(self.serve_while(time, std::future::pending::<()>()).await),
+            Deed::Push(push) => match self.host.objection(&push) {
+                Some(objection) => return miss(objection),
+                None => self.apply(Event::Push(push)),
+            },
+        }
+        self.seen.halt.as_ref().and_then(|halt| miss(&halt.to_string()))
+    }
+
+    async fn capture(&mut self, wants_screenshot: bool) -> (Option<Snapshot>, Option<String>) {
+        let stage = self.stage;
+        if stage.page().is_none() && self.seen.halt.is_some() {
+            return (None, None);
+        }
+        let screenshot = async { stage.page().filter(|_| wants_screenshot)?.screenshot().await.ok() };
+        let both = async { Ok(tokio::join!(screenshot, stage.inspect("snapshot", json!([])))) };
+        match self.ask(GRACE, both).await {
+            Some((screenshot, snapshot)) => (snapshot.ok(), screenshot),
+            None => (None, None),
+        }
+    }
+
+    /// Waits until all that has happened so far is known here.
+    async fn flush(&mut self) {
+        let stage = self.stage;
+        if self.seen.halt.is_none() && self.ask(Duration::ZERO, stage.inspect::<()>("flush", json!([]))).await.is_some() {
+            while !self.seen.is_flushed
+                && let Ok(Some(sighting)) = tokio::time::timeout(GRACE, self.sightings.recv()).await
+            {
+                self.sight(sighting);
+            }
+        }
+    }
+
+    /// The stage's answer, which should take `expected` at most. `None` if the panel has come to a halt.
+    async fn ask<T>(&mut self, expected: Duration, answer: impl Future<Output = Result<T>>) -> Option<T> {
+        let halt = match self.serve_while(expected + GRACE, answer).await {
+            Some(Ok(answer)) => return Some(answer),
+            Some(Err(error)) => Halt::of(&error),
+            None => {
+                self.stage.page().inspect(|page| page.stop_scripts());
+                Halt::Stuck
+            }
+        };
+        self.seen.halt.get_or_insert(halt);
+        None
+    }
+
+    /// Plays the host until `work` is done, or for `limit`.
+    async fn serve_while<T>(&mut self, limit: Duration, work: impl Future<Output = T>) -> Option<T> {
+        let (mut work, mut deadline) = (std::pin::pin!(work), std::pin::pin!(tokio::time::sleep(limit)));
+        loop {
+            tokio::select! {
+                biased;
+                () = &mut deadline => return None,
+                Some(answer) = self.forwards.next() => self.apply(answer),
+                Some(sighting) = self.sightings.recv() => self.sight(sighting),
+                outcome = &mut work => return Some(outcome),
+            }
+        }
+    }
+
+    fn sight(&mut self, sighting: Sighting) {
+        if let Sighting::Message { message } = sighting {
+            self.received += 1;
+            self.apply(Event::FromView(message));
+        } else {
+            self.seen.note(sighting, &self.scene.csp, &mut self.host.activity);
+        }
+    }
+
+    fn apply(&mut self, event: Event) {
+        for effect in self.host.apply(event) {
+            match effect {
+                Effect::Post(message) => self.order(&Order::Post { message: &message }),
+                Effect::Lay(layout) => self.order(&Order::Layout(&layout)),
+                Effect::Forward { id, method, params } => {
+                    let Some(server) = self.server else { continue };
+                    let answer = async move { Event::Answered { id, outcome: server.forward(&method, params).await } };
+                    self.forwards.push(Box::pin(answer));
+                }
+            }
+        }
+    }
+
+    fn order(&mut self, order: &Order<'_>) {
+        self.delivered += 1;
+        self.stage.order(order);
+    }
+}

@@ -1,0 +1,123 @@
+//! What a stage has told of its panel, apart from messages to the host.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use serde_json::json;
+use url::Url;
+
+use crate::csp::Csp;
+use crate::host::{Activity, List};
+use crate::runner::{SANDBOX_ORIGIN, Sighting, Violation};
+
+const MAX_DISTINCT: usize = 200;
+
+#[derive(Default)]
+pub struct Seen {
+    pub violations: Vec<Violation>,
+    /// Relative URLs that were asked for.
+    pub missing: BTreeSet<String>,
+    /// URLs that a browser would have fetched.
+    pub unfetched: BTreeSet<String>,
+    pub reads_openai: bool,
+    pub halt: Option<Halt>,
+    pub busy: Vec<String>,
+    pub ignored: Vec<String>,
+    /// Whether a late handshake has been waited for.
+    pub was_awaited: bool,
+    pub is_flushed: bool,
+}
+
+/// Why a panel can no longer be driven.
+#[derive(Debug, PartialEq)]
+pub enum Halt {
+    Stuck,
+    Crashed,
+    Left,
+    Broken(String),
+}
+
+impl Halt {
+    pub fn of(error: &anyhow::Error) -> Self {
+        match error.downcast_ref() {
+            Some(oriel_browser::Error::Closed) => Self::Crashed,
+            Some(oriel_browser::Error::Script(text)) if text.contains("SecurityError") => Self::Left,
+            _ => Self::Broken(error.to_string()),
+        }
+    }
+}
+
+impl fmt::Display for Halt {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Stuck => formatter.write_str("the panel stopped responding, as in an endless loop, and was ended"),
+            Self::Crashed => formatter.write_str("the panel's process crashed or was ended"),
+            Self::Left => formatter.write_str("the panel navigated its own frame away; open links with ui/open-link"),
+            Self::Broken(cause) => write!(formatter, "the panel could no longer be read: {cause}"),
+        }
+    }
+}
+
+impl Violation {
+    /// Zod compiles an empty function to see whether it may, and older libraries find the global object so.
+    pub fn is_test_for_eval(&self) -> bool {
+        let code = self.sample.split_once("\n) {").map_or(&*self.sample, |(_, body)| body);
+        let code = code.trim_matches(|it: char| it.is_whitespace() || matches!(it, '}' | ')' | ';'));
+        self.blocked == "eval" && matches!(code, "" | "return this")
+    }
+}
+
+impl Seen {
+    pub(super) fn note(&mut self, sighting: Sighting, csp: &Csp, activity: &mut Activity) {
+        match sighting {
+            Sighting::Console { level, text } => {
+                activity.add(List::ConsoleMessages, json!({ "level": level, "text": text }));
+            }
+            Sighting::Error { text } => activity.add(List::Errors, text.into()),
+            Sighting::Violation(violation) => self.violate(violation, activity),
+            Sighting::Load(load) => match Url::parse(&load.blocked) {
+                Ok(url) if url.scheme() == "data" => {}
+                _ if load.blocked.starts_with(SANDBOX_ORIGIN) && load.directive != "connect-src" => {
+                    keep(&mut self.missing, load.blocked[SANDBOX_ORIGIN.len()..].into());
+                }
+                Ok(url) if csp.allows(&load.directive, &url) => keep(&mut self.unfetched, load.blocked),
+                Ok(_) => self.violate(load, activity),
+                Err(_) => {}
+            },
+            Sighting::Missing { url } => keep(&mut self.missing, url),
+            Sighting::Openai => self.reads_openai = true,
+            Sighting::Flushed => self.is_flushed = true,
+            Sighting::Message { .. } | Sighting::Ready => {}
+        }
+    }
+
+    fn violate(&mut self, violation: Violation, activity: &mut Activity) {
+        if violation.is_test_for_eval() || self.violations.contains(&violation) {
+            return;
+        }
+        activity.add(List::CspViolations, json!(violation));
+        if self.violations.len() < MAX_DISTINCT {
+            self.violations.push(violation);
+        }
+    }
+
+    pub(super) fn notes(&self, has_layout: bool) -> Vec<String> {
+        let mut notes = Vec::new();
+        if !self.ignored.is_empty() {
+            notes.push(format!("Not waited for: {}. A wait step waits longer.", self.ignored.join(", ")));
+        }
+        if !has_layout {
+            notes.push("jsdom draws nothing: there is no screenshot, and sizes and the theme are not checked.".into());
+        }
+        if !self.unfetched.is_empty() {
+            notes.push(format!("jsdom did not fetch {}.", Vec::from_iter(self.unfetched.iter().cloned()).join(", ")));
+        }
+        notes
+    }
+}
+
+fn keep(urls: &mut BTreeSet<String>, url: String) {
+    if urls.len() < MAX_DISTINCT {
+        urls.insert(url);
+    }
+}

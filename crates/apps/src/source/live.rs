@@ -1,0 +1,89 @@
+//! A tool of a running server.
+
+use anyhow::{Context, Result, bail};
+use oriel_net::{Client, ClientError, Server};
+use serde_json::{Map, Value, json};
+
+use super::{Call, MIME_TYPE, Resource, resource_uri};
+use crate::host::{Outcome, Push, RpcError};
+
+pub struct Live {
+    client: Client,
+    tools: Vec<Value>,
+}
+
+impl Live {
+    pub async fn connect(server: &Server) -> Result<Self> {
+        // Servers may leave out their UI for a client that does not declare the extension.
+        let ui = json!({ "extensions": { "io.modelcontextprotocol/ui": { "mimeTypes": [MIME_TYPE] } } });
+        let client = Client::connect(server, ui).await?;
+        Ok(Self { tools: client.list("tools").await.context("cannot list the server's tools")?, client })
+    }
+
+    /// The tool's CallToolResult.
+    pub async fn result(&self, tool: &str, arguments: &Map<String, Value>) -> Result<Value> {
+        self.definition(tool)?;
+        let result = self.client.request("tools/call", json!({ "name": tool, "arguments": arguments })).await;
+        let result = result.with_context(|| format!("the tool {tool} failed"))?;
+        if result["resultType"] == "input_required" {
+            bail!("the tool {tool} asks its client for input; record it with a real client, and use --call");
+        }
+        Ok(result)
+    }
+
+    pub async fn close(self) {
+        self.client.close().await;
+    }
+
+    /// The tool is not run if its result is already given.
+    pub(crate) async fn call(&self, tool: &str, arguments: Map<String, Value>, must_run: bool) -> Result<Call> {
+        let definition = self.definition(tool)?;
+        let resource = self.resource(definition).await;
+        let outcome = if must_run { Some(Push::Result(self.result(tool, &arguments).await?)) } else { None };
+        Ok(Call {
+            definition: Some(definition.clone()),
+            arguments,
+            outcome,
+            resource: Some(resource),
+            tools: self.tools.clone(),
+            answers: Vec::new(),
+        })
+    }
+
+    pub(crate) fn check_has_ui(&self, tool: &str) -> Result<()> {
+        self.uri_of(self.definition(tool)?).map(drop)
+    }
+
+    pub(crate) async fn forward(&self, method: &str, params: Value) -> Outcome {
+        self.client.request(method, params).await.map_err(|error| match error {
+            ClientError::Refused { code, message } => RpcError { code: code.into(), message },
+            ClientError::Failed(message) => RpcError::internal(message),
+        })
+    }
+
+    fn definition(&self, tool: &str) -> Result<&Value> {
+        let found = self.tools.iter().find(|definition| definition["name"] == tool);
+        found.with_context(|| format!("the server has no tool \"{tool}\"; it has {}", names(self.tools.iter())))
+    }
+
+    fn uri_of<'a>(&self, definition: &'a Value) -> Result<&'a str> {
+        resource_uri(definition).with_context(|| {
+            let with_ui = names(self.tools.iter().filter(|tool| resource_uri(tool).is_some()));
+            format!("the tool {} has no _meta.ui.resourceUri; tools with a UI: {with_ui}", definition["name"])
+        })
+    }
+
+    async fn resource(&self, definition: &Value) -> Result<Resource> {
+        let uri = self.uri_of(definition)?;
+        let (read, listed) =
+            tokio::join!(self.client.request("resources/read", json!({ "uri": uri })), self.client.list("resources"));
+        let listed = listed.unwrap_or_default();
+        let read = read.with_context(|| format!("cannot read {uri}"))?;
+        Resource::read(uri, &read, listed.iter().find(|entry| entry["uri"] == uri))
+    }
+}
+
+fn names<'a>(tools: impl Iterator<Item = &'a Value>) -> String {
+    let names: Vec<_> = tools.filter_map(|tool| tool["name"].as_str()).collect();
+    if names.is_empty() { "none".into() } else { names.join(", ") }
+}
