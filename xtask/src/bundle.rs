@@ -11,7 +11,11 @@ use crate::setup;
 use crate::shell::{all, npm_tool, root, run};
 
 /// Each Vite project, and the flat folder, inside the crate that embeds it, that holds its bundle.
-const BUNDLES: &[(&str, &str)] = &[("web/panel", "crates/server/bundle")];
+const BUNDLES: &[(&str, &str)] = &[
+    ("web/panel", "crates/server/bundle"),
+    ("web/host", "crates/apps/bundle"),
+    ("web/locator", "crates/browser/bundle"),
+];
 
 pub fn write() -> Result<()> {
     setup::npm_packages()?;

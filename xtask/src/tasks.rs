@@ -21,6 +21,7 @@ pub fn lint() -> Result<()> {
         npm_tool("biome", &["check", "--error-on-warnings"])?,
         npm_tool("tsc", &[])?,
         npm_tool("tsc", &["--project", "web/panel"])?,
+        npm_tool("tsc", &["--project", "web/host"])?,
     ])
 }
 

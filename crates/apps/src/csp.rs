@@ -28,7 +28,9 @@ pub struct Domains {
 /// The key of `csp` that feeds a directive.
 pub fn key_for(directive: &str) -> Option<&'static str> {
     match directive.trim_end_matches("-elem") {
-        "script-src" | "style-src" | "img-src" | "media-src" | "font-src" | "worker-src" => Some("resourceDomains"),
+        "script-src" | "style-src" | "img-src" | "media-src" | "font-src" | "worker-src" => {
+            Some("resourceDomains")
+        }
         "connect-src" => Some("connectDomains"),
         "frame-src" => Some("frameDomains"),
         "base-uri" => Some("baseUriDomains"),
@@ -77,8 +79,11 @@ impl Csp {
             Self::Strict => (&none, "'none'"),
             Self::Declared(domains) => (domains, "'self'"),
         };
-        let with = |base: &str, more: &[String]| more.iter().fold(base.to_owned(), |all, it| format!("{all} {it}"));
-        let or = |list: &[String], otherwise: &str| if list.is_empty() { otherwise.into() } else { list.join(" ") };
+        let with =
+            |base: &str, more: &[String]| more.iter().fold(base.to_owned(), |all, it| format!("{all} {it}"));
+        let or = |list: &[String], otherwise: &str| {
+            if list.is_empty() { otherwise.into() } else { list.join(" ") }
+        };
         let resources = &domains.resource_domains;
         let directives = [
             ("default-src", "'none'".into()),
@@ -158,11 +163,18 @@ mod tests {
              'unsafe-inline'; img-src 'self' data:; media-src 'self' data:; font-src 'none'; connect-src 'none'; \
              frame-src 'none'; object-src 'none'; base-uri 'self'"
         );
-        let declared = json!({ "connectDomains": ["wss://A.test:1/x"], "resourceDomains": ["*.b.test", "blob:"] });
+        let declared =
+            json!({ "connectDomains": ["wss://A.test:1/x"], "resourceDomains": ["*.b.test", "blob:"] });
         let csp = Csp::parse(declared).unwrap();
-        assert!(csp.policy().unwrap().contains("font-src 'self' *.b.test blob:; connect-src 'self' wss://A.test:1/x;"));
+        assert!(
+            csp.policy()
+                .unwrap()
+                .contains("font-src 'self' *.b.test blob:; connect-src 'self' wss://A.test:1/x;")
+        );
         assert_eq!(csp.reach(), Reach::Only(["a.test".into(), "*.b.test".into()].into()));
-        for (url, is_allowed) in [("https://c.b.test/x", true), ("https://b.test/", false), ("https://a.test/", false)] {
+        for (url, is_allowed) in
+            [("https://c.b.test/x", true), ("https://b.test/", false), ("https://a.test/", false)]
+        {
             assert_eq!(csp.allows("img-src", &url.parse().unwrap()), is_allowed, "{url}");
         }
     }

@@ -48,7 +48,10 @@ pub struct Setup {
 pub enum Event {
     FromView(Value),
     /// The live server's answer to an [`Effect::Forward`].
-    Answered { id: Value, outcome: Outcome },
+    Answered {
+        id: Value,
+        outcome: Outcome,
+    },
     /// Answers to be used once each, before any standing mock.
     Queue(Vec<Mock>),
     Push(Push),
@@ -234,8 +237,14 @@ impl Host {
             (Some(method), Some(id)) => self.request(id.clone(), method, params),
             (Some(method), None) => self.notification(method, params),
             (None, Some(id)) => self.response(id, &message),
-            (None, None) if message.as_str().is_some_and(|text| text.contains("jsonrpc") || text.starts_with("not JSON")) => {
-                self.fault("it posted a message that is not a plain JSON object, so a host ignores it".into());
+            (None, None)
+                if message
+                    .as_str()
+                    .is_some_and(|text| text.contains("jsonrpc") || text.starts_with("not JSON")) =>
+            {
+                self.fault(
+                    "it posted a message that is not a plain JSON object, so a host ignores it".into(),
+                );
             }
             (None, None) => {}
         }
@@ -248,7 +257,9 @@ impl Host {
                 self.sizing.report(params["width"].as_f64(), params["height"].as_f64());
                 self.activity.add(List::SizeReports, params);
             }
-            "ui/notifications/request-teardown" => self.activity.add(List::Notifications, json!({ "method": method })),
+            "ui/notifications/request-teardown" => {
+                self.activity.add(List::Notifications, json!({ "method": method }))
+            }
             "notifications/message" => {
                 if self.require(method, "logging").is_ok() {
                     self.activity.add(List::Logs, params);
@@ -256,7 +267,9 @@ impl Host {
             }
             "notifications/tools/list_changed" => {
                 if self.app_capabilities["tools"]["listChanged"] != true {
-                    self.fault(format!("it sent {method} without declaring appCapabilities.tools.listChanged"));
+                    self.fault(format!(
+                        "it sent {method} without declaring appCapabilities.tools.listChanged"
+                    ));
                 }
                 self.activity.add(List::Notifications, json!({ "method": method }));
             }
@@ -294,8 +307,12 @@ impl Host {
             Push::ListTools => self.ask("tools/list", json!({})),
             Push::CallTool(call) => self.ask("tools/call", json!(call)),
             Push::ListChanged(Listed::Tools) => self.notify("notifications/tools/list_changed", json!({})),
-            Push::ListChanged(Listed::Resources) => self.notify("notifications/resources/list_changed", json!({})),
-            Push::ListChanged(Listed::Prompts) => self.notify("notifications/prompts/list_changed", json!({})),
+            Push::ListChanged(Listed::Resources) => {
+                self.notify("notifications/resources/list_changed", json!({}))
+            }
+            Push::ListChanged(Listed::Prompts) => {
+                self.notify("notifications/prompts/list_changed", json!({}))
+            }
             Push::Teardown => self.ask("ui/resource-teardown", json!({})),
         }
     }

@@ -10,9 +10,16 @@ const CHANNEL_TOLERANCE: u8 = 16;
 const MARK: [u8; 3] = [255, 0, 64];
 
 pub enum Difference {
-    Size { actual: (u32, u32), expected: (u32, u32) },
+    Size {
+        actual: (u32, u32),
+        expected: (u32, u32),
+    },
     /// `picture` is a PNG of the screenshot, faded, with those pixels in red.
-    Pixels { count: usize, total: usize, picture: Vec<u8> },
+    Pixels {
+        count: usize,
+        total: usize,
+        picture: Vec<u8>,
+    },
 }
 
 struct Picture {
@@ -49,7 +56,8 @@ fn decode(bytes: &[u8]) -> Result<Picture> {
     let mut decoder = Decoder::new(Cursor::new(bytes));
     decoder.set_transformations(Transformations::normalize_to_color8());
     let mut reader = decoder.read_info()?;
-    let mut samples = vec![0; reader.output_buffer_size().filter(|size| *size < 1 << 30).context("it is too large")?];
+    let mut samples =
+        vec![0; reader.output_buffer_size().filter(|size| *size < 1 << 30).context("it is too large")?];
     let frame = reader.next_frame(&mut samples)?;
     let pixels = samples[..frame.buffer_size()].chunks_exact(frame.color_type.samples());
     let pixels = pixels.map(|it| if it.len() < 3 { [it[0]; 3] } else { [it[0], it[1], it[2]] }).collect();

@@ -32,7 +32,7 @@ use serde_json::Value;
 
 /// The sandbox proxy, to be served from another origin than the page that frames it.
 pub const SANDBOX_PAGE: &str =
-    concat!("<!doctype html><body><script>", include_str!("../assets/sandbox.js"), "</script>");
+    concat!("<!doctype html><body><script>", include_str!("../bundle/sandbox.js"), "</script>");
 
 /// Reads what someone wrote under `name`. The error says where in it the fault is.
 pub fn parse<T: DeserializeOwned>(name: &str, value: Value) -> anyhow::Result<T> {

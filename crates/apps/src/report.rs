@@ -64,6 +64,9 @@ impl FailedStep {
 impl Report {
     pub(crate) fn judged(self) -> Self {
         let has_error = self.findings.iter().any(|finding| finding.severity == Severity::Error);
-        Self { ok: !has_error && self.failed_step.is_none() && self.activity.get(List::Errors).is_empty(), ..self }
+        Self {
+            ok: !has_error && self.failed_step.is_none() && self.activity.get(List::Errors).is_empty(),
+            ..self
+        }
     }
 }

@@ -41,13 +41,20 @@ pub(crate) enum Sighting {
         #[serde(default)]
         message: Value,
     },
-    Console { level: String, text: String },
-    Error { text: String },
+    Console {
+        level: String,
+        text: String,
+    },
+    Error {
+        text: String,
+    },
     Violation(Violation),
     /// A URL that jsdom would not fetch.
     Load(Violation),
     /// A relative URL, which leads nowhere in a sandbox.
-    Missing { url: String },
+    Missing {
+        url: String,
+    },
     Openai,
     /// Everything from before the flush has been told.
     Flushed,
@@ -91,7 +98,11 @@ pub(crate) enum Stage {
 
 impl Stage {
     /// Returns once the panel has begun to load.
-    pub async fn open(context: &Context, scene: &Scene, host: &crate::host::Host) -> Result<(Self, Sightings)> {
+    pub async fn open(
+        context: &Context,
+        scene: &Scene,
+        host: &crate::host::Host,
+    ) -> Result<(Self, Sightings)> {
         Ok(match scene.runner {
             Runner::Chromium => {
                 let spare = Spares::of(context)?.take(scene.csp.reach()).await?;
@@ -122,10 +133,17 @@ impl Stage {
         }
     }
 
-    pub async fn input(&self, selector: Option<&str>, input: &Input, patience: Duration) -> Result<Option<Miss>> {
+    pub async fn input(
+        &self,
+        selector: Option<&str>,
+        input: &Input,
+        patience: Duration,
+    ) -> Result<Option<Miss>> {
         match self {
             Self::Chromium(chromium) => chromium.input(selector, input, patience).await,
-            Self::Jsdom(jsdom) => jsdom.call("input", serde_json::json!([selector, input, patience.as_millis()])).await,
+            Self::Jsdom(jsdom) => {
+                jsdom.call("input", serde_json::json!([selector, input, patience.as_millis()])).await
+            }
         }
     }
 

@@ -31,7 +31,9 @@ const PERMISSIONS: [(&str, &str); 4] = [
 pub enum Asker<'a> {
     Agent,
     /// A person may name any URL, and a tool of a live server.
-    Person { live: Option<(&'a Live, &'a str)> },
+    Person {
+        live: Option<(&'a Live, &'a str)>,
+    },
 }
 
 impl<'a> Asker<'a> {
@@ -81,10 +83,12 @@ impl Scene {
                     live.check_has_ui(tool)?;
                 }
                 setup.has_server = true;
-                live.call(tool, request.tool_args.clone().unwrap_or_default(), request.fixture.is_none()).await?
+                live.call(tool, request.tool_args.clone().unwrap_or_default(), request.fixture.is_none())
+                    .await?
             }
             (None, Some(id)) => {
-                let store = context.service(|| Ok(Store::open(context.home().clone(), context.masker().clone())?))?;
+                let store =
+                    context.service(|| Ok(Store::open(context.home().clone(), context.masker().clone())?))?;
                 tokio::task::spawn_blocking(move || Recorded::load(&store, id)?.into_call()).await??
             }
             (None, None) => Call::default(),
@@ -97,7 +101,8 @@ impl Scene {
             setup.context.entry("toolInfo").or_insert(json!({ "tool": tool }));
         }
 
-        let resource = if has_own_html { call.resource.and_then(Result::ok) } else { call.resource.transpose()? };
+        let resource =
+            if has_own_html { call.resource.and_then(Result::ok) } else { call.resource.transpose()? };
         let meta = resource.as_ref().map(|it| it.meta.clone()).unwrap_or_default();
         let mut csp = Csp::parse(request.csp.take().unwrap_or_else(|| meta["csp"].clone()))?;
         let (mut dev_server, mut mime_type) = (None, None);
@@ -122,7 +127,10 @@ impl Scene {
         };
         ensure!(html.len() <= MAX_HTML_BYTES, "the panel is larger than {} MiB", MAX_HTML_BYTES >> 20);
         if setup.outcome.is_none() {
-            notes.push("No tool result was sent, as while the tool is running. Give one with fixture or call.".into());
+            notes.push(
+                "No tool result was sent, as while the tool is running. Give one with fixture or call."
+                    .into(),
+            );
         }
         Ok(Self {
             html: html.trim_start_matches('\u{feff}').to_owned(),
@@ -181,7 +189,12 @@ fn setup_of(request: &mut Request) -> Result<Setup> {
 
 /// Builds a named panel, and fills in from it what the request leaves open. A call's own data comes before the
 /// config's. Returns a note.
-async fn adopt(context: &Context, named: Named, request: &mut Request, has_call: bool) -> Result<Option<String>> {
+async fn adopt(
+    context: &Context,
+    named: Named,
+    request: &mut Request,
+    has_call: bool,
+) -> Result<Option<String>> {
     let Named { panel, folder } = named;
     if panel.path.is_some() == panel.url.is_some() {
         bail!("a panel in config needs either a path or a url");
@@ -197,10 +210,13 @@ async fn adopt(context: &Context, named: Named, request: &mut Request, has_call:
     }
     let Some(command) = panel.build_command else { return Ok(None) };
     if !context.may_act() {
-        return Ok(Some("Oriel is read-only, so the panel was not built: this is the file as it was.".into()));
+        return Ok(Some(
+            "Oriel is read-only, so the panel was not built: this is the file as it was.".into(),
+        ));
     }
     context.report_progress(0.0, None, "building the panel");
-    build::run(&command, &folder, Duration::from_millis(request.timeout_ms.unwrap_or(BUILD_LIMIT_MS))).await?;
+    build::run(&command, &folder, Duration::from_millis(request.timeout_ms.unwrap_or(BUILD_LIMIT_MS)))
+        .await?;
     Ok(None)
 }
 

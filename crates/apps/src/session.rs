@@ -87,7 +87,13 @@ impl Session<'_> {
 
         let has_layout = self.stage.page().is_some();
         let Self { scene, host, seen, .. } = self;
-        let findings = findings::all(&Facts { scene, host: &host, seen: &seen, snapshot: snapshot.as_ref(), has_layout });
+        let findings = findings::all(&Facts {
+            scene,
+            host: &host,
+            seen: &seen,
+            snapshot: snapshot.as_ref(),
+            has_layout,
+        });
         let Snapshot { dom, text, .. } = snapshot.unwrap_or_default();
         let report = Report {
             ok: false,
@@ -112,7 +118,9 @@ impl Session<'_> {
         match deed {
             _ if self.seen.halt.is_some() => {}
             Deed::Input { selector, input, patience } => {
-                if let Some(miss) = self.ask(patience, stage.input(selector.as_deref(), &input, patience)).await {
+                if let Some(miss) =
+                    self.ask(patience, stage.input(selector.as_deref(), &input, patience)).await
+                {
                     return miss;
                 }
             }
@@ -141,7 +149,9 @@ impl Session<'_> {
     /// Waits until all that has happened so far is known here.
     async fn flush(&mut self) {
         let stage = self.stage;
-        if self.seen.halt.is_none() && self.ask(Duration::ZERO, stage.inspect::<()>("flush", json!([]))).await.is_some() {
+        if self.seen.halt.is_none()
+            && self.ask(Duration::ZERO, stage.inspect::<()>("flush", json!([]))).await.is_some()
+        {
             while !self.seen.is_flushed
                 && let Ok(Some(sighting)) = tokio::time::timeout(GRACE, self.sightings.recv()).await
             {
@@ -194,7 +204,8 @@ impl Session<'_> {
                 Effect::Lay(layout) => self.order(&Order::Layout(&layout)),
                 Effect::Forward { id, method, params } => {
                     let Some(server) = self.server else { continue };
-                    let answer = async move { Event::Answered { id, outcome: server.forward(&method, params).await } };
+                    let answer =
+                        async move { Event::Answered { id, outcome: server.forward(&method, params).await } };
                     self.forwards.push(Box::pin(answer));
                 }
             }

@@ -48,7 +48,8 @@ impl Resource {
             Some(text) => text.to_owned(),
             None => {
                 let blob = item["blob"].as_str().and_then(|blob| BASE64_STANDARD.decode(blob).ok());
-                String::from_utf8_lossy(&blob.with_context(|| format!("{uri} has no text or base64 blob"))?).into()
+                String::from_utf8_lossy(&blob.with_context(|| format!("{uri} has no text or base64 blob"))?)
+                    .into()
             }
         };
         let meta = [Some(item), listed].into_iter().flatten().find_map(|it| it["_meta"].get("ui"));

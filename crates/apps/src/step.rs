@@ -99,7 +99,9 @@ impl Action {
             (Kind::Hover, _) => Input::Hover,
             (Kind::Fill, value) => Input::Fill(words(value)?),
             (Kind::Press, value) => Input::Press(words(value)?.parse()?),
-            (Kind::Select, Value::Array(all)) => Input::Select(all.into_iter().map(words).collect::<Result<_>>()?),
+            (Kind::Select, Value::Array(all)) => {
+                Input::Select(all.into_iter().map(words).collect::<Result<_>>()?)
+            }
             (Kind::Select, one) => Input::Select(vec![words(one)?]),
             (Kind::Check, value) => Input::Check(parse::<Option<bool>>("value", value)?.unwrap_or(true)),
             (Kind::Wait, Value::Number(ms)) => {

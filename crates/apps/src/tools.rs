@@ -21,7 +21,11 @@ pub fn pane() -> Pane {
         Tool::new("interact", "Use a panel", Tier::Action, &GROUP, run),
     ];
     Pane {
-        tools: tools.map(|tool| tool.listed().stays_when_read_only().image_in("screenshot")).into(),
+        tools: tools
+            .map(|tool| {
+                tool.listed().stays_when_read_only().image_in("screenshot").image_in("steps/*/screenshot")
+            })
+            .into(),
         config: vec![Section::new::<Panels>("panels"), Section::new::<Apps>("apps")],
         ..Pane::default()
     }

@@ -28,7 +28,8 @@ impl Browsers {
     pub async fn get(&self, launch: &Launch) -> Result<Arc<Browser>> {
         let mut running = self.running.lock().await;
         running.retain(|(_, browser)| browser.upgrade().is_some_and(|browser| !browser.session.is_closed()));
-        if let Some(browser) = running.iter().find(|(its, _)| its == launch).and_then(|(_, it)| it.upgrade()) {
+        if let Some(browser) = running.iter().find(|(its, _)| its == launch).and_then(|(_, it)| it.upgrade())
+        {
             return Ok(browser);
         }
         let browser = Arc::new(Browser::launch(launch).await?);
@@ -43,12 +44,12 @@ impl Browser {
         let failed = |cause: String| Error::Launch { path: path.clone(), cause };
         let (process, session) = Process::start(&path, launch).map_err(|error| failed(error.to_string()))?;
         let stderr = process.stderr();
-        let cause = match tokio::time::timeout(LAUNCH_LIMIT, session.call("Browser.getVersion", json!({}))).await
-        {
-            Ok(Ok(_)) => return Ok(Self { session, _process: process }),
-            Ok(Err(_)) => "it ended at once".into(),
-            Err(_) => format!("it gave no answer in {} s", LAUNCH_LIMIT.as_secs()),
-        };
+        let cause =
+            match tokio::time::timeout(LAUNCH_LIMIT, session.call("Browser.getVersion", json!({}))).await {
+                Ok(Ok(_)) => return Ok(Self { session, _process: process }),
+                Ok(Err(_)) => "it ended at once".into(),
+                Err(_) => format!("it gave no answer in {} s", LAUNCH_LIMIT.as_secs()),
+            };
         let said = stderr.and_then(io::read_to_string).unwrap_or_default();
         let lines: Vec<_> = said.lines().collect();
         let last_lines = lines[lines.len().saturating_sub(10)..].join("\n");

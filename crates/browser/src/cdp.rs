@@ -198,7 +198,8 @@ mod tests {
 
     #[test]
     fn keeps_a_message_with_half_a_surrogate_pair() {
-        let message: Incoming = parse_json(br#"{"id":1,"result":"\ud83d \ud83d\ude00 \\ud83d \ude00"}"#.to_vec()).unwrap();
+        let message: Incoming =
+            parse_json(br#"{"id":1,"result":"\ud83d \ud83d\ude00 \\ud83d \ude00"}"#.to_vec()).unwrap();
         assert_eq!(message.params, "\u{fffd} 😀 \\ud83d \u{fffd}");
     }
 }

@@ -44,7 +44,8 @@ pub fn find() -> Result<PathBuf> {
 }
 
 fn playwright_builds(cache: &Path) -> Vec<PathBuf> {
-    let children = |folder: &Path| folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    let children =
+        |folder: &Path| folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
     let mut builds: Vec<_> = children(cache)
         .filter_map(|build| {
             let (name, revision) = build.file_name()?.to_str()?.rsplit_once('-')?;

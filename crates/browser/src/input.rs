@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::{Chord, Frame, Page, Result};
 
-const LOCATOR: &str = include_str!("../assets/locator.js");
+const LOCATOR: &str = include_str!("../bundle/locator.js");
 
 #[derive(Debug, Clone, Serialize)]
 #[serde(tag = "type", content = "value", rename_all = "camelCase")]
@@ -63,7 +63,9 @@ impl Page {
                 self.point(left + x, top + y, !matches!(input, Input::Hover)).await?;
             }
             (Prepared::Keyboard, Input::Press(chord)) => self.press(chord).await?,
-            (Prepared::Keyboard, Input::Fill(text)) if text.is_empty() => self.press(&"Delete".parse()?).await?,
+            (Prepared::Keyboard, Input::Fill(text)) if text.is_empty() => {
+                self.press(&"Delete".parse()?).await?
+            }
             (Prepared::Keyboard, Input::Fill(text)) => {
                 self.session().call("Input.insertText", json!({ "text": text })).await?;
             }
@@ -82,8 +84,10 @@ impl Page {
             return Ok((0.0, 0.0));
         }
         let owner = self.session().call("DOM.getFrameOwner", json!({ "frameId": frame.id })).await?;
-        let model =
-            self.session().call("DOM.getBoxModel", json!({ "backendNodeId": owner["backendNodeId"] })).await?;
+        let model = self
+            .session()
+            .call("DOM.getBoxModel", json!({ "backendNodeId": owner["backendNodeId"] }))
+            .await?;
         let corner = |axis: usize| model["model"]["content"][axis].as_f64().unwrap_or_default();
         Ok((corner(0), corner(1)))
     }

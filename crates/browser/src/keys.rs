@@ -59,7 +59,10 @@ impl FromStr for Chord {
             name = rest;
         }
         let name = if name.eq_ignore_ascii_case("space") { " " } else { name };
-        let function = name.strip_prefix(['F', 'f']).and_then(|it| it.parse::<u32>().ok()).filter(|n| (1..=12).contains(n));
+        let function = name
+            .strip_prefix(['F', 'f'])
+            .and_then(|it| it.parse::<u32>().ok())
+            .filter(|n| (1..=12).contains(n));
         let (key, code, number, text) = if let Ok(character) = name.parse::<char>() {
             let upper = character.to_ascii_uppercase();
             let (code, number) = match upper {
@@ -73,11 +76,16 @@ impl FromStr for Chord {
         } else if let Some(number) = function {
             (format!("F{number}"), format!("F{number}"), 111 + number, String::new())
         } else {
-            let (key, number) = NAMED.into_iter().find(|(key, _)| key.eq_ignore_ascii_case(name)).ok_or_else(unknown)?;
+            let (key, number) =
+                NAMED.into_iter().find(|(key, _)| key.eq_ignore_ascii_case(name)).ok_or_else(unknown)?;
             (key.into(), key.into(), number, if key == "Enter" { "\r" } else { "" }.into())
         };
         Ok(Self {
-            commands: if code == "KeyA" && matches!(modifiers, CONTROL | META) { vec!["selectAll"] } else { vec![] },
+            commands: if code == "KeyA" && matches!(modifiers, CONTROL | META) {
+                vec!["selectAll"]
+            } else {
+                vec![]
+            },
             text: if modifiers & !SHIFT == 0 { text } else { String::new() },
             key,
             code,

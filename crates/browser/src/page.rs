@@ -49,7 +49,10 @@ impl Page {
         let root = browser.session().clone();
         let id = root.call("Target.createBrowserContext", json!({})).await?["browserContextId"].take();
         let context = Context { browser, id };
-        root.send("Browser.setDownloadBehavior", json!({ "behavior": "deny", "browserContextId": context.id }));
+        root.send(
+            "Browser.setDownloadBehavior",
+            json!({ "behavior": "deny", "browserContextId": context.id }),
+        );
         let target =
             root.call("Target.createTarget", json!({ "url": "", "browserContextId": context.id })).await?;
         let attached = root

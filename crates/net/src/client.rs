@@ -64,7 +64,8 @@ impl Client {
         // `initialize` goes first: some older servers end at a request that they do not know.
         match Self::start(server, config.clone(), ClientLifecycleMode::Initialize).await {
             Err((true, refusal)) => {
-                let modern = ClientLifecycleMode::Discover { preferred_versions: vec![ProtocolVersion::LATEST] };
+                let modern =
+                    ClientLifecycleMode::Discover { preferred_versions: vec![ProtocolVersion::LATEST] };
                 Self::start(server, config, modern).await.map_err(|_| refusal)
             }
             outcome => outcome.map_err(|(_, error)| error),
@@ -95,7 +96,8 @@ impl Client {
             Ok(Err(error)) => error,
             Err(_) => return Err((false, too_slow("initialize"))),
         };
-        let is_refusal = process.is_none() || matches!(cause, rmcp::service::ClientInitializeError::JsonRpcError(_));
+        let is_refusal =
+            process.is_none() || matches!(cause, rmcp::service::ClientInitializeError::JsonRpcError(_));
         let said = match &mut process {
             Some(process) if !is_refusal => process.parting_words().await,
             _ => None,
@@ -104,13 +106,16 @@ impl Client {
     }
 
     pub async fn request(&self, method: &str, params: Value) -> Result<Value, ClientError> {
-        let request = serde_json::from_value(json!({ "method": method, "params": params })).map_err(failed)?;
+        let request =
+            serde_json::from_value(json!({ "method": method, "params": params })).map_err(failed)?;
         match timeout(ANSWER_LIMIT, self.service.send_request(request)).await.map_err(|_| too_slow(method))? {
             Ok(result) => serde_json::to_value(result).map_err(failed),
             Err(ServiceError::McpError(error)) => {
                 Err(ClientError::Refused { code: error.code.0, message: error.message.into_owned() })
             }
-            Err(ServiceError::TransportClosed) => Err(failed(format!("the server left before it answered {method}"))),
+            Err(ServiceError::TransportClosed) => {
+                Err(failed(format!("the server left before it answered {method}")))
+            }
             Err(error) => Err(failed(error)),
         }
     }
@@ -140,9 +145,16 @@ impl Client {
 impl Process {
     fn spawn(program: &str, args: &[String]) -> Result<(Self, (ChildStdout, ChildStdin)), ClientError> {
         let mut command = Command::new(program);
-        command.args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
-        let mut child = command.spawn().map_err(|error| failed(format!("could not run {program}: {error}")))?;
-        let (Some(stdin), Some(stdout), Some(stderr)) = (child.stdin.take(), child.stdout.take(), child.stderr.take())
+        command
+            .args(args)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .process_group(0);
+        let mut child =
+            command.spawn().map_err(|error| failed(format!("could not run {program}: {error}")))?;
+        let (Some(stdin), Some(stdout), Some(stderr)) =
+            (child.stdin.take(), child.stdout.take(), child.stderr.take())
         else {
             return Err(failed("the server has no pipes"));
         };

@@ -11,7 +11,11 @@ use crate::{ClientError, Upstream, tls};
 const MAX_REDIRECTS: usize = 10;
 
 /// A page's text, and its URL after redirects.
-pub async fn fetch_text(from: &Upstream, limit: Duration, max_bytes: usize) -> Result<(Url, String), ClientError> {
+pub async fn fetch_text(
+    from: &Upstream,
+    limit: Duration,
+    max_bytes: usize,
+) -> Result<(Url, String), ClientError> {
     let failed = |error: reqwest::Error| {
         ClientError::Failed(match error.is_timeout() {
             true => format!("no answer in {} ms", limit.as_millis()),

@@ -2,10 +2,12 @@
 
 mod call;
 mod calls;
+mod capture_fixture;
 mod demo;
 mod export;
 mod frames;
 mod import;
+mod live_server;
 mod mcp;
 mod open;
 mod pin;
@@ -13,6 +15,7 @@ mod project;
 mod proxy;
 mod prune;
 mod reference;
+mod render;
 mod serve;
 mod sessions;
 mod show;
@@ -63,6 +66,10 @@ pub enum Command {
     /// Delete recordings, and overwrite them on disk
     #[command(after_help = FILTER_HELP)]
     Prune(prune::Prune),
+    /// Render an MCP Apps panel as a real host would
+    Render(Box<render::Render>),
+    /// Save a tool's result as a panel's fixture
+    CaptureFixture(capture_fixture::CaptureFixture),
     /// Serve the panel, the API and MCP over HTTP
     Serve(serve::Serve),
     /// Open the panel of the running server, through a new one-time link
@@ -92,6 +99,8 @@ impl Command {
             Self::Pin(command) => command.run(true),
             Self::Unpin(command) => command.run(false),
             Self::Prune(command) => command.run(),
+            Self::Render(command) => command.run(),
+            Self::CaptureFixture(command) => command.run(),
             Self::Open(command) => command.run(),
             Self::Serve(command) => command.run(),
             Self::Mcp(command) => command.run(),

@@ -9,8 +9,13 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-/// Oriel could not do the job. (1 is for a fault in the thing examined.)
+/// Oriel could not do the job.
 const COULD_NOT: u8 = 2;
+
+/// The thing examined is at fault, and the command has said how.
+#[derive(Debug, thiserror::Error)]
+#[error("at fault")]
+struct AtFault;
 
 /// Devtools for people and coding agents who build with MCP.
 #[derive(Parser)]
@@ -23,6 +28,7 @@ struct Cli {
 fn main() -> ExitCode {
     match Cli::parse_from(arguments()).command.run() {
         Ok(()) => ExitCode::SUCCESS,
+        Err(error) if error.is::<AtFault>() => ExitCode::FAILURE,
         Err(error) if reader_left(&error) => ExitCode::SUCCESS,
         Err(error) => {
             terminal::tell(&format!("oriel: {error:#}"));
@@ -39,7 +45,8 @@ fn arguments() -> Vec<OsString> {
     };
     let mut args: Vec<OsString> = std::env::args_os().collect();
     // A server's own arguments stay as they are.
-    if args.get(1).is_some_and(|command| command != "tap") {
+    if args.get(1).is_some_and(|command| !["tap", "render", "capture-fixture"].iter().any(|it| command == it))
+    {
         for arg in args.iter_mut().take_while(|arg| *arg != "--") {
             if let Some(term) = arg.to_str().filter(|arg| arg.strip_prefix('-').is_some_and(is_term)) {
                 *arg = format!(" {term}").into();

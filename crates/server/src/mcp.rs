@@ -120,9 +120,9 @@ impl ServerHandler for Handler {
 
         Ok(match outcome {
             Ok(answer) => {
-                let (text, image) = toolbox.answer_for_agent(answer);
-                let image = image.map(|png| ContentBlock::image(png, "image/png"));
-                CallToolResult::success([ContentBlock::text(text)].into_iter().chain(image).collect())
+                let (text, images) = toolbox.answer_for_agent(answer);
+                let images = images.into_iter().map(|png| ContentBlock::image(png, "image/png"));
+                CallToolResult::success([ContentBlock::text(text)].into_iter().chain(images).collect())
             }
             // The specification makes this one a protocol error.
             Err(Refusal::UnknownTool(why)) => return Err(ErrorData::invalid_params(why, None)),

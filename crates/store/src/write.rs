@@ -82,7 +82,8 @@ impl Writer {
     /// Notes the sessions beside the store, for the next process that can write it, in case this one never can.
     fn leave_last_words(&mut self, recordings: &[&mut Recording]) {
         // An import that fails says so, and leaves nothing.
-let records: Vec<_> = recordings.iter().map(|it| it.record_if_missed()).filter(|it| !it.imported).collect();
+        let records: Vec<_> =
+            recordings.iter().map(|it| it.record_if_missed()).filter(|it| !it.imported).collect();
         if let (Some(presence), Ok(json)) = (&mut self.presence, serde_json::to_vec(&records)) {
             presence.leave(&json);
         }

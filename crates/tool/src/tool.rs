@@ -67,7 +67,7 @@ pub struct Tool {
     pub(crate) is_common: bool,
     pub(crate) stays_when_read_only: bool,
     pub(crate) masks_itself: bool,
-    pub(crate) image_field: Option<&'static str>,
+    pub(crate) image_paths: Vec<&'static str>,
     pub(crate) handler: Handler,
     make_schema: fn() -> Schema,
     schema: OnceLock<Schema>,
@@ -102,7 +102,7 @@ impl Tool {
             is_common: false,
             stays_when_read_only: false,
             masks_itself: false,
-            image_field: None,
+            image_paths: Vec::new(),
             handler,
             make_schema: Schema::of::<A>,
             schema: OnceLock::new(),
@@ -149,9 +149,11 @@ impl Tool {
         Self { masks_itself: true, ..self }
     }
 
-    /// This top-level field of its answer is a base64 PNG, which MCP sends as an image block.
-    pub fn image_in(self, field: &'static str) -> Self {
-        Self { image_field: Some(field), ..self }
+    /// This field of its answer is a base64 PNG, which MCP sends as an image block. In `steps/*/screenshot`
+    /// it is one in each item of a list.
+    pub fn image_in(mut self, path: &'static str) -> Self {
+        self.image_paths.push(path);
+        self
     }
 
     pub fn description(&self) -> &str {

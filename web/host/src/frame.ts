@@ -1,6 +1,14 @@
 // The host's side of the double iframe. It relays, and decides nothing.
 
-import { asJson, LAID_OUT, methodOf, type Order, PROXY_READY, RESOURCE_READY, SANDBOX_FLAGS } from './protocol.ts';
+import {
+  asJson,
+  LAID_OUT,
+  methodOf,
+  type Order,
+  PROXY_READY,
+  RESOURCE_READY,
+  SANDBOX_FLAGS,
+} from './protocol.ts';
 
 /** The inner frame gets those of them that its resource asks for. */
 const PERMISSIONS = 'camera; microphone; geolocation; clipboard-write';

@@ -6,10 +6,10 @@ import { createInterface } from 'node:readline';
 import { setImmediate, setTimeout } from 'node:timers/promises';
 import { format } from 'node:util';
 import { type Context, runInContext } from 'node:vm';
-import type { View } from './dom/tree.ts';
+import type { View } from '../../locator/src/dom/tree.ts';
+import { Locator } from '../../locator/src/prepare.ts';
 import { addMissing, cutNetwork, forbidEval, reportLoads } from './jsdom/globals.ts';
 import { giveInput } from './jsdom/input.ts';
-import { Locator } from './locator/prepare.ts';
 import { asJson, type Layout, type Order, type Resource } from './protocol.ts';
 import { Inspector, type Report } from './view/inspector.ts';
 
@@ -32,7 +32,8 @@ const [, folder = '', url = ''] = process.argv;
 const { JSDOM, VirtualConsole } = createRequire(`${folder}/`)(folder) as Jsdom;
 
 const write = (value: object): void => void process.stdout.write(`${JSON.stringify(value, wellFormed)}\n`);
-const wellFormed = (_: string, value: unknown): unknown => (typeof value === 'string' ? value.toWellFormed() : value);
+const wellFormed = (_: string, value: unknown): unknown =>
+  typeof value === 'string' ? value.toWellFormed() : value;
 const report: (report: Report) => void = write;
 
 function reportError(lead: string, error: unknown): void {
@@ -66,7 +67,9 @@ function furnish(view: View, { html, policy }: Resource): void {
 function load(resource: Resource): void {
   const virtualConsole = new VirtualConsole();
   for (const level of LEVELS) {
-    virtualConsole.on(level, (...args: unknown[]) => report({ type: 'console', level, text: format(...args) }));
+    virtualConsole.on(level, (...args: unknown[]) =>
+      report({ type: 'console', level, text: format(...args) }),
+    );
   }
   virtualConsole.on('jsdomError', (error: Error & { type?: string; detail?: unknown }) => {
     if (error.type?.startsWith('unhandled')) reportError('Uncaught', error.cause ?? error.detail);

@@ -24,9 +24,7 @@ export interface Layout {
 
 /** What the Rust host asks of whatever frames the view. */
 export type Order =
-  | ({ type: 'load' } & Resource)
-  | ({ type: 'layout' } & Layout)
-  | { type: 'post'; message: unknown };
+  ({ type: 'load' } & Resource) | ({ type: 'layout' } & Layout) | { type: 'post'; message: unknown };
 
 export function methodOf(message: unknown): string {
   const method = (message as { method?: unknown } | null)?.method;

@@ -1,6 +1,6 @@
 // The sandbox proxy: it holds the view in an inner frame, under the resource's CSP, and relays its messages.
 
-import type { View } from './dom/tree.ts';
+import type { View } from '../../locator/src/dom/tree.ts';
 import {
   LAID_OUT,
   type Layout,

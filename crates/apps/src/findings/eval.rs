@@ -3,10 +3,7 @@
 use super::{Facts, Finding};
 
 pub fn check(facts: &Facts<'_>) -> Vec<Finding> {
-    let needs = [
-        ("eval", "eval", "eval or new Function"),
-        ("wasm-eval", "webassembly", "WebAssembly"),
-    ];
+    let needs = [("eval", "eval", "eval or new Function"), ("wasm-eval", "webassembly", "WebAssembly")];
     let describe = |(blocked, kind, what)| {
         let message = format!(
             "The panel needs {what}, which the specification's CSP blocks and no csp entry allows. It works only \

@@ -4,7 +4,8 @@ use super::{Facts, Finding};
 use crate::host::Phase;
 
 pub fn check(facts: &Facts<'_>) -> Vec<Finding> {
-    let faults = facts.host.faults.iter().filter(|fault| fault.is_in_handshake).map(|fault| fault.words.as_str());
+    let faults =
+        facts.host.faults.iter().filter(|fault| fault.is_in_handshake).map(|fault| fault.words.as_str());
     let faults = faults.collect::<Vec<_>>().join("; ");
     let message = match facts.host.phase {
         _ if !faults.is_empty() => format!("The panel's handshake is bad: {faults}."),
@@ -12,9 +13,11 @@ pub fn check(facts: &Facts<'_>) -> Vec<Finding> {
         Phase::Silent | Phase::Refused => "The panel made no handshake: it never sent ui/initialize to \
                                            window.parent, so a host sends it nothing. Call app.connect()."
             .into(),
-        Phase::Greeted => "The panel's handshake is unfinished: it never sent ui/notifications/initialized, so a \
+        Phase::Greeted => {
+            "The panel's handshake is unfinished: it never sent ui/notifications/initialized, so a \
                            host sends it no tool input or result."
-            .into(),
+                .into()
+        }
     };
     vec![Finding::error("handshake", message)]
 }

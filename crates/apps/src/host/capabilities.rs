@@ -76,7 +76,10 @@ fn shaped(at: &str, name: &str, value: Value, known: &Value) -> Result<Option<Va
             Ok(Some(kept.into()))
         }
         (value, _) => {
-            ensure!(std::mem::discriminant(&value) == std::mem::discriminant(model), "{at}: must be like {model}");
+            ensure!(
+                std::mem::discriminant(&value) == std::mem::discriminant(model),
+                "{at}: must be like {model}"
+            );
             Ok(Some(value))
         }
     }

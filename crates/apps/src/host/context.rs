@@ -49,7 +49,9 @@ pub(super) fn initial(setup: &Setup) -> Map<String, Value> {
 pub(super) fn dimensions(mode: &Value, Setup { viewport, context, .. }: &Setup) -> Value {
     match (mode.as_str(), context.get("containerDimensions")) {
         (Some("fullscreen"), _) => json!({ "width": viewport.width, "height": viewport.height }),
-        (Some("pip"), _) => json!({ "width": PIP.0.min(viewport.width), "height": PIP.1.min(viewport.height) }),
+        (Some("pip"), _) => {
+            json!({ "width": PIP.0.min(viewport.width), "height": PIP.1.min(viewport.height) })
+        }
         (_, Some(given)) => given.clone(),
         _ => json!({ "width": viewport.width, "maxHeight": MAX_HEIGHT.max(viewport.height) }),
     }
@@ -70,7 +72,6 @@ pub fn checked_context(mut fields: Map<String, Value>) -> Result<Map<String, Val
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-#[expect(dead_code, reason = "deserializing it is the check")]
 struct Shape {
     theme: Option<Theme>,
     styles: Styles,

@@ -48,7 +48,9 @@ impl Mock {
         let written = match value {
             Value::Null => Vec::new(),
             Value::Object(_) if is_one || value.get("result").is_some() => vec![value],
-            Value::Object(all) => all.into_iter().map(|(tool, it)| json!({ "tool": tool, "result": it })).collect(),
+            Value::Object(all) => {
+                all.into_iter().map(|(tool, it)| json!({ "tool": tool, "result": it })).collect()
+            }
             other => parse(name, other)?,
         };
         let parse_one = |(index, one)| {
@@ -83,7 +85,11 @@ impl Written {
             (Some(tool), None, None) => ("tools/call".into(), tool.into()),
             (None, Some(uri), None) => ("resources/read".into(), uri.into()),
             (None, None, Some(method)) => {
-                ensure!(OTHER_METHODS.contains(&&*method), "its method must be one of {}", OTHER_METHODS.join(", "));
+                ensure!(
+                    OTHER_METHODS.contains(&&*method),
+                    "its method must be one of {}",
+                    OTHER_METHODS.join(", ")
+                );
                 (method, Value::Null)
             }
             _ => bail!("it needs exactly one of tool, resource and method"),
@@ -113,7 +119,8 @@ impl Mocks {
     /// One for these very arguments comes before one for any.
     pub fn answer(&mut self, method: &str, params: &Value) -> Option<(Outcome, &'static str)> {
         let is_spent = |mock: &Mock| mock.is_used && mock.origin == Origin::Step;
-        let matches = self.0.iter_mut().enumerate().filter(|(_, it)| !is_spent(it) && it.matches(method, params));
+        let matches =
+            self.0.iter_mut().enumerate().filter(|(_, it)| !is_spent(it) && it.matches(method, params));
         let (_, mock) = matches.min_by_key(|(index, mock)| {
             let is_general = mock.origin != Origin::Step && mock.arguments.is_none();
             (mock.origin, is_general, if mock.is_used { usize::MAX - index } else { *index })
@@ -123,7 +130,8 @@ impl Mocks {
     }
 
     pub fn resources(&self) -> Vec<Value> {
-        let mut uris: Vec<_> = self.0.iter().filter(|it| it.method == "resources/read").map(|it| &it.subject).collect();
+        let mut uris: Vec<_> =
+            self.0.iter().filter(|it| it.method == "resources/read").map(|it| &it.subject).collect();
         uris.sort_by_key(|uri| uri.as_str());
         uris.dedup();
         uris.into_iter().map(|uri| json!({ "uri": uri, "name": uri })).collect()
@@ -177,7 +185,9 @@ pub fn tool_result(mut given: Value) -> Value {
             }
             given
         }
-        _ => json!({ "content": [{ "type": "text", "text": given.to_string() }], "structuredContent": given }),
+        _ => {
+            json!({ "content": [{ "type": "text", "text": given.to_string() }], "structuredContent": given })
+        }
     }
 }
 
@@ -188,7 +198,8 @@ pub fn is_whole_result(given: &Value) -> bool {
         matches!(block["type"].as_str(), Some("text" | "image" | "audio" | "resource" | "resource_link"))
     };
     let has_blocks = given["content"].as_array().is_some_and(|blocks| blocks.iter().all(is_block));
-    let is_own_key = |key: &String| matches!(&**key, "content" | "structuredContent" | "isError" | "_meta" | "resultType");
+    let is_own_key =
+        |key: &String| matches!(&**key, "content" | "structuredContent" | "isError" | "_meta" | "resultType");
     match members.contains_key("structuredContent") {
         true => has_blocks || members.keys().all(is_own_key),
         false => has_blocks && members.keys().all(is_own_key),

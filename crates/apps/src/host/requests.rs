@@ -39,19 +39,24 @@ impl Host {
                 ("/appCapabilities", Value::is_object),
                 ("/protocolVersion", Value::is_string),
             ],
-            "tools/call" => &[("/name", Value::is_string), ("/arguments", |it| it.is_null() || it.is_object())],
+            "tools/call" => {
+                &[("/name", Value::is_string), ("/arguments", |it| it.is_null() || it.is_object())]
+            }
             "resources/read" => &[("/uri", Value::is_string)],
             "sampling/createMessage" => &[("/messages", Value::is_array), ("/maxTokens", Value::is_number)],
             "ui/open-link" => &[("/url", Value::is_string)],
             "ui/download-file" => &[("/contents", Value::is_array)],
-            "ui/message" => &[("/role", |it| it == "user"), ("/content", |it| it.is_array() || it.is_object())],
+            "ui/message" => {
+                &[("/role", |it| it == "user"), ("/content", |it| it.is_array() || it.is_object())]
+            }
             "ui/set-view-state" => &[("/state", |it| it.is_null() || it.is_object())],
             "ui/request-display-mode" => {
                 &[("/mode", |it| matches!(it.as_str(), Some("inline" | "fullscreen" | "pip")))]
             }
             _ => &[],
         };
-        let wrong = required.iter().filter(|(at, is_right)| !is_right(params.pointer(at).unwrap_or_default()));
+        let wrong =
+            required.iter().filter(|(at, is_right)| !is_right(params.pointer(at).unwrap_or_default()));
         let mut wrong: Vec<_> = wrong.map(|(at, _)| at[1..].replace('/', ".")).collect();
         if wrong.is_empty() && !params.is_object() {
             wrong.push("params".into());
@@ -127,10 +132,14 @@ impl Host {
     /// A capability that lists no kinds of content takes them all.
     fn accept_content(&mut self, method: &str, capability: &str, params: &Value) -> Outcome {
         if self.setup.capabilities.get(capability).as_object().is_some_and(|kinds| !kinds.is_empty()) {
-            let blocks = params["content"].as_array().map_or(std::slice::from_ref(&params["content"]), |it| it);
+            let blocks =
+                params["content"].as_array().map_or(std::slice::from_ref(&params["content"]), |it| it);
             let kinds = blocks.iter().filter_map(|block| block["type"].as_str());
             for kind in kinds.chain(params.get("structuredContent").map(|_| "structuredContent")) {
-                self.require(method, &format!("{capability}.{}", kind.replace("resource_link", "resourceLink")))?;
+                self.require(
+                    method,
+                    &format!("{capability}.{}", kind.replace("resource_link", "resourceLink")),
+                )?;
             }
         }
         self.accept(method, capability)
@@ -153,7 +162,10 @@ impl Host {
             return Err(error(INVALID_PARAMS, "The view state is read-only".into()));
         }
         if granted["maxBytes"].as_f64().is_some_and(|max| state.to_string().len() as f64 > max) {
-            return Err(error(INVALID_PARAMS, format!("The view state is over {} bytes", granted["maxBytes"])));
+            return Err(error(
+                INVALID_PARAMS,
+                format!("The view state is over {} bytes", granted["maxBytes"]),
+            ));
         }
         self.context.insert("viewState".into(), state.clone());
         Ok(json!({}))
@@ -187,11 +199,19 @@ impl Host {
 
     fn unmapped(&mut self, method: &str, params: &Value) -> RpcError {
         let (list, mut entry, ready) = match method {
-            "tools/call" => (List::UnmappedToolCalls, tool_call(params), json!({ "tool": params["name"], "result": {} })),
-            "resources/read" => {
-                (List::UnmappedRequests, json!({ "method": method }), json!({ "resource": params["uri"], "result": "" }))
+            "tools/call" => {
+                (List::UnmappedToolCalls, tool_call(params), json!({ "tool": params["name"], "result": {} }))
             }
-            _ => (List::UnmappedRequests, json!({ "method": method }), json!({ "method": method, "result": "" })),
+            "resources/read" => (
+                List::UnmappedRequests,
+                json!({ "method": method }),
+                json!({ "resource": params["uri"], "result": "" }),
+            ),
+            _ => (
+                List::UnmappedRequests,
+                json!({ "method": method }),
+                json!({ "method": method, "result": "" }),
+            ),
         };
         let what = ready["tool"].as_str().or(ready["resource"].as_str()).unwrap_or(method).to_owned();
         entry["respondWith"] = ready;
@@ -217,7 +237,9 @@ impl Host {
         match answer {
             Err(error) => entry["error"] = error.message.as_str().into(),
             Ok(None) => entry["answeredBy"] = "server".into(),
-            Ok(Some(answer)) if list == List::DisplayModeRequests => entry["granted"] = (answer.result["mode"] == params["mode"]).into(),
+            Ok(Some(answer)) if list == List::DisplayModeRequests => {
+                entry["granted"] = (answer.result["mode"] == params["mode"]).into()
+            }
             Ok(Some(answer)) if answer.by != "host" => entry["answeredBy"] = answer.by.into(),
             Ok(Some(_)) => {}
         }

@@ -85,7 +85,8 @@ impl Sizing {
             State::Endless => first_height,
         };
         Layout {
-            width: given("width").unwrap_or(self.width.map_or(max_width, |it| it.min(max_width))).ceil() as u32,
+            width: given("width").unwrap_or(self.width.map_or(max_width, |it| it.min(max_width))).ceil()
+                as u32,
             height: given("height").unwrap_or(height).ceil() as u32,
             theme: context["theme"].as_str().unwrap_or_default().into(),
         }

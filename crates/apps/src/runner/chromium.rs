@@ -21,7 +21,7 @@ use crate::{SANDBOX_PAGE, Scene};
 const HOST_ORIGIN: &str = "https://host.oriel.localhost";
 const HOST_PAGE: &str = concat!(
     "<!doctype html><link rel=icon href=data:,><body><script>",
-    include_str!("../../assets/stage.js"),
+    include_str!("../../bundle/stage.js"),
     "</script>"
 );
 const START_LIMIT: Duration = Duration::from_secs(60);
@@ -73,7 +73,8 @@ impl Spare {
         session.send("Emulation.setTimezoneOverride", json!({ "timezoneId": host.context()["timeZone"] }));
         session.send("Emulation.setLocaleOverride", json!({ "locale": host.context()["locale"] }));
         let Self { page, host_page, .. } = self;
-        let mut stage = Chromium { page, sandbox: host_page.clone(), host_page, viewport: scene.setup.viewport };
+        let mut stage =
+            Chromium { page, sandbox: host_page.clone(), host_page, viewport: scene.setup.viewport };
         stage.order(&Order::Layout(&host.layout()));
         stage.order(&scene.load_order());
         stage.sandbox = next_ready(&mut self.ready_frames).await?;
@@ -101,10 +102,19 @@ impl Chromium {
         Ok(self.sandbox.call("orielInspector", method, args).await?)
     }
 
-    pub async fn input(&self, selector: Option<&str>, input: &Input, patience: Duration) -> Result<Option<Miss>> {
+    pub async fn input(
+        &self,
+        selector: Option<&str>,
+        input: &Input,
+        patience: Duration,
+    ) -> Result<Option<Miss>> {
         let host_page = self.page.main_frame().await?;
         let view = host_page.children.first().and_then(|sandbox| sandbox.children.first());
-        Ok(self.page.input(view.context("the panel's frame is gone")?, selector, input, patience).await?.err())
+        Ok(self
+            .page
+            .input(view.context("the panel's frame is gone")?, selector, input, patience)
+            .await?
+            .err())
     }
 }
 
@@ -149,7 +159,11 @@ impl Relay {
         match (url.strip_prefix(HOST_ORIGIN), url.strip_prefix(SANDBOX_ORIGIN), self.dev_server.get()) {
             (Some("/"), ..) => {
                 let only_the_sandbox = format!("frame-src {SANDBOX_ORIGIN}");
-                request.answer(200, &[html[0], html[1], ("content-security-policy", &only_the_sandbox)], HOST_PAGE);
+                request.answer(
+                    200,
+                    &[html[0], html[1], ("content-security-policy", &only_the_sandbox)],
+                    HOST_PAGE,
+                );
             }
             (_, Some("/"), _) => request.answer(200, &html, SANDBOX_PAGE),
             // To the dev server the panel is of another origin, and its modules need leave to load.
@@ -157,7 +171,9 @@ impl Relay {
                 request.receive_with(&[("access-control-allow-origin", SANDBOX_ORIGIN)]);
             }
             (None, None, Some(server)) => {
-                request.send_with(&server.headers.iter().map(|(name, value)| (&**name, &**value)).collect::<Vec<_>>());
+                request.send_with(
+                    &server.headers.iter().map(|(name, value)| (&**name, &**value)).collect::<Vec<_>>(),
+                );
             }
             (_, path, _) => {
                 request.answer(404, &[], "");

@@ -12,7 +12,7 @@ use tokio::sync::{Mutex, mpsc};
 
 use super::{Order, SANDBOX_ORIGIN, Sighting, Sightings};
 
-const SCRIPT: &str = include_str!("../../assets/jsdom.js");
+const SCRIPT: &str = include_str!("../../bundle/jsdom.js");
 
 pub struct Jsdom {
     requests: mpsc::UnboundedSender<String>,
@@ -28,11 +28,18 @@ impl Jsdom {
         let mut command = Command::new("node");
         // jsdom is no sandbox. Node's permissions keep a panel from the user's files and from running programs.
         command.arg(permission_flag().await?).arg("--no-warnings");
-        for modules in package.ancestors().map(|folder| folder.join("node_modules")).filter(|it| it.is_dir()) {
+        for modules in package.ancestors().map(|folder| folder.join("node_modules")).filter(|it| it.is_dir())
+        {
             command.arg(format!("--allow-fs-read={}", modules.display()));
         }
-        command.args(["--input-type=module", "--eval", SCRIPT]).arg(&package).arg(format!("{SANDBOX_ORIGIN}/"));
-        command.env_clear().env("TZ", "UTC").envs(["PATH", "HOME"].iter().filter_map(|it| Some((it, std::env::var_os(it)?))));
+        command
+            .args(["--input-type=module", "--eval", SCRIPT])
+            .arg(&package)
+            .arg(format!("{SANDBOX_ORIGIN}/"));
+        command
+            .env_clear()
+            .env("TZ", "UTC")
+            .envs(["PATH", "HOME"].iter().filter_map(|it| Some((it, std::env::var_os(it)?))));
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
         let mut node = command.spawn().context("cannot run node")?;
         let pipes = node.stdin.take().zip(node.stdout.take()).zip(node.stderr.take());
@@ -42,7 +49,8 @@ impl Jsdom {
         if stdout.read_line(&mut String::new()).await? == 0 {
             let mut said = String::new();
             stderr.read_to_string(&mut said).await?;
-            let cause = said.lines().find(|line| line.len() < 500 && line.contains("Error")).unwrap_or("it ended");
+            let cause =
+                said.lines().find(|line| line.len() < 500 && line.contains("Error")).unwrap_or("it ended");
             bail!("node could not load {}: {cause}", package.display());
         }
         let (requests, mut queue) = mpsc::unbounded_channel::<String>();
@@ -64,7 +72,8 @@ impl Jsdom {
 
     pub async fn call<T: DeserializeOwned>(&self, method: &str, args: Value) -> Result<T> {
         let mut answers = self.answers.lock().await;
-        let _ = self.requests.send(format!("{}\n", json!({ "type": "call", "method": method, "args": args })));
+        let _ =
+            self.requests.send(format!("{}\n", json!({ "type": "call", "method": method, "args": args })));
         loop {
             let mut answer = answers.recv().await.ok_or(oriel_browser::Error::Closed)?;
             // Any other answers a call that was given up on.

@@ -50,9 +50,13 @@ impl Halt {
 impl fmt::Display for Halt {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Stuck => formatter.write_str("the panel stopped responding, as in an endless loop, and was ended"),
+            Self::Stuck => {
+                formatter.write_str("the panel stopped responding, as in an endless loop, and was ended")
+            }
             Self::Crashed => formatter.write_str("the panel's process crashed or was ended"),
-            Self::Left => formatter.write_str("the panel navigated its own frame away; open links with ui/open-link"),
+            Self::Left => {
+                formatter.write_str("the panel navigated its own frame away; open links with ui/open-link")
+            }
             Self::Broken(cause) => write!(formatter, "the panel could no longer be read: {cause}"),
         }
     }
@@ -70,6 +74,7 @@ impl Violation {
 impl Seen {
     pub(super) fn note(&mut self, sighting: Sighting, csp: &Csp, activity: &mut Activity) {
         match sighting {
+            Sighting::Console { level, text } if level == "debug" && is_sdk_trace(&text) => {}
             Sighting::Console { level, text } => {
                 activity.add(List::ConsoleMessages, json!({ "level": level, "text": text }));
             }
@@ -107,13 +112,24 @@ impl Seen {
             notes.push(format!("Not waited for: {}. A wait step waits longer.", self.ignored.join(", ")));
         }
         if !has_layout {
-            notes.push("jsdom draws nothing: there is no screenshot, and sizes and the theme are not checked.".into());
+            notes.push(
+                "jsdom draws nothing: there is no screenshot, and sizes and the theme are not checked."
+                    .into(),
+            );
         }
         if !self.unfetched.is_empty() {
-            notes.push(format!("jsdom did not fetch {}.", Vec::from_iter(self.unfetched.iter().cloned()).join(", ")));
+            notes.push(format!(
+                "jsdom did not fetch {}.",
+                Vec::from_iter(self.unfetched.iter().cloned()).join(", ")
+            ));
         }
         notes
     }
+}
+
+/// The SDK logs every message that it sends or gets, which would bury the panel's own lines.
+fn is_sdk_trace(text: &str) -> bool {
+    ["Sending message {", "Parsed message {"].iter().any(|start| text.starts_with(start))
 }
 
 fn keep(urls: &mut BTreeSet<String>, url: String) {

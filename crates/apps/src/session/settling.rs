@@ -49,7 +49,9 @@ impl Session<'_> {
             } else if self.host.phase != Phase::Ready && !self.seen.was_awaited {
                 self.seen.was_awaited = true;
                 horizon = HANDSHAKE_HORIZON;
-                if let Ok(Some(sighting)) = tokio::time::timeout(HANDSHAKE_PATIENCE, self.sightings.recv()).await {
+                if let Ok(Some(sighting)) =
+                    tokio::time::timeout(HANDSHAKE_PATIENCE, self.sightings.recv()).await
+                {
                     self.sight(sighting);
                 }
             } else if !self.tell_settled() {
@@ -76,15 +78,21 @@ impl Session<'_> {
     }
 
     fn outside_work(&self) -> Vec<String> {
-        let loads = self.stage.page().into_iter().flat_map(|page| page.loading()).map(|url| format!("loading {url}"));
-        loads.chain(self.host.forwarded().map(|method| format!("the server's answer to {method}"))).take(8).collect()
+        let loads =
+            self.stage.page().into_iter().flat_map(|page| page.loading()).map(|url| format!("loading {url}"));
+        loads
+            .chain(self.host.forwarded().map(|method| format!("the server's answer to {method}")))
+            .take(8)
+            .collect()
     }
 
     /// Whether some of it ended in time.
     async fn await_outside(&mut self, deadline: Instant) -> bool {
         let limit = deadline.saturating_duration_since(Instant::now());
         match self.stage.page() {
-            Some(page) if self.host.forwarded().next().is_none() => self.serve_while(limit, page.loaded()).await.is_some(),
+            Some(page) if self.host.forwarded().next().is_none() => {
+                self.serve_while(limit, page.loaded()).await.is_some()
+            }
             _ => match tokio::time::timeout(limit, self.forwards.next()).await {
                 Ok(Some(answer)) => {
                     self.apply(answer);

@@ -28,21 +28,25 @@ pub async fn fetch(
 ) -> Result<(String, DevServer)> {
     let added = headers.iter().map(|(name, value)| format!("{name}: {value}").parse::<AddedHeader>());
     let upstream = Upstream::new(url, added.collect::<Result<Vec<_>, _>>()?)?;
-    let is_on_own_port = |it: &running::RunningServer| Some(it.port) == upstream.url().port_or_known_default();
+    let is_on_own_port =
+        |it: &running::RunningServer| Some(it.port) == upstream.url().port_or_known_default();
     let is_own = is_loopback(upstream.url()) && running::servers(context.home()).iter().any(is_on_own_port);
     ensure!(!is_own, "{} is Oriel's own server", upstream.origin());
     let (page, html) = fetch_text(&upstream, limit, MAX_HTML_BYTES)
         .await
         .with_context(|| format!("cannot fetch {}", oriel_mask::scrub_url(url)))?;
     let headers = upstream.headers();
-    let headers = headers.iter().map(|(name, value)| (name.to_string(), String::from_utf8_lossy(value.as_bytes()).into()));
+    let headers = headers
+        .iter()
+        .map(|(name, value)| (name.to_string(), String::from_utf8_lossy(value.as_bytes()).into()));
     Ok((with_base(&html, page)?, DevServer { origin: upstream.origin(), headers: headers.collect() }))
 }
 
 /// An agent may be steered by what it has read, so it reaches only this machine and what config lists.
 pub fn check_allowed(context: &Context, url: &str, cwd: &Path) -> Result<()> {
     let upstream = Upstream::new(url, [])?;
-    let is_same = |listed: &String| Upstream::new(listed, []).is_ok_and(|it| it.origin() == upstream.origin());
+    let is_same =
+        |listed: &String| Upstream::new(listed, []).is_ok_and(|it| it.origin() == upstream.origin());
     ensure!(
         is_loopback(upstream.url()) || named::urls(context, cwd)?.iter().any(is_same),
         "panelUrl must be on this machine (localhost), or have the origin of a panel's \"url\" in {CONFIG_FILE}"
@@ -65,7 +69,8 @@ fn with_base(html: &str, mut page: Url) -> Result<String> {
     let _ = (page.set_username(""), page.set_password(None), page.set_query(None));
     let own = Regex::new(r#"(?i)<base\s[^>]*?href\s*=\s*["']?([^"'\s>]*)"#)?.captures(html);
     let base = own.and_then(|own| page.join(&own[1]).ok()).unwrap_or(page);
-    let start = Regex::new(r"(?is)^(\s|<!--.*?-->)*(<!doctype[^>]*>\s*)?(<html[^>]*>\s*)?(<head(\s[^>]*)?>)?")?;
+    let start =
+        Regex::new(r"(?is)^(\s|<!--.*?-->)*(<!doctype[^>]*>\s*)?(<html[^>]*>\s*)?(<head(\s[^>]*)?>)?")?;
     let (before, after) = html.split_at(start.find(html).map_or(0, |it| it.end()));
     let href = base.as_str().replace('&', "&amp;").replace('"', "&quot;");
     Ok(format!("{before}<base href=\"{href}\">{after}"))

@@ -15,10 +15,16 @@ const PROTECTED_FOLDERS: [&str; 3] = ["Documents", "Desktop", "Downloads"];
 pub fn read(path: &Path) -> Result<String> {
     let failed = |error| explain(&error, path, &std::env::home_dir().unwrap_or_default());
     let real = path.canonicalize().map_err(failed)?;
-    let is_html = real.extension().is_some_and(|it| it.eq_ignore_ascii_case("html") || it.eq_ignore_ascii_case("htm"));
+    let is_html =
+        real.extension().is_some_and(|it| it.eq_ignore_ascii_case("html") || it.eq_ignore_ascii_case("htm"));
     let metadata = real.metadata().map_err(failed)?;
     ensure!(is_html && metadata.is_file(), "{} is not an HTML file (.html or .htm)", real.display());
-    ensure!(metadata.len() <= MAX_HTML_BYTES as u64, "{} is larger than {} MiB", path.display(), MAX_HTML_BYTES >> 20);
+    ensure!(
+        metadata.len() <= MAX_HTML_BYTES as u64,
+        "{} is larger than {} MiB",
+        path.display(),
+        MAX_HTML_BYTES >> 20
+    );
     Ok(String::from_utf8_lossy(&std::fs::read(real).map_err(failed)?).into_owned())
 }
 
@@ -42,7 +48,8 @@ mod tests {
 
     #[test]
     fn explains_the_folders_that_macos_protects() {
-        let say = |errno: Errno, path: &str| explain(&errno.into(), path.as_ref(), "/Users/a".as_ref()).to_string();
+        let say =
+            |errno: Errno, path: &str| explain(&errno.into(), path.as_ref(), "/Users/a".as_ref()).to_string();
         assert!(say(Errno::EPERM, "/Users/a/Desktop/p.html").contains("use panelUrl"));
         assert!(!say(Errno::EPERM, "/Users/a/code/p.html").contains("macOS"));
         assert!(!say(Errno::EACCES, "/Users/a/Desktop/p.html").contains("macOS"));

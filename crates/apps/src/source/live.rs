@@ -36,7 +36,12 @@ impl Live {
     }
 
     /// The tool is not run if its result is already given.
-    pub(crate) async fn call(&self, tool: &str, arguments: Map<String, Value>, must_run: bool) -> Result<Call> {
+    pub(crate) async fn call(
+        &self,
+        tool: &str,
+        arguments: Map<String, Value>,
+        must_run: bool,
+    ) -> Result<Call> {
         let definition = self.definition(tool)?;
         let resource = self.resource(definition).await;
         let outcome = if must_run { Some(Push::Result(self.result(tool, &arguments).await?)) } else { None };
@@ -63,7 +68,9 @@ impl Live {
 
     fn definition(&self, tool: &str) -> Result<&Value> {
         let found = self.tools.iter().find(|definition| definition["name"] == tool);
-        found.with_context(|| format!("the server has no tool \"{tool}\"; it has {}", names(self.tools.iter())))
+        found.with_context(|| {
+            format!("the server has no tool \"{tool}\"; it has {}", names(self.tools.iter()))
+        })
     }
 
     fn uri_of<'a>(&self, definition: &'a Value) -> Result<&'a str> {
@@ -75,8 +82,10 @@ impl Live {
 
     async fn resource(&self, definition: &Value) -> Result<Resource> {
         let uri = self.uri_of(definition)?;
-        let (read, listed) =
-            tokio::join!(self.client.request("resources/read", json!({ "uri": uri })), self.client.list("resources"));
+        let (read, listed) = tokio::join!(
+            self.client.request("resources/read", json!({ "uri": uri })),
+            self.client.list("resources")
+        );
         let listed = listed.unwrap_or_default();
         let read = read.with_context(|| format!("cannot read {uri}"))?;
         Resource::read(uri, &read, listed.iter().find(|entry| entry["uri"] == uri))

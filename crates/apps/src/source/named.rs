@@ -35,7 +35,8 @@ pub fn find(context: &Context, name: &str, cwd: &Path) -> Result<Named> {
         }
         names.extend(panels.into_keys());
     }
-    let others = if names.is_empty() { "there are none".into() } else { format!("there are {}", names.join(", ")) };
+    let others =
+        if names.is_empty() { "there are none".into() } else { format!("there are {}", names.join(", ")) };
     bail!(
         "found no panel \"{name}\" under \"panels\" in {CONFIG_FILE} or {INSPECT_TOOLS_FILE}, from {} upward; {others}",
         cwd.display()

@@ -31,7 +31,9 @@ impl Recorded {
     pub fn result(&self) -> Result<Value> {
         match &self.outcome {
             Some(Ok(result)) => Ok(result.clone()),
-            Some(Err(error)) => bail!("call {} failed with error {}: {}", self.call.id, error.code, error.message),
+            Some(Err(error)) => {
+                bail!("call {} failed with error {}: {}", self.call.id, error.code, error.message)
+            }
             None => bail!("call {} has no result: it is {}", self.call.id, self.call.status.name()),
         }
     }
@@ -61,13 +63,19 @@ impl Recorded {
     /// A call that took several round trips has the outcome of its last.
     fn any(store: &Store, id: i64) -> Result<Self> {
         let CallDetail { call, request, mut response, related, .. } = store.call(id)?;
-        if let Some(last) = related.iter().rfind(|it| it.method == call.method || it.method.as_deref() == Some("tasks/result")) {
+        if let Some(last) = related
+            .iter()
+            .rfind(|it| it.method == call.method || it.method.as_deref() == Some("tasks/result"))
+        {
             response = store.call(last.id)?.response;
         }
         let mut response = parsed(response);
         let outcome = match response.get_mut("result") {
             Some(result) => Some(Ok(result.take())),
-            None => response.get("error").and_then(|it| serde_json::from_value::<RpcError>(it.clone()).ok()).map(Err),
+            None => response
+                .get("error")
+                .and_then(|it| serde_json::from_value::<RpcError>(it.clone()).ok())
+                .map(Err),
         };
         let params = parsed(request).get_mut("params").map(Value::take).unwrap_or_default();
         Ok(Self { store: store.clone(), call, params, outcome })
@@ -90,7 +98,9 @@ impl Recorded {
         let earlier = self.rows(&terms, Cursor::Before(self.call.id + 1))?;
         let (mut answers, mut tools) = (Vec::<Mock>::new(), Vec::<Value>::new());
         for row in later.iter().chain(&earlier).filter(|row| row.parent.is_none() && !is_ui_read(row)) {
-            let Self { params, outcome: Some(outcome), .. } = Self::any(&self.store, row.id)? else { continue };
+            let Self { params, outcome: Some(outcome), .. } = Self::any(&self.store, row.id)? else {
+                continue;
+            };
             let method = row.method.as_deref().unwrap_or_default();
             if row.id > self.call.id || !answers.iter().any(|answer| answer.matches(method, &params)) {
                 answers.push(Mock::recorded(method, &params, outcome));
@@ -105,12 +115,16 @@ impl Recorded {
     fn resource(&self, definition: Option<&Value>) -> Result<Resource> {
         let id = self.call.id;
         let advice = "give the panel too, such as with panelPath";
-        let definition = definition.with_context(|| format!("the tool of call {id} was never listed; {advice}"))?;
-        let uri = resource_uri(definition).with_context(|| format!("the tool of call {id} has no UI; {advice}"))?;
+        let definition =
+            definition.with_context(|| format!("the tool of call {id} was never listed; {advice}"))?;
+        let uri =
+            resource_uri(definition).with_context(|| format!("the tool of call {id} has no UI; {advice}"))?;
         let read = self.nearest("method:resources/read", |it| it.params["uri"] == uri)?;
         let read = read.with_context(|| format!("no read of {uri} was recorded; {advice}"))?;
-        let entry_in = |list: &Value| list["resources"].as_array()?.iter().find(|it| it["uri"] == uri).cloned();
-        let list = self.nearest("method:resources/list", |it| it.result().is_ok_and(|it| entry_in(&it).is_some()))?;
+        let entry_in =
+            |list: &Value| list["resources"].as_array()?.iter().find(|it| it["uri"] == uri).cloned();
+        let list =
+            self.nearest("method:resources/list", |it| it.result().is_ok_and(|it| entry_in(&it).is_some()))?;
         Resource::read(uri, &read, list.as_ref().and_then(entry_in).as_ref())
     }
 

@@ -12,15 +12,29 @@ use crate::cdp::Event;
 /// The stream of these ends when the page or its browser closes or crashes.
 pub enum PageEvent {
     /// A call of `console.log` or the like. `level` is `log`, `info`, `warn`, `error` or `debug`.
-    Console { level: &'static str, text: String },
+    Console {
+        level: &'static str,
+        text: String,
+    },
     /// An uncaught exception or rejection, with its stack.
     Exception(String),
     /// What the browser itself logs: blocked and failed loads, refused forms, deprecations.
-    Log { is_error: bool, source: String, text: String, url: Option<String> },
-    Binding { payload: String, caller: World },
+    Log {
+        is_error: bool,
+        source: String,
+        text: String,
+        url: Option<String>,
+    },
+    Binding {
+        payload: String,
+        caller: World,
+    },
     Request(PausedRequest),
     /// Any other event, as the protocol names it.
-    Other { method: String, params: Value },
+    Other {
+        method: String,
+        params: Value,
+    },
 }
 
 /// URLs by request id.

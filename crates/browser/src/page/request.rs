@@ -38,7 +38,10 @@ impl PausedRequest {
     pub fn answer(self, status: u16, headers: &[(&str, &str)], body: &str) {
         let headers = merged([].into_iter(), headers);
         let body = BASE64_STANDARD.encode(body);
-        self.resume("Fetch.fulfillRequest", json!({ "responseCode": status, "responseHeaders": headers, "body": body }));
+        self.resume(
+            "Fetch.fulfillRequest",
+            json!({ "responseCode": status, "responseHeaders": headers, "body": body }),
+        );
     }
 
     /// Lets the request go with these headers set, and pauses it again at its response.
@@ -54,8 +57,7 @@ impl PausedRequest {
             return self.resume("Fetch.continueRequest", json!({}));
         };
         let own = own.iter().filter_map(|header| header["name"].as_str().zip(header["value"].as_str()));
-        let response =
-            json!({ "responseCode": self.params["responseStatusCode"], "responseHeaders": merged(own, headers) });
+        let response = json!({ "responseCode": self.params["responseStatusCode"], "responseHeaders": merged(own, headers) });
         self.resume("Fetch.continueResponse", response);
     }
 

@@ -3,10 +3,8 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use indexmap::IndexMap;
 use oriel_mask::Masker;
-use serde_json::json;
-use serde_json::value::RawValue;
+use serde_json::{Value, json};
 
 use super::{Refusal, Toolbox};
 use crate::json::{self, Cut, Path};
@@ -20,44 +18,60 @@ const MAX_KEPT_BYTES: usize = 64 << 20;
 /// Masked, and whole.
 #[derive(Debug, Clone)]
 pub struct Answer {
-    /// Without the image.
+    /// With `image 1` and so on in place of the images.
     json: String,
-    /// The field's name, and its base64 PNG.
-    image: Option<(&'static str, String)>,
+    /// Each one's JSON pointer, and its base64 PNG.
+    images: Vec<(String, String)>,
     is_from_outside: bool,
 }
 
 impl Answer {
     pub(super) fn new(mut json: String, tool: &Tool, masker: &Masker) -> Self {
-        let mut image = None;
-        if let Some(field) = tool.image_field
-            && let Ok(mut members) = serde_json::from_str::<IndexMap<String, &RawValue>>(&json)
-            && let Some(png) =
-                members.shift_remove(field).and_then(|raw| serde_json::from_str::<String>(raw.get()).ok())
-            && let Ok(rest) = serde_json::to_string(&members)
+        let mut images = Vec::new();
+        if !tool.image_paths.is_empty()
+            && let Ok(mut whole) = serde_json::from_str::<Value>(&json)
         {
-            (image, json) = (Some((field, png)), rest);
+            for pointer in tool.image_paths.iter().flat_map(|path| pointers(path, &whole)).collect::<Vec<_>>()
+            {
+                if let Some(Value::String(png)) = whole.pointer_mut(&pointer) {
+                    images.push((pointer, std::mem::replace(png, format!("image {}", images.len() + 1))));
+                }
+            }
+            json = whole.to_string();
         }
         if !tool.masks_itself
             && let std::borrow::Cow::Owned(masked) = masker.mask_str(&json)
         {
             json = masked;
         }
-        Self { json, image, is_from_outside: tool.name != builtin::FIND_TOOLS }
+        Self { json, images, is_from_outside: tool.name != builtin::FIND_TOOLS }
     }
 
     pub fn into_json(self) -> String {
-        match self.image {
-            Some((field, png)) => object_with(&self.json, None, Some(&format!("\"{field}\":\"{png}\""))),
-            None => self.json,
+        let whole =
+            (!self.images.is_empty()).then(|| serde_json::from_str::<Value>(&self.json).ok()).flatten();
+        let Some(mut whole) = whole else { return self.json };
+        for (pointer, png) in self.images {
+            if let Some(place) = whole.pointer_mut(&pointer) {
+                *place = png.into();
+            }
         }
+        whole.to_string()
     }
 }
 
+fn pointers(path: &str, whole: &Value) -> Vec<String> {
+    let Some((list, field)) = path.split_once("/*/") else { return vec![format!("/{path}")] };
+    (0..whole[list].as_array().map_or(0, Vec::len)).map(|index| format!("/{list}/{index}/{field}")).collect()
+}
+
 impl Toolbox {
-    /// The text, capped and marked as data, and the base64 PNG if there is one.
-    pub fn answer_for_agent(&self, answer: Answer) -> (String, Option<String>) {
-        (self.for_agent(answer.json, answer.is_from_outside), answer.image.map(|(_, png)| png))
+    /// The text, capped and marked as data, and the base64 PNGs.
+    pub fn answer_for_agent(&self, answer: Answer) -> (String, Vec<String>) {
+        (
+            self.for_agent(answer.json, answer.is_from_outside),
+            answer.images.into_iter().map(|(_, png)| png).collect(),
+        )
     }
 
     /// A refusal is capped too: it may quote a build's whole output.
@@ -108,7 +122,7 @@ fn cuts_member(cuts: &[Cut], answer: u64) -> String {
         let arguments = json!({ "answer": answer, "path": path, "offset": offset });
         json!({ "path": path, "shown": offset, "total": total, "next": { "tool": builtin::READ_MORE, "arguments": arguments } })
     };
-    format!("\"_cut\":{}", cuts.iter().map(describe).collect::<serde_json::Value>())
+    format!("\"_cut\":{}", cuts.iter().map(describe).collect::<Value>())
 }
 
 /// Adds a first and a last member. What is not an object becomes one's `value`.

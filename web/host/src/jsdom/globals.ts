@@ -1,7 +1,7 @@
 // Brings jsdom's window closer to a sandboxed frame's: what panels count on is added, and the network and
 // eval are taken away.
 
-import type { View } from '../dom/tree.ts';
+import type { View } from '../../../locator/src/dom/tree.ts';
 import type { Report } from '../view/inspector.ts';
 
 const FROM_NODE = [
@@ -39,14 +39,19 @@ export function addMissing(view: View, theme: () => string): void {
     IntersectionObserver: Observer,
     matchMedia,
   };
-  for (const [name, value] of Object.entries(missing)) if (!(name in view)) Object.assign(view, { [name]: value });
+  for (const [name, value] of Object.entries(missing))
+    if (!(name in view)) Object.assign(view, { [name]: value });
   view.Element.prototype.scrollIntoView ??= nothing;
 }
 
 export function cutNetwork(view: View, report: (report: Report) => void): void {
   const refuse = (target: unknown): Error => {
     const url = String((target as Request).url ?? target);
-    report({ type: 'load', directive: 'connect-src', blocked: URL.parse(url, view.document.baseURI)?.href ?? url });
+    report({
+      type: 'load',
+      directive: 'connect-src',
+      blocked: URL.parse(url, view.document.baseURI)?.href ?? url,
+    });
     return new view.TypeError('Failed to fetch');
   };
   const failLater = (target: EventTarget): unknown =>

@@ -1,7 +1,14 @@
 // The events that a browser's mouse and keyboard would cause.
 
-import { is, type View } from '../dom/tree.ts';
-import { announce, type Chord, type Input, type Locator, type Miss, setValue } from '../locator/prepare.ts';
+import { is, type View } from '../../../locator/src/dom/tree.ts';
+import {
+  announce,
+  type Chord,
+  type Input,
+  type Locator,
+  type Miss,
+  setValue,
+} from '../../../locator/src/prepare.ts';
 
 const BUBBLING = { bubbles: true, cancelable: true, composed: true };
 const FOCUSABLE = 'a[href], button, input, select, textarea, [tabindex]';

@@ -1,8 +1,8 @@
 // Collects facts about a view, for either runner. Rust decides what they mean.
 
-import { markup } from '../dom/markup.ts';
-import { visibleText } from '../dom/text.ts';
-import { descendants, hasLayout, isVisible, styleOf, type View } from '../dom/tree.ts';
+import { markup } from '../../../locator/src/dom/markup.ts';
+import { visibleText } from '../../../locator/src/dom/text.ts';
+import { descendants, hasLayout, isVisible, styleOf, type View } from '../../../locator/src/dom/tree.ts';
 import { Work } from './work.ts';
 
 /** What a stage tells Rust unasked. */
@@ -100,7 +100,9 @@ export class Inspector {
     const root = this.#view.document.documentElement;
     if (!root) return { dom: '', text: '', hasGraphics: false, darkText: null };
     const letters = new Map<string, number>();
-    const text = visibleText(root, (words, { color }) => letters.set(color, (letters.get(color) ?? 0) + words.length));
+    const text = visibleText(root, (words, { color }) =>
+      letters.set(color, (letters.get(color) ?? 0) + words.length),
+    );
     return {
       dom: markup(root),
       text,
@@ -122,7 +124,8 @@ export function reportViolations(view: Window, report: (report: Report) => void)
 function isGraphic(element: Element): boolean {
   if (!isVisible(element)) return false;
   const { backgroundColor, backgroundImage } = styleOf(element);
-  const isPainted = !/^(rgba\(0, 0, 0, 0\)|transparent|)$/.test(backgroundColor) || /\(/.test(backgroundImage);
+  const isPainted =
+    !/^(rgba\(0, 0, 0, 0\)|transparent|)$/.test(backgroundColor) || /\(/.test(backgroundImage);
   return isPainted || element.matches(GRAPHICS);
 }
 

@@ -1,7 +1,7 @@
 // What a view has yet to do. Its callbacks are never wrapped, which would change their stacks and where
 // their errors go: each gets a twin that only keeps count.
 
-import type { View } from '../dom/tree.ts';
+import type { View } from '../../../locator/src/dom/tree.ts';
 
 interface Timer {
   delay: number;
@@ -71,7 +71,9 @@ export class Work {
 
   #animations(): Animation[] {
     const all = this.#roots.flatMap((root) => root.getAnimations?.() ?? []);
-    return all.filter(({ playState, timeline }) => playState === 'running' && timeline === this.#view.document.timeline);
+    return all.filter(
+      ({ playState, timeline }) => playState === 'running' && timeline === this.#view.document.timeline,
+    );
   }
 
   #watchTimers(): void {
@@ -83,7 +85,12 @@ export class Work {
         this.#timers.delete(id);
         this.changes++;
       };
-      this.#timers.set(id, { delay, repeats, startedAt: performance.now(), twin: repeats ? 0 : start(fired, delay) });
+      this.#timers.set(id, {
+        delay,
+        repeats,
+        startedAt: performance.now(),
+        twin: repeats ? 0 : start(fired, delay),
+      });
     };
     const cleared = (_: unknown, id?: number): void => {
       stop(this.#timers.get(Number(id))?.twin);
@@ -142,9 +149,11 @@ function after<F extends (...args: never[]) => unknown>(
   });
 }
 
-const unique = (items: (string | false)[]): string[] => [...new Set(items)].filter((it) => it !== false).slice(0, 8);
+const unique = (items: (string | false)[]): string[] =>
+  [...new Set(items)].filter((it) => it !== false).slice(0, 8);
 
-const isEndless = (animation: Animation): boolean => animation.effect?.getComputedTiming().endTime === Infinity;
+const isEndless = (animation: Animation): boolean =>
+  animation.effect?.getComputedTiming().endTime === Infinity;
 
 const describeTimer = ({ delay, repeats }: Timer): string =>
   `a ${Math.round(delay)} ms ${repeats ? 'interval' : 'timer'}`;

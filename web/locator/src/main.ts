@@ -1,5 +1,5 @@
 // Runs in an isolated world of the frame that gets input.
 
-import { Locator } from './locator/prepare.ts';
+import { Locator } from './prepare.ts';
 
 Object.assign(globalThis, { orielLocator: new Locator(window) });

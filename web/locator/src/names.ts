@@ -1,7 +1,7 @@
 // An element's role and accessible name, as far as selectors need them.
 
-import { visibleText } from '../dom/text.ts';
-import { is, squeeze } from '../dom/tree.ts';
+import { visibleText } from './dom/text.ts';
+import { is, squeeze } from './dom/tree.ts';
 
 const ROLES: [selector: string, role: string][] = [
   ['button, summary, input[type=button], input[type=submit], input[type=reset], input[type=image]', 'button'],

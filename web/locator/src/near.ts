@@ -1,6 +1,6 @@
 // What the caller may have meant by a selector that matched nothing.
 
-import { descendants, isVisible } from '../dom/tree.ts';
+import { descendants, isVisible } from './dom/tree.ts';
 import { nameOf, roleOf } from './names.ts';
 
 const CANDIDATES = 'a, button, input, select, textarea, summary, [role], [id], [class], [data-testid]';
@@ -28,7 +28,8 @@ export function nearMatches(document: Document, selector: string): string[] {
 
 export function selectorOf(element: Element, name = ''): string {
   const tag = element.localName;
-  if (element.id) return /^[a-z_][\w-]*$/i.test(element.id) ? `${tag}#${element.id}` : `${tag}[id="${element.id}"]`;
+  if (element.id)
+    return /^[a-z_][\w-]*$/i.test(element.id) ? `${tag}#${element.id}` : `${tag}[id="${element.id}"]`;
   const key = ['data-testid', 'name'].find((attribute) => element.hasAttribute(attribute));
   if (key) return `${tag}[${key}="${element.getAttribute(key)}"]`;
   const classes = [...element.classList].filter((it) => /^[a-z_][\w-]*$/i.test(it)).slice(0, 2);

@@ -6,7 +6,10 @@ const WITHOUT_TEXT = /^(script|style|template|noscript|head|title|canvas|iframe|
 const INLINE = /^(inline|contents|ruby|$)/;
 
 /** `visit` is told of each piece of text, with the style it is drawn in. */
-export function visibleText(root: Element, visit?: (text: string, style: CSSStyleDeclaration) => void): string {
+export function visibleText(
+  root: Element,
+  visit?: (text: string, style: CSSStyleDeclaration) => void,
+): string {
   const lines: string[] = [];
   let line = '';
   let gap = '';

@@ -1,6 +1,6 @@
 // Waits until an element can take an input, and does the part of that input which no mouse or key can.
 
-import { ancestry, hasLayout, is, isVisible, squeeze, type View, viewOf } from '../dom/tree.ts';
+import { ancestry, hasLayout, is, isVisible, squeeze, type View, viewOf } from './dom/tree.ts';
 import { textOf } from './names.ts';
 import { nearMatches, selectorOf } from './near.ts';
 import { select } from './select.ts';
@@ -27,9 +27,7 @@ export interface Miss {
 }
 
 export type Prepared =
-  | { next: 'point'; x: number; y: number }
-  | { next: 'keyboard' | 'nothing' }
-  | ({ next: 'miss' } & Miss);
+  { next: 'point'; x: number; y: number } | { next: 'keyboard' | 'nothing' } | ({ next: 'miss' } & Miss);
 
 /** What stands in the way, for now. */
 type Obstacle = string;
@@ -137,7 +135,8 @@ function pointAt(element: Element): Prepared | Obstacle {
     const reached = [element, ...labelsOf(element)];
     // Slotted text is hit as its host.
     const isOwnHost = cover?.shadowRoot?.contains(element) && element.querySelector('slot');
-    if (cover && (isOwnHost || ancestry(cover).some((it) => reached.includes(it)))) return { next: 'point', x, y };
+    if (cover && (isOwnHost || ancestry(cover).some((it) => reached.includes(it))))
+      return { next: 'point', x, y };
   }
   return cover ? `is covered by ${selectorOf(cover)}` : 'is outside the frame';
 }
@@ -170,11 +169,13 @@ function readyToFill(element: HTMLElement, value: string): Prepared | Obstacle {
     return 'is not a text field';
   }
   if (isField && element.readOnly) return 'is read-only';
-  if (isField && element.type === 'number' && Number.isNaN(Number(value))) return `takes numbers, not "${value}",`;
+  if (isField && element.type === 'number' && Number.isNaN(Number(value)))
+    return `takes numbers, not "${value}",`;
   element.focus();
   if (isField && PICKERS.test(element.type)) {
     setValue(element, value);
-    if (element.value !== value.trim() && element.value !== value.toLowerCase()) return `does not take "${value}"`;
+    if (element.value !== value.trim() && element.value !== value.toLowerCase())
+      return `does not take "${value}"`;
     announce(element, 'input', 'change');
     return { next: 'nothing' };
   }

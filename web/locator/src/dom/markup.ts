@@ -20,7 +20,8 @@ function contents(element: Element): string {
   if (element.localName === 'script' || element.localName === 'style') return '';
   if (is(element, 'textarea')) return escaped(element.value, /[&<>]/g);
   const inside = (parent: Node): string => [...parent.childNodes].map(markup).join('');
-  const shadow = element.shadowRoot && `<template shadowrootmode="open">${inside(element.shadowRoot)}</template>`;
+  const shadow =
+    element.shadowRoot && `<template shadowrootmode="open">${inside(element.shadowRoot)}</template>`;
   return (shadow ?? '') + inside(element);
 }
 

@@ -1,6 +1,6 @@
 // Selectors: CSS, `text=…`, `label=…` and `role=button[name="…"]`.
 
-import { ancestry, descendants, isVisible, type Scope } from '../dom/tree.ts';
+import { ancestry, descendants, isVisible, type Scope } from './dom/tree.ts';
 import { labelOf, nameOf, roleOf, textOf } from './names.ts';
 
 const BY_WORDS = /^(text|label)=(["']?)(.*)\2$/s;

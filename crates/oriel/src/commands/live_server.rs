@@ -1,0 +1,60 @@
+//! The options that `render` and `capture-fixture` share: which call, of which server.
+
+use anyhow::{Result, bail};
+use oriel_net::{Server, Upstream};
+
+// clap repeats a value that it refuses, so the URL and the headers are checked later.
+#[derive(clap::Args)]
+pub struct CallSource {
+    /// A recorded call's id
+    #[arg(long, value_name = "ID", conflicts_with_all = ["server", "tool"])]
+    pub call: Option<i64>,
+    /// The program of a stdio server
+    #[arg(long, value_name = "CMD", group = "server", requires = "tool")]
+    command: Option<String>,
+    /// One argument for that program; it may start with a dash
+    #[arg(long = "arg", value_name = "ARG", allow_hyphen_values = true, requires = "command")]
+    args: Vec<String>,
+    /// The URL of a Streamable HTTP server
+    #[arg(long, group = "server", requires = "tool")]
+    url: Option<String>,
+    /// Set a header on every request to a URL
+    #[arg(long = "header", short = 'H', value_name = "NAME: VALUE")]
+    pub headers: Vec<String>,
+    /// The server's tool to call
+    #[arg(long, requires = "server")]
+    tool: Option<String>,
+    /// The tool's arguments: JSON or @FILE
+    #[arg(long, value_name = "JSON")]
+    pub tool_args: Option<String>,
+}
+
+impl CallSource {
+    /// The live server and its tool, if they are given.
+    pub fn server(&self) -> Result<Option<(Server, &str)>> {
+        let server = match (&self.command, &self.url) {
+            (Some(program), _) => Server::Command { program: program.clone(), args: self.args.clone() },
+            (None, Some(url)) => {
+                let headers = self.headers.iter().map(|line| line.parse()).collect::<Result<Vec<_>, _>>()?;
+                Server::Url(Box::new(Upstream::new(url, headers)?))
+            }
+            (None, None) => return Ok(None),
+        };
+        Ok(self.tool.as_deref().map(|tool| (server, tool)))
+    }
+
+    pub fn has_url(&self) -> bool {
+        self.url.is_some()
+    }
+}
+
+/// Browsers and servers run in process groups of their own, which a terminal's Ctrl-C does not reach. Dropping
+/// the work ends them.
+pub async fn until_interrupted<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+    let mut terminate = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())?;
+    tokio::select! {
+        outcome = work => outcome,
+        _ = tokio::signal::ctrl_c() => bail!("interrupted"),
+        _ = terminate.recv() => bail!("terminated"),
+    }
+}

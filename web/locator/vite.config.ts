@@ -1,0 +1,7 @@
+import { defineConfig } from 'vite';
+
+export default defineConfig({
+  build: {
+    rolldownOptions: { input: 'src/main.ts', output: { format: 'iife', entryFileNames: 'locator.js' } },
+  },
+});
