@@ -11,6 +11,7 @@ use std::time::Duration;
 
 use rusqlite::Connection;
 
+use self::lock::Checkpointer;
 pub(crate) use self::prune::size_of;
 pub use self::prune::{DEFAULT_MAX_STORE, Pruned, max_store_size};
 pub use self::recording::Recording;
@@ -26,13 +27,21 @@ pub struct Writer {
     home: Home,
     max_size: u64,
     patience: Duration,
+    checkpointer: Checkpointer,
     connection: Option<Connection>,
     presence: Option<Presence>,
 }
 
 impl Writer {
     pub fn new(home: Home, max_size: u64) -> Self {
-        Self { home, max_size, patience: PATIENCE, connection: None, presence: None }
+        Self {
+            home,
+            max_size,
+            patience: PATIENCE,
+            checkpointer: Checkpointer::default(),
+            connection: None,
+            presence: None,
+        }
     }
 
     /// Stores what is new in these recordings, in one transaction.
@@ -51,6 +60,9 @@ impl Writer {
             self.patience = PATIENCE;
             // The frames are safe, and the next commit tries again.
             let _ = self.keep_within_size();
+            if let Some(connection) = &self.connection {
+                self.checkpointer.start_if_due(connection, &self.home);
+            }
         } else {
             self.patience = Duration::ZERO;
             recordings.iter_mut().for_each(|recording| recording.drop_pending());

@@ -2,6 +2,8 @@
 //!
 //! Forwarding pays for one copy under a lock. Splitting, pairing and SQLite all happen on the thread.
 
+use std::collections::VecDeque;
+use std::io::Read;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -10,10 +12,10 @@ use oriel_wire::Micros;
 
 /// How long a batch gathers before it is committed.
 const BATCH_TIME: Duration = Duration::from_millis(20);
-/// A batch of this size is committed without waiting.
-const BATCH_BYTES: usize = 1 << 20;
+/// A batch of this size is committed without waiting, and none is much larger.
+const BATCH_BYTES: usize = 512 << 10;
 /// With this much queued, the wire waits.
-const FULL_BYTES: usize = 3 << 20;
+const FULL_BYTES: usize = 3 * BATCH_BYTES;
 /// The first and the longest wait before a store that failed is tried again on an idle wire.
 const RETRY_WAITS: (Micros, Micros) = (500_000, 10_000_000);
 
@@ -40,15 +42,11 @@ struct Shared<E> {
 }
 
 struct Queue<E> {
-    batch: Batch<E>,
+    /// Each with its time and the length of its bytes.
+    events: VecDeque<(Micros, E, usize)>,
+    bytes: VecDeque<u8>,
     is_closing: bool,
     has_stopped: bool,
-}
-
-struct Batch<E> {
-    /// Each with the end of its bytes.
-    events: Vec<(Micros, E, usize)>,
-    bytes: Vec<u8>,
 }
 
 impl<E: Send + 'static> Recorder<E> {
@@ -58,7 +56,10 @@ impl<E: Send + 'static> Recorder<E> {
         make_source: impl FnOnce() -> S + Send + 'static,
         warn: impl Fn(&str) + Send + 'static,
     ) -> std::io::Result<Self> {
-        let queue = Mutex::new(Queue { batch: Batch::new(), is_closing: false, has_stopped: false });
+        // With room for the reads that arrive while it is full, so that it never doubles.
+        let bytes = VecDeque::with_capacity(FULL_BYTES + BATCH_BYTES);
+        let queue =
+            Mutex::new(Queue { events: VecDeque::new(), bytes, is_closing: false, has_stopped: false });
         let recorder = Self(Arc::new(Shared { queue, has_work: Condvar::new(), has_room: Condvar::new() }));
         let running = Running(recorder.clone());
         std::thread::Builder::new()
@@ -73,11 +74,10 @@ impl<E: Send + 'static> Recorder<E> {
         if queue.is_closing {
             return;
         }
-        let size_before = queue.batch.size();
-        queue.batch.bytes.extend_from_slice(bytes);
-        let end = queue.batch.bytes.len();
-        queue.batch.events.push((units::now(), event, end));
-        let is_due = size_before == 0 || (size_before < BATCH_BYTES && queue.batch.size() >= BATCH_BYTES);
+        let size_before = queue.size();
+        queue.bytes.extend(bytes);
+        queue.events.push_back((units::now(), event, bytes.len()));
+        let is_due = size_before == 0 || (size_before < BATCH_BYTES && queue.size() >= BATCH_BYTES);
         drop(queue);
         if is_due {
             self.0.has_work.notify_one();
@@ -127,19 +127,13 @@ impl<E> Drop for Running<E> {
 
 impl<E> Running<E> {
     fn record(&self, mut writer: Writer, mut source: impl Source<Event = E>, warn: impl Fn(&str)) {
-        let mut batch = Batch::new();
         let (mut has_warned, mut retry_wait) = (false, RETRY_WAITS.0);
         let mut wake_at = Some(units::now());
-        let mut last_taken = Instant::now();
+        let (mut last_taken, mut scratch) = (Instant::now(), Vec::new());
         loop {
-            let is_last = self.take_batch(&mut batch, wake_at, last_taken);
+            self.wait_for_batch(wake_at, last_taken);
             last_taken = Instant::now();
-            let mut start = 0;
-            for (at, event, end) in batch.events.drain(..) {
-                source.take(at, event, &batch.bytes[start..end]);
-                start = end;
-            }
-            batch.bytes.clear();
+            let is_last = self.take_batch(&mut source, &mut scratch);
             wake_at = source.tick(units::now());
 
             let mut recordings = source.recordings();
@@ -163,10 +157,9 @@ impl<E> Running<E> {
         }
     }
 
-    /// Sleeps until a batch is due. Returns whether it is the last.
-    fn take_batch(&self, batch: &mut Batch<E>, wake_at: Option<Micros>, last_taken: Instant) -> bool {
-        let Shared { has_work, has_room, .. } = &*self.0.0;
-        let is_idle = |queue: &mut Queue<E>| queue.batch.events.is_empty() && !queue.is_closing;
+    fn wait_for_batch(&self, wake_at: Option<Micros>, last_taken: Instant) {
+        let has_work = &self.0.0.has_work;
+        let is_idle = |queue: &mut Queue<E>| queue.events.is_empty() && !queue.is_closing;
         let sleep =
             wake_at.map_or(Duration::MAX, |at| Duration::from_micros((at - units::now()).max(0) as u64));
         let (queue, _) = has_work
@@ -174,29 +167,40 @@ impl<E> Running<E> {
             .unwrap_or_else(PoisonError::into_inner);
 
         // Events that came during the last commit have waited already.
-        let waited = queue.batch.events.first().map_or(0, |(at, ..)| (units::now() - at).max(0) as u64);
+        let waited = queue.events.front().map_or(0, |(at, ..)| (units::now() - at).max(0) as u64);
         let rest = BATCH_TIME.saturating_sub(Duration::from_micros(waited).min(last_taken.elapsed()));
-        let is_small = |queue: &mut Queue<E>| queue.batch.size() < BATCH_BYTES && !queue.is_closing;
-        let (mut queue, _) =
-            has_work.wait_timeout_while(queue, rest, is_small).unwrap_or_else(PoisonError::into_inner);
-        std::mem::swap(batch, &mut queue.batch);
-        has_room.notify_all();
-        queue.is_closing
+        let is_small = |queue: &mut Queue<E>| queue.size() < BATCH_BYTES && !queue.is_closing;
+        drop(has_work.wait_timeout_while(queue, rest, is_small));
+    }
+
+    /// Hands over the queue's events one by one, so that the wire never waits for the lock and no second
+    /// queue is needed. Returns whether they were the last.
+    fn take_batch(&self, source: &mut impl Source<Event = E>, bytes: &mut Vec<u8>) -> bool {
+        let mut taken = 0;
+        loop {
+            let mut queue = self.0.lock();
+            let was_full = queue.is_full();
+            let next = (taken < BATCH_BYTES).then(|| queue.events.pop_front()).flatten();
+            let Some((at, event, length)) = next else { return queue.is_closing && queue.events.is_empty() };
+            bytes.resize(length, 0);
+            // It cannot fail: the bytes came in with their event.
+            let _ = queue.bytes.read_exact(bytes);
+            if was_full && !queue.is_full() {
+                self.0.0.has_room.notify_all();
+            }
+            drop(queue);
+            source.take(at, event, bytes);
+            taken += length + size_of::<(Micros, E, usize)>();
+        }
     }
 }
 
 impl<E> Queue<E> {
-    fn is_full(&self) -> bool {
-        self.batch.size() >= FULL_BYTES && !self.is_closing
-    }
-}
-
-impl<E> Batch<E> {
-    fn new() -> Self {
-        Self { events: Vec::new(), bytes: Vec::new() }
-    }
-
     fn size(&self) -> usize {
         self.bytes.len() + self.events.len() * size_of::<(Micros, E, usize)>()
+    }
+
+    fn is_full(&self) -> bool {
+        self.size() >= FULL_BYTES && !self.is_closing
     }
 }

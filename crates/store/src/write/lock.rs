@@ -3,15 +3,20 @@
 //! SQLite's own checkpoints never catch up with several busy writers, and its busy timeout cannot tell a
 //! queue that moves from a stuck one.
 
+use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use rusqlite::{Connection, Transaction, TransactionBehavior};
 
-use crate::schema::{PAGE_BYTES, PATIENCE};
-use crate::{Error, Result};
+use crate::schema::{self, PAGE_BYTES, PATIENCE};
+use crate::{Error, Home, Result};
 
+/// Past this, a thread moves the log into the store while writing goes on.
+const LONG_LOG_BYTES: u64 = 4 << 20;
 /// Past this, writers checkpoint instead of writing.
-const MAX_LOG_BYTES: u64 = 16 << 20;
+const MAX_LOG_BYTES: u64 = 32 << 20;
+/// A writer appends, and seldom needs a page twice.
+const CACHE_PAGES: i64 = 32;
 /// A reader that holds the log for longer is not ours, and recording goes on around it.
 const READER_PATIENCE: Duration = Duration::from_secs(2);
 const RETRY_AFTER: Duration = Duration::from_millis(1);
@@ -19,7 +24,33 @@ const RETRY_AFTER: Duration = Duration::from_millis(1);
 pub(super) fn take_charge(connection: &Connection) -> Result<()> {
     connection.busy_timeout(Duration::ZERO)?;
     connection.pragma_update(None, "wal_autocheckpoint", 0)?;
-    Ok(connection.pragma_update(None, "journal_size_limit", 2 * MAX_LOG_BYTES as i64)?)
+    connection.pragma_update(None, "cache_size", CACHE_PAGES)?;
+    Ok(connection.pragma_update(None, "journal_size_limit", (MAX_LOG_BYTES + LONG_LOG_BYTES) as i64)?)
+}
+
+/// Does the waiting for the disk, which would otherwise hold up the next commit.
+#[derive(Debug, Default)]
+pub(super) struct Checkpointer(Option<JoinHandle<()>>);
+
+impl Checkpointer {
+    pub fn start_if_due(&mut self, connection: &Connection, home: &Home) {
+        let is_due = || {
+            checkpoint(connection, "NOOP").is_some_and(|log| log.bytes - log.moved_bytes >= LONG_LOG_BYTES)
+        };
+        if self.0.as_ref().is_none_or(JoinHandle::is_finished) && is_due() {
+            let home = home.clone();
+            let work =
+                move || drop(schema::connect(&home, Duration::ZERO).map(|own| checkpoint(&own, "PASSIVE")));
+            self.0 = std::thread::Builder::new().spawn(work).ok();
+        }
+    }
+}
+
+/// The last connection to close removes the log, so this one must not outlive the writer's.
+impl Drop for Checkpointer {
+    fn drop(&mut self) {
+        self.0.take().map(JoinHandle::join);
+    }
 }
 
 /// Waits for as long as other writers commit, and for `patience` when none does.
@@ -55,7 +86,7 @@ pub(super) fn empty_log(connection: &Connection) {
 
 fn log_has_room(connection: &Connection) -> bool {
     let Some(log) = checkpoint(connection, "NOOP") else { return false };
-    if log.pages * PAGE_BYTES < MAX_LOG_BYTES {
+    if log.bytes < MAX_LOG_BYTES {
         return true;
     }
     // Once nothing is left to copy and no reader uses the log, the next commit starts it again.
@@ -63,12 +94,14 @@ fn log_has_room(connection: &Connection) -> bool {
 }
 
 struct Log {
-    pages: u64,
+    bytes: u64,
+    moved_bytes: u64,
 }
 
 /// `None` if something was in the way.
 fn checkpoint(connection: &Connection, mode: &str) -> Option<Log> {
     let mut statement = connection.prepare_cached(&format!("PRAGMA wal_checkpoint({mode})")).ok()?;
-    let (blocked, pages): (bool, i64) = statement.query_row([], |row| Ok((row.get(0)?, row.get(1)?))).ok()?;
-    (!blocked).then_some(Log { pages: pages.max(0) as u64 })
+    let (blocked, pages, moved): (bool, i64, i64) = statement.query_row([], |row| row.try_into()).ok()?;
+    let bytes = |pages: i64| pages.max(0) as u64 * PAGE_BYTES;
+    (!blocked).then_some(Log { bytes: bytes(pages), moved_bytes: bytes(moved.min(pages)) })
 }

@@ -16,7 +16,7 @@ use oriel_wire::Channel;
 use super::source::Event;
 use crate::recorder::Recorder;
 
-const READ_BYTES: usize = 256 << 10;
+const READ_BYTES: usize = 128 << 10;
 /// A daemon that the server left behind may keep a pipe open for ever.
 const SILENCE_AFTER_EXIT: Duration = Duration::from_millis(300);
 const DRAIN_STEP: Duration = Duration::from_millis(10);
