@@ -9,6 +9,7 @@ mod filter;
 mod home;
 mod presence;
 mod read;
+pub mod recorder;
 mod rows;
 mod schema;
 mod session;

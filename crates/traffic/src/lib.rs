@@ -3,7 +3,5 @@
 pub mod demo;
 pub mod events;
 pub mod proxy;
-pub mod recorder;
-pub mod tap;
 pub mod tools;
 pub mod transfer;

@@ -29,7 +29,7 @@ use self::credentials::{Query, without_credentials};
 use self::queue::Event;
 use self::sessions::Sessions;
 use self::source::ProxySource;
-use crate::recorder::Recorder;
+use oriel_store::recorder::Recorder;
 
 pub struct ProxyOptions {
     pub url: String,

@@ -1,7 +1,7 @@
 use std::ffi::OsString;
 
 use anyhow::{Context, Result};
-use oriel_traffic::tap::{self, TapOptions};
+use oriel_tap::TapOptions;
 
 #[derive(clap::Args)]
 pub struct Tap {
@@ -21,6 +21,6 @@ impl Tap {
             program: program.clone(),
             args: args.to_vec(),
         };
-        tap::run(options, super::writer()?).context("could not start the tap")?.imitate()
+        oriel_tap::run(options, super::writer()?).context("could not start the tap")?.imitate()
     }
 }

@@ -5,7 +5,7 @@
 use http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode, request, response};
 use oriel_net::{self as net, Closure, Observer, Refusal};
 
-use crate::recorder::Recorder;
+use oriel_store::recorder::Recorder;
 
 const PLAIN: u8 = b'-';
 const SENSITIVE: u8 = b'*';

@@ -12,7 +12,7 @@ use super::credentials::Query;
 use super::exchange::{Exchange, Request};
 use super::queue::{self, Event, Step};
 use super::sessions::Sessions;
-use crate::recorder::Source;
+use oriel_store::recorder::Source;
 
 /// How much of an early response waits for the rest of its request.
 const MAX_EARLY_BYTES: usize = 1 << 20;

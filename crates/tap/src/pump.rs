@@ -14,7 +14,7 @@ use nix::unistd;
 use oriel_wire::Channel;
 
 use super::source::Event;
-use crate::recorder::Recorder;
+use oriel_store::recorder::Recorder;
 
 const READ_BYTES: usize = 128 << 10;
 /// A daemon that the server left behind may keep a pipe open for ever.

@@ -5,7 +5,7 @@ use oriel_store::{EndedBy, Ending, Recording, units};
 use oriel_wire::{Channel, Frame, Lines, Micros};
 
 use super::{TapOptions, about, name};
-use crate::recorder::Source;
+use oriel_store::recorder::Source;
 
 /// After this, stderr without a newline is a prompt or a progress bar, and worth showing as it is.
 const UNFINISHED_LINE_WAIT: Micros = 1_000_000;

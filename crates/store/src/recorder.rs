@@ -7,8 +7,9 @@ use std::io::Read;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use oriel_store::{Recording, Writer, units};
 use oriel_wire::Micros;
+
+use crate::{Recording, Writer, units};
 
 /// How long a batch gathers before it is committed.
 const BATCH_TIME: Duration = Duration::from_millis(20);

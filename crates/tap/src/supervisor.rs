@@ -61,7 +61,7 @@ impl Supervisor {
         unsafe { signal::signal(Signal::SIGCHLD, SigHandler::SigDfl) }?;
         // In case it is the supervisor that gets killed.
         Descendants::adopt_orphans();
-        // SAFETY: the process has one thread, as `tap::run` requires, so the child may do anything.
+        // SAFETY: the process has one thread, as `run` requires, so the child may do anything.
         match unsafe { unistd::fork() }? {
             ForkResult::Parent { child } => {
                 Ok((Self { pid: child, control, descendants }, Pipes { stdin, stdout, stderr }))

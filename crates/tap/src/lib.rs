@@ -25,7 +25,7 @@ use self::source::{Event, TapSource};
 use self::stderr::StderrRelay;
 pub use self::supervisor::Exit;
 use self::supervisor::Supervisor;
-use crate::recorder::Recorder;
+use oriel_store::recorder::Recorder;
 
 /// How long a server that failed at once waits for the client's first request, to record it.
 const FIRST_REQUEST_WAIT: Duration = Duration::from_millis(100);
