@@ -23,7 +23,10 @@ export async function newPage(box, browser, options = {}) {
   const page = await context.newPage();
   const faults = [];
   page.on('pageerror', (error) => faults.push(error.stack));
-  page.on('console', (message) => /Content Security|Trusted/.test(message.text()) && faults.push(message.text()));
+  page.on(
+    'console',
+    (message) => /Content Security|Trusted/.test(message.text()) && faults.push(message.text()),
+  );
   box.defer(async () => {
     await context.close();
     assert.deepEqual(faults, []);

@@ -6,6 +6,7 @@ import './styles/controls.css';
 import './styles/shell.css';
 import './styles/sidebar.css';
 import './styles/views.css';
+import './styles/overview.css';
 import './styles/drawer.css';
 
 void connect();

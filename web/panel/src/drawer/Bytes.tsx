@@ -7,6 +7,7 @@ import type { Call } from '../state/call.ts';
 import { useLoaded } from '../state/load.ts';
 import { Button } from '../ui/Button.tsx';
 import { hasOutcome } from '../ui/marks.tsx';
+import { Scroll } from '../ui/Scroll.tsx';
 import { LongText } from '../ui/Text.tsx';
 
 const HEX_PAGE = 4096;
@@ -74,7 +75,7 @@ function Frame({
           />
         )}
       </header>
-      <pre class={isHex ? 'scroll bytes hex' : 'scroll bytes'}>
+      <Scroll look={isHex ? 'mono bytes hex' : 'mono bytes'}>
         {error}
         {value && (isHex ? hexDump(value.bytes.subarray(0, hexBytes)) : <LongText text={text} />)}
         {value && isHex && value.bytes.length > hexBytes && (
@@ -82,7 +83,7 @@ function Frame({
             {counted(value.bytes.length - hexBytes, 'more byte')}
           </button>
         )}
-      </pre>
+      </Scroll>
     </section>
   );
 }

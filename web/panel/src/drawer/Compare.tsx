@@ -7,6 +7,7 @@ import { href } from '../state/route.ts';
 import { isOpen } from '../state/traffic.ts';
 import type { Comparison, Row } from '../types.ts';
 import { Badge, Duration } from '../ui/marks.tsx';
+import { Scroll } from '../ui/Scroll.tsx';
 import { Empty } from '../ui/Text.tsx';
 import { summaryOf } from './Payload.tsx';
 
@@ -24,7 +25,7 @@ export function Compare({ call, otherId }: { call: Call; otherId: number }): JSX
   });
   if (!value) return <Empty>{error ?? 'Comparing…'}</Empty>;
   return (
-    <div class="scroll">
+    <Scroll>
       <table class="diff" aria-label="Differences">
         <thead>
           <tr>
@@ -43,7 +44,7 @@ export function Compare({ call, otherId }: { call: Call; otherId: number }): JSX
         <Changes title="Request" comparison={value.request} />
         <Changes title="Response" comparison={value.response} />
       </table>
-    </div>
+    </Scroll>
   );
 }
 

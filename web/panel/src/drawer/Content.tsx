@@ -9,6 +9,7 @@ import { Tree } from '../json/Tree.tsx';
 import { copy } from '../state/actions.ts';
 import type { Call } from '../state/call.ts';
 import { Button } from '../ui/Button.tsx';
+import { Scroll } from '../ui/Scroll.tsx';
 import { LongText } from '../ui/Text.tsx';
 
 const BLOCKS_PER_PAGE = 30;
@@ -37,7 +38,7 @@ export function Content({ call }: { call: Call }): JSX.Element {
   const [limit, setLimit] = useState(BLOCKS_PER_PAGE);
   const blocks = blocksOf(call);
   return (
-    <div class="tab-body scroll blocks">
+    <Scroll look="tab-body blocks">
       {blocks.slice(0, limit).map((block, index) => (
         <BlockView key={index} {...block} />
       ))}
@@ -46,7 +47,7 @@ export function Content({ call }: { call: Call }): JSX.Element {
           onClick={() => setLimit(limit + BLOCKS_PER_PAGE)}
         >{`${count(blocks.length - limit)} more`}</Button>
       )}
-    </div>
+    </Scroll>
   );
 }
 

@@ -4,6 +4,7 @@ import type { Call } from '../state/call.ts';
 import { hrefWithin } from '../state/scope.ts';
 import type { Row } from '../types.ts';
 import { Badge } from '../ui/marks.tsx';
+import { Scroll } from '../ui/Scroll.tsx';
 import { LongText } from '../ui/Text.tsx';
 
 /** Progress, cancellation and follow-ups, among what the server logged meanwhile. */
@@ -15,7 +16,7 @@ export function Events({ call }: { call: Call }): JSX.Element {
   ].sort((a, b) => a.at - b.at);
   const omitted = (call.relatedOmitted ?? 0) + (call.stderrOmitted ?? 0);
   return (
-    <div class="tab-body scroll">
+    <Scroll look="tab-body">
       <table class="events" aria-label="Events during the call">
         <tbody>
           {events.map(({ at, row, text }, index) => (
@@ -31,7 +32,7 @@ export function Events({ call }: { call: Call }): JSX.Element {
         </tbody>
       </table>
       {omitted > 0 && <p class="note">{`${counted(omitted, 'more event')} can be found in the stream.`}</p>}
-    </div>
+    </Scroll>
   );
 }
 

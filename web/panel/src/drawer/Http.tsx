@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import type { Call } from '../state/call.ts';
 import type { Headers } from '../types.ts';
+import { Scroll } from '../ui/Scroll.tsx';
 
 export function Http({ call: { http = [] } }: { call: Call }): JSX.Element {
   const request = http.find((event) => event.http === 'request');
@@ -36,11 +37,11 @@ function Head({
           {line}
         </code>
       </header>
-      <div class="scroll prose">
+      <Scroll look="prose">
         <dl class="pairs mono">
           {headers.map(([name, value]) => [<dt key="name">{name}</dt>, <dd key="value">{value}</dd>])}
         </dl>
-      </div>
+      </Scroll>
     </section>
   );
 }

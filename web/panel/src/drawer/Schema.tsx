@@ -2,6 +2,7 @@ import type { JSX } from 'preact';
 import type { JsonNode } from '../json/lazy.ts';
 import { Tree } from '../json/Tree.tsx';
 import type { Call } from '../state/call.ts';
+import { Scroll } from '../ui/Scroll.tsx';
 import { LongText } from '../ui/Text.tsx';
 
 const MAX_PARAMETERS = 200;
@@ -17,7 +18,7 @@ export function Schema({ call: { definition, request, tool } }: { call: Call }):
         <header class="side-head">
           <h3 class="clip">{definition.get('title')?.text ?? tool}</h3>
         </header>
-        <div class="scroll prose">
+        <Scroll look="prose">
           <p>
             <LongText text={definition.get('description')?.text ?? 'It has no description.'} />
           </p>
@@ -40,7 +41,7 @@ export function Schema({ call: { definition, request, tool } }: { call: Call }):
               </dd>,
             ])}
           </dl>
-        </div>
+        </Scroll>
       </section>
       <Tree title="As listed" root={definition} />
     </div>

@@ -115,20 +115,27 @@ function endOfValue(json: string, start: number): number {
   return json.length;
 }
 
-/** Checks the grammar without building anything, which is several times quicker than parsing. */
+/** Of a string, only its opening quote. */
+const TOKEN = /[ \t\r\n]*(?:[[\]{},:"]|true|false|null|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?)/y;
+/** Bounded, because each repeat takes room on the stack. */
+const STRING_PART = /(?:[ !#-[\]-\uffff]+|\\["\\/bfnrt]|\\u[\da-fA-F]{4}){1,1000}/y;
+
+/** Checks the grammar of an object or array without building anything, which is quicker than parsing. */
 export function isJson(text: string): boolean {
-  const token =
-    // biome-ignore lint/suspicious/noControlCharactersInRegex: JSON forbids them in strings
-    /[ \t\r\n]*(?:[[\]{},:]|"[^"\\\x00-\x1f]*(?:\\(?:["\\/bfnrt]|u[\da-fA-F]{4})[^"\\\x00-\x1f]*)*"|true|false|null|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?)/y;
   const closers: number[] = [];
   let expects: 'value' | 'key' | 'colon' | 'comma' = 'value';
   let mayClose = false;
-  while (token.test(text)) {
-    const code = text.charCodeAt(token.lastIndex - 1);
+  for (TOKEN.lastIndex = 0; TOKEN.test(text); ) {
+    const code = text.charCodeAt(TOKEN.lastIndex - 1);
+    while (code === QUOTE && text.charCodeAt(TOKEN.lastIndex++) !== QUOTE) {
+      STRING_PART.lastIndex = TOKEN.lastIndex - 1;
+      if (!STRING_PART.test(text)) return false;
+      TOKEN.lastIndex = STRING_PART.lastIndex;
+    }
     const opens = code === OPEN_ARRAY || code === OPEN_OBJECT;
     if (code === CLOSE_ARRAY || code === CLOSE_OBJECT) {
       if (!mayClose || closers.pop() !== code) return false;
-      if (closers.length === 0) return /^[ \t\r\n]*$/.test(text.slice(token.lastIndex));
+      if (closers.length === 0) return /^[ \t\r\n]*$/.test(text.slice(TOKEN.lastIndex));
       expects = 'comma';
     } else if (expects === 'comma') {
       if (code !== COMMA) return false;

@@ -13,6 +13,7 @@ import type { Session } from '../types.ts';
 import { Button } from '../ui/Button.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
 import { Server } from '../ui/marks.tsx';
+import { Scroll } from '../ui/Scroll.tsx';
 import { SessionState } from './Sidebar.tsx';
 
 /** A run with more sessions than this is pinned and deleted from the command line. */
@@ -70,7 +71,7 @@ function SessionTitle({ session }: { session: Session }): JSX.Element {
       <span class="facts">
         <span>{`session ${id}`}</span>
         {client && <span>{`${client.name} ${client.version ?? ''}`}</span>}
-        {protocol && <span>{protocol}</span>}
+        {protocol && <span>{`MCP ${protocol}`}</span>}
         <span>{transport}</span>
         <span>{when(millis(startedAt))}</span>
         {endedAt && <span>{duration(millis(endedAt) - millis(startedAt))}</span>}
@@ -104,7 +105,9 @@ function SessionNotes({ session }: { session: Session }): JSX.Element {
             Crashed: {ending}.{' '}
             {lastStderr.length > 0 ? 'See its last stderr.' : 'It wrote nothing to stderr.'}
           </summary>
-          <pre>{lastStderr.join('\n')}</pre>
+          <Scroll>
+            <pre>{lastStderr.join('\n')}</pre>
+          </Scroll>
         </details>
       )}
     </>

@@ -9,8 +9,9 @@ import { edits, RUNS_PER_PAGE, runId, runLimit, runs, scope, scoped, sessionId }
 import { feed } from '../state/traffic.ts';
 import type { Run, Session } from '../types.ts';
 import { Button } from '../ui/Button.tsx';
+import { colourOf } from '../ui/colours.ts';
 import { Icon } from '../ui/Icon.tsx';
-import { colourOf, Server } from '../ui/marks.tsx';
+import { Server } from '../ui/marks.tsx';
 
 const SESSIONS_PER_PAGE = 20;
 
@@ -128,7 +129,7 @@ function SessionItem({ session }: { session: Session }): JSX.Element {
       <span class="item-line muted">
         <span class="nowrap">{counted(calls, 'call')}</span>
         {failures > 0 && <span class="failed nowrap">{counted(failures, 'failed', 'failed')}</span>}
-        <span class="item-end clip">{protocol}</span>
+        <span class="item-end clip">{protocol && `MCP ${protocol}`}</span>
       </span>
     </a>
   );

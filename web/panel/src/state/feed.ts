@@ -42,13 +42,16 @@ export class Feed {
   readonly isFollowing = signal(true);
 
   readonly #filters: string[];
+  readonly #isByTime: boolean;
   readonly #control = new AbortController();
   readonly #requests = signal(0);
   #wanted = { older: 0, newer: 0 };
   #place: Place | undefined;
   #restart: Start | undefined;
 
-  constructor(filters: string[], start: Start) {
+  /** Ids give the order of storing. Between the servers of a run, that is not quite the order of time. */
+  constructor(filters: string[], start: Start, isByTime: boolean) {
+    this.#isByTime = isByTime;
     this.#filters = filters;
     this.jump(start);
     void this.#run();
@@ -112,6 +115,7 @@ export class Feed {
     const isAround = typeof start === 'number';
     const end = start === 'oldest' ? 'newer' : 'older';
     const page = await this.#page(end, isAround ? start + 1 : end === 'newer' ? 0 : null, FIRST_PAGE, true);
+    const after = isAround ? await this.#page('newer', start, FIRST_PAGE) : undefined;
     if (this.#restart !== start) return;
     this.#restart = undefined;
     this.#place = page.place;
@@ -120,7 +124,8 @@ export class Feed {
       this.entries.value = [];
       this.search.value = undefined;
       this.older.value = null;
-      this.newer.value = isAround ? start : null;
+      this.newer.value = null;
+      if (after) this.#addPage('newer', after);
       this.#addPage(end, page);
       this.isLoaded.value = true;
     });
@@ -176,6 +181,6 @@ export class Feed {
       this.#wanted[spare] = 0;
       if (spare === 'newer') this.isFollowing.value = false;
     }
-    this.entries.value = entries;
+    this.entries.value = this.#isByTime ? entries.sort((a, b) => a.start - b.start) : entries;
   }
 }

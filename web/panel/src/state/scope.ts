@@ -3,6 +3,7 @@
 import { computed, effect, signal } from '@preact/signals';
 import { quoted } from '../format.ts';
 import type { Row, Run } from '../types.ts';
+import { colourOf } from '../ui/colours.ts';
 import { access, ask } from './api.ts';
 import { keepLoaded } from './load.ts';
 import { go, href, NO_SELECTION, type Route, route } from './route.ts';
@@ -25,6 +26,8 @@ effect(() => {
 });
 
 function showRuns(latest: Run[]): void {
+  // The newest run's servers get the colours that are easiest to tell apart.
+  for (const server of latest.flatMap(({ servers }) => servers)) colourOf(server);
   const highest = Math.max(0, ...(runs.peek() ?? []).map(({ id }) => id));
   const kept = latest.find(({ id }) => id === newestRun.peek());
   const [first] = latest;

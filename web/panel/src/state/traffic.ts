@@ -5,7 +5,7 @@ import type { Row } from '../types.ts';
 import { access } from './api.ts';
 import { Feed } from './feed.ts';
 import { route } from './route.ts';
-import { edits, filters, goWithin, scope } from './scope.ts';
+import { edits, filters, goWithin, runId, scope } from './scope.ts';
 
 /** The last feed that had something to say. It stays on show while the next one loads. */
 export const feed = signal<Feed>();
@@ -22,7 +22,8 @@ effect(() => {
   void edits.value;
   if (!filters.value || access.value !== 'granted') return;
   const terms = filters.value;
-  const next = untracked(() => new Feed(terms, (scope.value !== lastScope && selectedId.value) || 'newest'));
+  const start = (scope.peek() !== lastScope && selectedId.peek()) || 'newest';
+  const next = untracked(() => new Feed(terms, start, runId.value !== undefined));
   lastScope = scope.peek();
   const stop = effect(() => {
     filterError.value = next.error.value;

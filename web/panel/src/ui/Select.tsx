@@ -1,4 +1,5 @@
 import type { JSX } from 'preact';
+import { Icon } from './Icon.tsx';
 
 interface Props {
   label: string;
@@ -11,18 +12,19 @@ interface Props {
 export function Select({ label, value = '', options, onChange }: Props): JSX.Element {
   const all = options.some(([known]) => known === value) ? options : [...options, [value, value]];
   return (
-    <select
-      class="select"
-      aria-label={label}
-      data-set={value !== ''}
-      value={value}
-      onChange={(event) => onChange(event.currentTarget.value || undefined)}
-    >
-      {all.map(([option, text]) => (
-        <option key={option} value={option}>
-          {text}
-        </option>
-      ))}
-    </select>
+    <span class="select" data-set={value !== ''}>
+      <select
+        aria-label={label}
+        value={value}
+        onChange={(event) => onChange(event.currentTarget.value || undefined)}
+      >
+        {all.map(([option, text]) => (
+          <option key={option} value={option}>
+            {text}
+          </option>
+        ))}
+      </select>
+      <Icon name="down" />
+    </span>
   );
 }

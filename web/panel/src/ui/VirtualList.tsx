@@ -41,7 +41,8 @@ export function VirtualList<T>(props: ListProps<T>): JSX.Element {
   const maxTop = Math.max(0, items.length * ROW_HEIGHT - height);
   const scrollTop = element.current?.scrollTop ?? 0;
   // The scroll event comes a frame after the scroll, and a redraw in between must not undo it.
-  const hasLeftEnd = scrollTop < drawn.top - 1 && height === drawn.height;
+  const hasLeftEnd =
+    scrollTop < drawn.top - 1 && height === drawn.height && element.current?.clientHeight === height;
   let top = scrollTop;
   if (isFollowing && !hasLeftEnd) top = maxTop;
   else if (items !== drawn.items) {
@@ -56,17 +57,19 @@ export function VirtualList<T>(props: ListProps<T>): JSX.Element {
     !isFollowing &&
     (drawn.revealed !== active || height !== drawn.height)
   ) {
-    top = clamp(top, (activeIndex + 1) * ROW_HEIGHT - height, activeIndex * ROW_HEIGHT);
+    const nearest = clamp(top, (activeIndex + 1) * ROW_HEIGHT - height, activeIndex * ROW_HEIGHT);
+    top = Math.abs(nearest - top) > 2 * ROW_HEIGHT ? activeIndex * ROW_HEIGHT - height / 2 : nearest;
     drawn.revealed = active;
   }
-  top = clamp(top, 0, maxTop);
+  top = top === scrollTop ? top : clamp(Math.round(top), 0, maxTop);
   const [first, end] = [Math.floor(top / ROW_HEIGHT), Math.ceil((top + height) / ROW_HEIGHT)];
-  const from = Math.max(0, first - OVERSCAN);
+  const from = clamp(first - OVERSCAN, 0, items.length);
 
   useLayoutEffect(() => {
     if (element.current && top !== scrollTop) element.current.scrollTop = top;
     if (isFollowing && hasLeftEnd) onFollow(false);
-    Object.assign(drawn, { items, top, height });
+    // The browser has the last word: it stops at the end of a list that has shrunk.
+    Object.assign(drawn, { items, top: element.current?.scrollTop ?? top, height });
   });
   useLayoutEffect(() => {
     props.onVisible?.(items.slice(first, end));
@@ -76,7 +79,8 @@ export function VirtualList<T>(props: ListProps<T>): JSX.Element {
   }, [items, first, end]);
 
   function onScroll({ currentTarget: { scrollTop: now } }: { currentTarget: HTMLElement }): void {
-    if (Math.abs(now - drawn.top) < 1) return;
+    // A change of size moves the scroll position too.
+    if (Math.abs(now - drawn.top) < 1 || element.current?.clientHeight !== drawn.height) return;
     onFollow(now >= maxTop - 2);
     redraw({});
   }

@@ -6,7 +6,8 @@ import { percent } from '../format.ts';
 import { isOpen } from '../state/traffic.ts';
 import { ticking } from '../state/waiting.ts';
 import type { Entry, Span } from '../types.ts';
-import { colourOf, hasOutcome, lasted } from './marks.tsx';
+import { colourOf } from './colours.ts';
+import { hasOutcome, lasted } from './marks.tsx';
 
 const TICK_PIXELS = 90;
 const [SECOND, MINUTE, HOUR, DAY] = [1000, 60_000, 3_600_000, 86_400_000];
@@ -51,7 +52,8 @@ export function ticksOf(span: Span, origin: number, width: number): Tick[] {
   const ticks: Tick[] = [];
   for (let index = Math.ceil((span[0] - origin) / step); origin + index * step <= span[1]; index++) {
     const text = index === 0 ? '0' : `${Number(((index * step) / unit).toFixed(6))} ${name}`;
-    ticks.push({ share: shareOf(origin + index * step, span), text });
+    const share = shareOf(origin + index * step, span);
+    if ((1 - share) * width > TICK_PIXELS / 2) ticks.push({ share, text });
   }
   return ticks;
 }

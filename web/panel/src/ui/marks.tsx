@@ -5,22 +5,8 @@ import { duration, millis } from '../format.ts';
 import { isOpen } from '../state/traffic.ts';
 import { ticking } from '../state/waiting.ts';
 import type { Row } from '../types.ts';
+import { colourOf } from './colours.ts';
 import { Icon } from './Icon.tsx';
-
-const COLOURS = 8;
-const slots = new Map<string, number>();
-
-/** A name keeps its colour from one visit to the next, unless another server on the page has it. */
-export function colourOf(server: string): { '--server': string } {
-  let slot = slots.get(server);
-  if (slot === undefined) {
-    slot = [...server].reduce((hash, letter) => (hash * 33 + letter.charCodeAt(0)) % 65_521, 0) % COLOURS;
-    const taken = new Set(slots.values());
-    while (taken.size < COLOURS && taken.has(slot)) slot = (slot + 3) % COLOURS;
-    slots.set(server, slot);
-  }
-  return { '--server': `var(--series-${slot})` };
-}
 
 export function Server({ name }: { name: string }): JSX.Element {
   return (

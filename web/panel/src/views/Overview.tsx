@@ -6,7 +6,8 @@ import { route } from '../state/route.ts';
 import { filters, hrefWithin } from '../state/scope.ts';
 import type { Stats, StatsRow } from '../types.ts';
 import { Button } from '../ui/Button.tsx';
-import { colourOf, Server } from '../ui/marks.tsx';
+import { colourOf } from '../ui/colours.ts';
+import { Server } from '../ui/marks.tsx';
 import { Empty } from '../ui/Text.tsx';
 
 const ROWS_PER_PAGE = 100;

@@ -1,20 +1,16 @@
 import type { JSX } from 'preact';
-import { useRef } from 'preact/hooks';
-import { exactClock, nameOf, size, tokens } from '../format.ts';
+import { duration, exactClock, nameOf, size, tokens } from '../format.ts';
 import { scopeSpan } from '../shell/ActivityStrip.tsx';
 import type { Feed } from '../state/feed.ts';
 import { route } from '../state/route.ts';
 import type { Entry, Span } from '../types.ts';
-import { Bar, spanOf, Ticks, ticksOf, useSize } from '../ui/axis.tsx';
+import { Bar, spanOf } from '../ui/axis.tsx';
 import { Badge, Direction, Duration, hasOutcome, Server } from '../ui/marks.tsx';
 import { EntryList } from './EntryList.tsx';
 
 export function Stream({ feed }: { feed: Feed }): JSX.Element {
   const entries = feed.entries.value;
-  const axis = useRef<HTMLDivElement>(null);
-  const { width } = useSize(axis);
-  const span = spanOf(entries, ...((!route.value.since && scopeSpan.value) || []));
-  const [from, to] = span;
+  const [from, to] = spanOf(entries, ...((!route.value.since && scopeSpan.value) || []));
   return (
     <div class="stream">
       <div class="row heads" aria-hidden="true">
@@ -27,9 +23,10 @@ export function Stream({ feed }: { feed: Feed }): JSX.Element {
         <span class="c-size">Result</span>
         <span class="c-tokens">Tokens</span>
         <span class="c-took">Took</span>
-        <div class="c-track" ref={axis}>
-          {entries.length > 0 && <Ticks ticks={ticksOf(span, from, width * 1.5)} />}
-        </div>
+        <span class="c-track">
+          <span>0</span>
+          {entries.length > 0 && duration(to - from)}
+        </span>
       </div>
       <EntryList
         feed={feed}

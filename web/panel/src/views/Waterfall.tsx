@@ -121,11 +121,11 @@ export function Waterfall({ feed }: { feed: Feed }): JSX.Element {
   );
 }
 
-const LABEL_PIXELS = 64;
+const LABEL_PIXELS = { short: 60, withStatus: 120 };
 
 function Cells({ entry, span, width }: { entry: Entry; span: Span; width: number }): JSX.Element {
   const [start, end] = [shareOf(entry.start, span), shareOf(entry.start + lasted(entry), span)];
-  const room = LABEL_PIXELS / width;
+  const room = LABEL_PIXELS[entry.status === 'ok' ? 'short' : 'withStatus'] / width;
   const place =
     end < 1 - room ? { left: percent(Math.max(0, end)) } : { right: percent(start > room ? 1 - start : 0) };
   return (
