@@ -85,10 +85,6 @@ impl<E: Send + 'static> Recorder<E> {
         }
     }
 
-    pub fn has_room(&self) -> bool {
-        !self.lock().is_full()
-    }
-
     /// Call it after forwarding. It blocks only while the store is making progress.
     pub fn wait_for_room(&self) {
         drop(self.0.has_room.wait_while(self.lock(), |queue| queue.is_full()));

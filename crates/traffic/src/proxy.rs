@@ -26,7 +26,7 @@ use tokio::signal::unix::{Signal, SignalKind, signal};
 use url::Position;
 
 use self::credentials::{Query, without_credentials};
-use self::queue::Event;
+use self::queue::{Event, Queue};
 use self::sessions::Sessions;
 use self::source::ProxySource;
 use oriel_store::recorder::Recorder;
@@ -126,7 +126,7 @@ impl Proxy {
     pub fn run(mut self) {
         let signal = self.runtime.block_on(async {
             tokio::select! {
-                never = self.forwarder.serve(self.listener, Arc::new(self.recorder.clone())) => match never {},
+                never = self.forwarder.serve(self.listener, Arc::new(Queue(self.recorder.clone()))) => match never {},
                 _ = self.interrupt.recv() => "SIGINT",
                 _ = self.terminate.recv() => "SIGTERM",
             }

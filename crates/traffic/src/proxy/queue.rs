@@ -27,9 +27,11 @@ pub(super) enum Step {
     Closed(Closure),
 }
 
-impl Observer for Recorder<Event> {
+pub(super) struct Queue(pub Recorder<Event>);
+
+impl Observer for Queue {
     fn observe(&self, exchange: u64, event: net::Event<'_>) {
-        let push = |step, bytes: &[u8]| self.push(Event::Exchange(exchange, step), bytes);
+        let push = |step, bytes: &[u8]| self.0.push(Event::Exchange(exchange, step), bytes);
         match event {
             net::Event::Request(head) => {
                 push(Step::Request(head.method.clone()), &pack(head.uri.to_string(), &head.headers));
@@ -43,14 +45,14 @@ impl Observer for Recorder<Event> {
             net::Event::Closed(closure) => push(Step::Closed(closure), &[]),
         }
         // This holds up every connection, as it should: they all fill the one queue.
-        self.wait_for_room();
+        self.0.wait_for_room();
     }
 
     fn refused(&self, refusal: &Refusal) {
         let (Refusal::Host(value) | Refusal::Origin(value)) = refusal;
         // The bytes only count towards the bound.
-        self.push(Event::Refused(refusal.clone()), value.as_bytes());
-        self.wait_for_room();
+        self.0.push(Event::Refused(refusal.clone()), value.as_bytes());
+        self.0.wait_for_room();
     }
 }
 
