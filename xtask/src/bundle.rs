@@ -15,6 +15,7 @@ const BUNDLES: &[(&str, &str)] = &[
     ("web/panel", "crates/server/bundle"),
     ("web/host", "crates/apps/bundle"),
     ("web/locator", "crates/browser/bundle"),
+    ("web/probe", "crates/angular-live/bundle"),
 ];
 
 pub fn write() -> Result<()> {

@@ -10,6 +10,7 @@ use crate::shell::{command, root, run};
 pub fn for_tests() -> Result<()> {
     npm_packages()?;
     chromium()?;
+    example_app()?;
     python_packages("tests")
 }
 
@@ -20,6 +21,13 @@ pub fn for_benchmarks() -> Result<()> {
 
 pub fn npm_packages() -> Result<()> {
     install_if_stale("package-lock.json", "node_modules", || run(&mut command("npm", &["ci"])))
+}
+
+/// Angular needs another TypeScript than the rest, so the app has packages of its own.
+fn example_app() -> Result<()> {
+    install_if_stale("examples/live-shop/package-lock.json", "examples/live-shop/node_modules", || {
+        run(command("npm", &["ci", "--ignore-scripts"]).current_dir(root().join("examples/live-shop")))
+    })
 }
 
 /// Where Chromium or Chrome is: `ORIEL_BROWSER`, on `PATH`, or where macOS keeps it.

@@ -22,6 +22,7 @@ pub fn lint() -> Result<()> {
         npm_tool("tsc", &[])?,
         npm_tool("tsc", &["--project", "web/panel"])?,
         npm_tool("tsc", &["--project", "web/host"])?,
+        npm_tool("tsc", &["--project", "web/probe"])?,
     ])
 }
 

@@ -15,7 +15,8 @@ const LAUNCH_LIMIT: Duration = Duration::from_secs(60);
 /// Dropping it ends the browser's processes and removes its profile.
 pub struct Browser {
     session: Session,
-    _process: Process,
+    /// `None` for a person's own browser.
+    process: Option<Process>,
 }
 
 /// Hands out the running browser for some settings, and replaces one that has crashed.
@@ -46,7 +47,7 @@ impl Browser {
         let stderr = process.stderr();
         let cause =
             match tokio::time::timeout(LAUNCH_LIMIT, session.call("Browser.getVersion", json!({}))).await {
-                Ok(Ok(_)) => return Ok(Self { session, _process: process }),
+                Ok(Ok(_)) => return Ok(Self { session, process: Some(process) }),
                 Ok(Err(_)) => "it ended at once".into(),
                 Err(_) => format!("it gave no answer in {} s", LAUNCH_LIMIT.as_secs()),
             };
@@ -54,6 +55,16 @@ impl Browser {
         let lines: Vec<_> = said.lines().collect();
         let last_lines = lines[lines.len().saturating_sub(10)..].join("\n");
         Err(failed(format!("{cause}\n{last_lines}").trim_end().to_owned()))
+    }
+
+    /// A browser that a person started for debugging, by its `webSocketDebuggerUrl`. It outlives this value,
+    /// and its pages are tabs in the person's own profile.
+    pub async fn attach(socket_url: &str) -> Result<Self> {
+        Ok(Self { session: crate::attach::connect(socket_url).await?, process: None })
+    }
+
+    pub(crate) fn is_attached(&self) -> bool {
+        self.process.is_none()
     }
 
     pub fn session(&self) -> &Session {

@@ -2,6 +2,7 @@
 //!
 //! A browser lives as long as someone holds it or one of its pages. Nothing here knows what a page shows.
 
+mod attach;
 mod browser;
 mod cdp;
 mod find;
@@ -33,6 +34,8 @@ pub enum Error {
     NotExecutable(PathBuf),
     #[error("the browser {path} did not start: {cause}")]
     Launch { path: PathBuf, cause: String },
+    #[error("cannot attach to the browser: {0}")]
+    Attach(String),
     #[error("the browser or its page has closed")]
     Closed,
     #[error("the browser refused {method}: {message}")]

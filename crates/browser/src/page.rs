@@ -27,6 +27,8 @@ pub struct Page {
 struct Context {
     browser: Arc<Browser>,
     id: Value,
+    /// In an attached browser, a page is only a tab.
+    tab: Value,
 }
 
 /// A frame in the page's own process: the main one, or one of the same site.
@@ -47,14 +49,20 @@ impl Page {
     /// A blank page, and what happens in it, its frames and its workers from now on.
     pub async fn open(browser: Arc<Browser>) -> Result<(Self, mpsc::UnboundedReceiver<PageEvent>)> {
         let root = browser.session().clone();
-        let id = root.call("Target.createBrowserContext", json!({})).await?["browserContextId"].take();
-        let context = Context { browser, id };
-        root.send(
-            "Browser.setDownloadBehavior",
-            json!({ "behavior": "deny", "browserContextId": context.id }),
-        );
-        let target =
-            root.call("Target.createTarget", json!({ "url": "", "browserContextId": context.id })).await?;
+        let mut context = Context { browser, id: Value::Null, tab: Value::Null };
+        let target = if context.browser.is_attached() {
+            let target = root.call("Target.createTarget", json!({ "url": "about:blank" })).await?;
+            context.tab = target["targetId"].clone();
+            target
+        } else {
+            context.id =
+                root.call("Target.createBrowserContext", json!({})).await?["browserContextId"].take();
+            root.send(
+                "Browser.setDownloadBehavior",
+                json!({ "behavior": "deny", "browserContextId": context.id }),
+            );
+            root.call("Target.createTarget", json!({ "url": "", "browserContextId": context.id })).await?
+        };
         let attached = root
             .call("Target.attachToTarget", json!({ "targetId": target["targetId"], "flatten": true }))
             .await?;
@@ -73,6 +81,12 @@ impl Page {
 
     pub fn browser(&self) -> &Arc<Browser> {
         &self.context.browser
+    }
+
+    /// Of every site that the page has been to, as the protocol's `Network.Cookie`s.
+    pub async fn cookies(&self) -> Result<Value> {
+        let params = json!({ "browserContextId": self.context.id });
+        Ok(self.browser().session().call("Storage.getCookies", params).await?["cookies"].take())
     }
 
     /// Returns once the new document has begun to load.
@@ -146,7 +160,12 @@ impl Drop for Page {
 
 impl Drop for Context {
     fn drop(&mut self) {
-        self.browser.session().send("Target.disposeBrowserContext", json!({ "browserContextId": self.id }));
+        let root = self.browser.session();
+        if self.browser.is_attached() {
+            root.send("Target.closeTarget", json!({ "targetId": self.tab }));
+        } else {
+            root.send("Target.disposeBrowserContext", json!({ "browserContextId": self.id }));
+        }
     }
 }
 

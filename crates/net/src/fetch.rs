@@ -39,6 +39,14 @@ pub async fn fetch_text(
     Ok((response.url().clone(), String::from_utf8_lossy(&body).into_owned()))
 }
 
+/// The status and text of the answer.
+pub async fn post_json(to: &Upstream, json: String, limit: Duration) -> Result<(u16, String), ClientError> {
+    let failed = |error: reqwest::Error| ClientError::Failed(root_cause(&error.without_url()));
+    let request = http_client(to)?.post(to.url().clone()).header("content-type", "application/json");
+    let response = request.body(json).timeout(limit).send().await.map_err(failed)?;
+    Ok((response.status().as_u16(), response.text().await.map_err(failed)?))
+}
+
 /// It follows no redirect to another origin, which would get the headers without having been allowed.
 pub(crate) fn http_client(to: &Upstream) -> Result<reqwest::Client, ClientError> {
     let origin = to.url().origin();

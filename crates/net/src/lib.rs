@@ -10,9 +10,9 @@ mod upstream;
 
 pub use client::{Client, ClientError, Server};
 pub use coding::Decoder;
-pub use fetch::fetch_text;
+pub use fetch::{fetch_text, post_json};
 pub use guard::{Guard, Refusal};
-pub use proxy::{Closure, Event, Observer, ReverseProxy, is_event_stream};
+pub use proxy::{Closure, Event, Observer, ReverseProxy, accept, is_event_stream};
 pub use upstream::{AddedHeader, Upstream};
 
 /// A setting that cannot be used. No message repeats a URL or a header value, which may be secret.

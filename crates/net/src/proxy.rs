@@ -13,19 +13,19 @@ use bytes::Bytes;
 use http::header::{CONNECTION, CONTENT_LENGTH, CONTENT_TYPE, EXPECT, HOST, TE, TRANSFER_ENCODING, UPGRADE};
 use http::{HeaderMap, HeaderName, HeaderValue, Request, Response, StatusCode, Version};
 use http_body_util::{Either, Full};
-use hyper::body::Incoming;
+use hyper::body::{Body, Incoming};
 use hyper::upgrade::OnUpgrade;
 use hyper_rustls::{HttpsConnector, HttpsConnectorBuilder};
 use hyper_util::client::legacy::Client;
 use hyper_util::client::legacy::connect::HttpConnector;
 use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
-use tokio::net::{TcpListener, TcpStream};
+use tokio::net::TcpListener;
 
 use self::body::{RequestBody, ResponseBody};
 use self::endpoint::EndpointRewriter;
 pub use self::exchange::{Closure, Event, Observer};
 use self::exchange::{Exchange, describe};
-use crate::{Error, Guard, Upstream, tls};
+use crate::{Error, Guard, Refusal, Upstream, tls};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// Node and uvicorn close an unused connection after 5 s, and a request sent at that moment is lost.
@@ -33,6 +33,7 @@ const POOL_IDLE_TIMEOUT: Duration = Duration::from_secs(4);
 /// Accepting fails while file descriptors are used up; open exchanges will free some.
 const ACCEPT_RETRY: Duration = Duration::from_millis(50);
 
+type BoxError = Box<dyn std::error::Error + Send + Sync>;
 type Reply = Response<Either<ResponseBody, Full<Bytes>>>;
 
 pub struct ReverseProxy {
@@ -63,27 +64,19 @@ impl ReverseProxy {
     /// Accepts connections until the future is dropped.
     pub async fn serve(self, listener: TcpListener, observer: Arc<dyn Observer>) -> Infallible {
         let proxy = Arc::new(self);
-        loop {
-            match listener.accept().await {
-                Ok((stream, _)) => drop(tokio::spawn(proxy.clone().converse(stream, observer.clone()))),
-                Err(_) => tokio::time::sleep(ACCEPT_RETRY).await,
-            }
-        }
+        accept(listener, move |request| {
+            let (proxy, observer) = (proxy.clone(), observer.clone());
+            async move { proxy.forward(request, &observer).await }
+        })
+        .await
     }
 
-    async fn converse(self: Arc<Self>, stream: TcpStream, observer: Arc<dyn Observer>) {
-        // This fails only on a connection that is already gone.
-        let _ = stream.set_nodelay(true);
-        let service = hyper::service::service_fn(|request| async {
-            Ok::<_, Infallible>(self.forward(request, &observer).await)
-        });
-        // When the client hangs up, hyper drops the reply, which closes the connection to the server. The
-        // exchange has reported that by the time an error comes out here.
-        let _ = hyper::server::conn::http1::Builder::new()
-            .auto_date_header(false)
-            .serve_connection(TokioIo::new(stream), service)
-            .with_upgrades()
-            .await;
+    /// Forwards one request, unobserved, for a front that answers or changes some itself.
+    pub async fn pass(
+        &self,
+        request: Request<Incoming>,
+    ) -> Response<impl Body<Data = Bytes, Error = BoxError> + Send + use<>> {
+        self.forward(request, &(Arc::new(Unobserved) as Arc<dyn Observer>)).await
     }
 
     async fn forward(&self, request: Request<Incoming>, observer: &Arc<dyn Observer>) -> Reply {
@@ -124,6 +117,44 @@ impl ReverseProxy {
         let rewriter = EndpointRewriter::for_response(&method, &mut head.headers, own_origin);
         Response::from_parts(head, Either::Left(ResponseBody::new(body, exchange, rewriter)))
     }
+}
+
+/// Answers the HTTP/1 requests of every connection, until the future is dropped.
+pub async fn accept<F, B>(
+    listener: TcpListener,
+    answer: impl Fn(Request<Incoming>) -> F + Clone + Send + 'static,
+) -> Infallible
+where
+    F: Future<Output = Response<B>> + Send + 'static,
+    B: Body<Data = Bytes, Error: Into<BoxError>> + Send + 'static,
+{
+    loop {
+        let Ok((stream, _)) = listener.accept().await else {
+            tokio::time::sleep(ACCEPT_RETRY).await;
+            continue;
+        };
+        // This fails only on a connection that is already gone.
+        let _ = stream.set_nodelay(true);
+        let answer = answer.clone();
+        let service = hyper::service::service_fn(move |request| {
+            let reply = answer(request);
+            async { Ok::<_, Infallible>(reply.await) }
+        });
+        // When the client hangs up, hyper drops the reply, which closes the connection to the server. The
+        // exchange has reported that by the time an error comes out here.
+        let connection = hyper::server::conn::http1::Builder::new()
+            .auto_date_header(false)
+            .serve_connection(TokioIo::new(stream), service)
+            .with_upgrades();
+        tokio::spawn(connection);
+    }
+}
+
+struct Unobserved;
+
+impl Observer for Unobserved {
+    fn observe(&self, _: u64, _: Event<'_>) {}
+    fn refused(&self, _: &Refusal) {}
 }
 
 pub fn is_event_stream(headers: &HeaderMap) -> bool {

@@ -41,7 +41,7 @@ impl Token {
         self.secret().is_ok_and(|secret| secret.as_bytes().ct_eq(offered.as_bytes()).into())
     }
 
-    pub(crate) fn secret(&self) -> Result<String> {
+    pub fn secret(&self) -> Result<String> {
         match self {
             Self::Given(token) => Ok(token.clone()),
             Self::File(path) => {

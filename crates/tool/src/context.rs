@@ -11,7 +11,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
-use crate::{Config, Toolbox, running};
+use crate::{Caller, Config, Toolbox, running};
 
 /// Takes the progress so far, the total if it is known, and a few words.
 pub type Progress = Arc<dyn Fn(f64, Option<f64>, &str) + Send + Sync>;
@@ -87,6 +87,12 @@ impl Context {
         if let Some(report) = &self.progress {
             report(done, total, &self.masker().mask_str(message));
         }
+    }
+
+    /// Another tool's masked answer, as JSON, for a resource or an answer that rests on it.
+    pub async fn call(&self, name: &str, arguments: Value) -> Result<String> {
+        let caller = Caller { cancel: self.cancel.clone(), progress: None };
+        Ok(self.toolbox.call(name, arguments, caller).await?.into_json())
     }
 
     /// How to call a tool from here: by its name, or through its gateway. `None` if it is switched off.

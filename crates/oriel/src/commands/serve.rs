@@ -21,6 +21,12 @@ pub struct Serve {
     /// Ask for no token, so that any program on this machine can read recordings; only on loopback
     #[arg(long)]
     no_auth: bool,
+    /// Front this dev server on a port of its own, so that tools can inspect the app in your browser
+    #[arg(long, value_name = "URL")]
+    app: Option<String>,
+    /// [default: 6899, or a free one when that is taken]
+    #[arg(long, value_name = "PORT", requires = "app")]
+    app_port: Option<u16>,
     /// Do not open the panel in a browser
     #[arg(long)]
     no_open: bool,
@@ -32,12 +38,18 @@ impl Serve {
     pub fn run(self) -> Result<()> {
         let toolbox = self.offer.open()?;
         toolbox.warnings().iter().for_each(|warning| terminal::tell(&format!("oriel: {warning}")));
-        let Self { host, port, base, allowed_origin: allowed_origins, no_auth, no_open, .. } = self;
+        let Self {
+            host, port, base, allowed_origin: allowed_origins, no_auth, no_open, app, app_port, ..
+        } = self;
         let home = toolbox.context().home().clone();
         block_on(async {
+            let app_url = match app {
+                Some(app) => Some(oriel_angular_live::front(&toolbox.context(), &app, app_port).await?),
+                None => None,
+            };
             let server =
                 Server::listen(toolbox, ServeOptions { host, port, base, allowed_origins, no_auth }).await?;
-            announce(&server, sign_in_link(&home, &server.url)?)?;
+            announce(&server, sign_in_link(&home, &server.url)?, app_url)?;
             if !no_open {
                 super::open::in_browser(&home, &server.url)?;
             }
@@ -46,7 +58,7 @@ impl Serve {
     }
 }
 
-fn announce(server: &Server, link: String) -> Result<()> {
+fn announce(server: &Server, link: String, app_url: Option<String>) -> Result<()> {
     let token = match server.token().map(|token| token.file()) {
         Some(Some(file)) => format!("in {}", file.display()),
         Some(None) => "from ORIEL_MCP_TOKEN".into(),
@@ -56,6 +68,7 @@ fn announce(server: &Server, link: String) -> Result<()> {
     out.text(&format!("Oriel is serving {}", server.url))?;
     out.facts([
         ("panel", Some(link)),
+        ("app", app_url),
         ("MCP", Some(server.mcp_url())),
         ("events", Some(format!("{}events", server.url.replacen("http", "ws", 1)))),
         ("token", Some(token)),

@@ -1,0 +1,171 @@
+//! `oriel serve --app`: fronts a dev server on a port of its own, and adds the probe to its pages.
+//!
+//! This port has no tool and no recording behind it. A page can open one socket here, on which it is asked
+//! about itself, and that is all that an app's scripts can do with it.
+
+mod inject;
+mod policy;
+mod tab;
+
+use std::hash::RandomState;
+use std::io::{self, ErrorKind};
+use std::net::Ipv4Addr;
+use std::sync::Arc;
+
+use anyhow::{Context as _, Result};
+use axum::body::Body;
+use axum::extract::{FromRequestParts, WebSocketUpgrade};
+use axum::http::header::{self, HeaderMap, HeaderValue};
+use axum::http::{Request, StatusCode};
+use axum::response::{IntoResponse, Response};
+use futures_util::{StreamExt, stream};
+use hyper::body::Incoming;
+use oriel_net::{Decoder, Guard, ReverseProxy, Upstream};
+use oriel_tool::Context;
+use tokio::net::TcpListener;
+use url::{Position, Url};
+
+use self::inject::Injector;
+pub(crate) use self::tab::Tab;
+use crate::pages::Pages;
+use crate::{PROBE, config};
+
+const DEFAULT_PORT: u16 = 6899;
+const PROBE_PATH: &str = "/__oriel/probe.js";
+const SOCKET_PATH: &str = "/__oriel/socket";
+const MAX_DECODED_CHUNK: usize = 64 << 20;
+
+struct Front {
+    app: Url,
+    proxy: ReverseProxy,
+    guard: Guard,
+    pages: Arc<Pages>,
+    /// Turns a tab's key into its id, in a way that no other tab can aim at.
+    ids: RandomState,
+}
+
+/// Serves for as long as the runtime lives, always on loopback. Returns the URL for the person's browser.
+pub async fn front(context: &Context, app: &str, port: Option<u16>) -> Result<String> {
+    let app = config::parse_url(app).context("--app")?;
+    let listener = match TcpListener::bind((Ipv4Addr::LOCALHOST, port.unwrap_or(DEFAULT_PORT))).await {
+        Err(error) if error.kind() == ErrorKind::AddrInUse && port.is_none() => {
+            TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await
+        }
+        bound => bound,
+    };
+    let listener = listener.context("cannot listen for the app; choose another port with --app-port")?;
+    let port = listener.local_addr()?.port();
+    anyhow::ensure!(
+        !(config::is_loopback(&app) && app.port() == Some(port)),
+        "--app names the port on which Oriel would front it; choose another with --app-port"
+    );
+    // Cookies go by host and not by port, so under the same name the person stays signed in.
+    let host = if app.host_str() == Some("127.0.0.1") { "127.0.0.1" } else { "localhost" };
+    let url = format!("http://{host}:{port}{}", &app[Position::BeforePath..]);
+    let guard = Guard::listening_on(Ipv4Addr::LOCALHOST.into());
+    let proxy = ReverseProxy::new(Upstream::new(&app[..Position::AfterPort], [])?, guard.clone())?;
+    let front = Arc::new(Front { app, proxy, guard, pages: Pages::of(context)?, ids: RandomState::new() });
+    tokio::spawn(oriel_net::accept(listener, move |request| front.clone().answer(request)));
+    Ok(url)
+}
+
+impl Front {
+    async fn answer(self: Arc<Self>, request: Request<Incoming>) -> Response {
+        if let Err(refusal) = self.guard.check(request.headers()) {
+            return (StatusCode::FORBIDDEN, format!("oriel: {refusal}\n")).into_response();
+        }
+        match request.uri().path() {
+            PROBE_PATH => {
+                let headers =
+                    [("content-type", "text/javascript; charset=utf-8"), ("cache-control", "no-cache")];
+                (headers, PROBE).into_response()
+            }
+            SOCKET_PATH => self.admit_tab(request).await,
+            _ => self.forward(request).await.unwrap_or_else(|error| {
+                (StatusCode::BAD_GATEWAY, format!("oriel: cannot add the probe: {error:#}\n")).into_response()
+            }),
+        }
+    }
+
+    async fn admit_tab(&self, request: Request<Incoming>) -> Response {
+        let (mut head, _) = request.into_parts();
+        let Some(key) = head.uri.query().filter(|_| head.headers.contains_key(header::ORIGIN)) else {
+            return (StatusCode::FORBIDDEN, "oriel: this socket is for the app's own pages\n")
+                .into_response();
+        };
+        let id = format!("t{:08x}", std::hash::BuildHasher::hash_one(&self.ids, key) >> 32);
+        let pages = self.pages.clone();
+        match WebSocketUpgrade::from_request_parts(&mut head, &()).await {
+            Ok(upgrade) => upgrade
+                .max_frame_size(tab::MAX_ANSWER_BYTES)
+                .max_message_size(tab::MAX_ANSWER_BYTES)
+                .on_upgrade(|socket| tab::serve(pages, id, socket)),
+            Err(rejection) => rejection.into_response(),
+        }
+    }
+
+    async fn forward(&self, mut request: Request<Incoming>) -> Result<Response> {
+        let host = text(request.headers(), header::HOST).to_owned();
+        let is_document = is_for_document(request.headers());
+        if is_document {
+            let headers = request.headers_mut();
+            headers.insert(header::ACCEPT_ENCODING, HeaderValue::from_static("identity"));
+            headers.remove(header::IF_NONE_MATCH);
+            headers.remove(header::IF_MODIFIED_SINCE);
+        }
+        let (mut head, body) = self.proxy.pass(request).await.map(Body::new).into_parts();
+        let headers = &mut head.headers;
+        if let Ok(target) = Url::parse(text(headers, header::LOCATION))
+            && target.origin() == self.app.origin()
+        {
+            headers.insert(
+                header::LOCATION,
+                format!("http://{host}{}", &target[Position::BeforePath..]).parse()?,
+            );
+        }
+        let is_page = text(headers, header::CONTENT_TYPE).to_ascii_lowercase().starts_with("text/html")
+            && !text(headers, header::CONTENT_DISPOSITION).starts_with("attachment");
+        if !(is_document && is_page) {
+            return Ok(Response::from_parts(head, body));
+        }
+        let decoder = Decoder::for_body(headers, MAX_DECODED_CHUNK)?;
+        for name in [header::CONTENT_ENCODING, header::CONTENT_LENGTH, header::ETAG, header::LAST_MODIFIED] {
+            headers.remove(name);
+        }
+        let nonce = format!("{:016x}{:016x}", getrandom::u64()?, getrandom::u64()?);
+        for name in [header::CONTENT_SECURITY_POLICY, header::CONTENT_SECURITY_POLICY_REPORT_ONLY] {
+            if let header::Entry::Occupied(mut policies) = headers.entry(name) {
+                for value in policies.iter_mut() {
+                    *value = policy::admit_probe(&String::from_utf8_lossy(value.as_bytes()), &host, &nonce)
+                        .parse()?;
+                }
+            }
+        }
+        let injector = Injector::new(format!("<script src=\"{PROBE_PATH}\" nonce=\"{nonce}\"></script>"));
+        Ok(Response::from_parts(head, injected(body, decoder, injector)))
+    }
+}
+
+/// Each chunk goes on as it comes, so a streamed page stays streamed.
+fn injected(body: Body, mut decoder: Option<Decoder>, mut injector: Injector) -> Body {
+    let chunks = body.into_data_stream().map(Some).chain(stream::iter([None]));
+    Body::from_stream(chunks.map(move |chunk| {
+        let Some(chunk) = chunk else { return Ok(injector.finish()) };
+        let chunk = chunk.map_err(io::Error::other)?;
+        let Some(decoder) = &mut decoder else { return Ok(injector.pass(chunk)) };
+        let (decoded, outcome) = decoder.decode(&chunk);
+        outcome.map(|()| injector.pass(decoded.into()))
+    }))
+}
+
+/// HTML that the app fetches for its own use must reach it unchanged.
+fn is_for_document(headers: &HeaderMap) -> bool {
+    match headers.get("sec-fetch-dest") {
+        Some(destination) => destination == "document",
+        None => text(headers, header::ACCEPT).contains("text/html"),
+    }
+}
+
+fn text(headers: &HeaderMap, name: header::HeaderName) -> &str {
+    headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default()
+}

@@ -1,0 +1,20 @@
+//! Inspects a running Angular app, with no edit to the app.
+//!
+//! The probe (`web/probe`) gets into a page in one of two ways: `driven` opens it in a browser that Oriel
+//! controls, and `front` adds it to a dev server's pages. Either way the result is a `Page` that answers
+//! questions, and a tool is a question plus what Rust makes of the answer.
+
+mod config;
+mod driven;
+mod front;
+mod masking;
+mod page;
+mod pages;
+mod remote;
+mod sources;
+mod tools;
+
+pub use front::front;
+pub use tools::pane;
+
+const PROBE: &str = include_str!("../bundle/probe.js");

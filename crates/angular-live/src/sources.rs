@@ -1,0 +1,185 @@
+//! Maps the stack frames in the probe's answers back to the project's files.
+//!
+//! `$at` becomes `at` (`file:line`) and `code`, from its first frame in the app's own source. `$stack` becomes
+//! `stack`, a list of frames.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use serde_json::{Map, Value, json};
+use sourcemap::DecodedMap;
+use tokio::sync::Mutex;
+
+use crate::page::{PATIENCE, PageState};
+
+const MAX_MAPS: usize = 200;
+const MAX_FRAMES: usize = 40;
+const MAX_CODE_CHARS: usize = 200;
+
+/// By script URL, for one document: after a reload the same URL may hold other code.
+#[derive(Default)]
+pub(crate) struct SourceMaps(Mutex<(Value, Maps)>);
+
+type Maps = HashMap<String, Option<Arc<DecodedMap>>>;
+
+#[derive(Debug, PartialEq)]
+struct Frame<'a> {
+    function: &'a str,
+    url: &'a str,
+    line: u32,
+    column: u32,
+}
+
+struct Place {
+    file: String,
+    line: u32,
+    code: Option<String>,
+}
+
+pub(crate) async fn resolve(page: &PageState, answer: &mut Value) {
+    let mut urls: Vec<String> = Vec::new();
+    for_each_mark(answer, &mut |holder| {
+        let stacks = ["$at", "$stack"].into_iter().filter_map(|key| holder.get(key)?.as_str());
+        urls.extend(stacks.flat_map(frames).map(|frame| frame.url.to_owned()));
+    });
+    let mut maps = Maps::new();
+    if !urls.is_empty() {
+        let document =
+            page.ask_plainly(PATIENCE, "position", json!({})).await.unwrap_or_default()["document"].take();
+        let (known_document, known) = &mut *page.maps.0.lock().await;
+        if *known_document != document || known.len() > MAX_MAPS {
+            (*known_document, *known) = (document, Maps::new());
+        }
+        for url in urls {
+            if !known.contains_key(&url) {
+                let Ok(text) = page.ask_plainly(PATIENCE, "sourceMap", json!({ "url": url })).await else {
+                    break;
+                };
+                known.insert(url, text.as_str().and_then(decode).map(Arc::new));
+            }
+        }
+        maps.clone_from(known);
+    }
+    for_each_mark(answer, &mut |holder| replace_marks(holder, &maps));
+}
+
+fn decode(text: &str) -> Option<DecodedMap> {
+    use base64::prelude::{BASE64_STANDARD, Engine};
+    match text.strip_prefix("data:") {
+        Some(inline) => {
+            sourcemap::decode_slice(&BASE64_STANDARD.decode(inline.split_once(',')?.1).ok()?).ok()
+        }
+        None => sourcemap::decode_slice(text.as_bytes()).ok(),
+    }
+}
+
+fn for_each_mark(value: &mut Value, visit: &mut impl FnMut(&mut Map<String, Value>)) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(|item| for_each_mark(item, visit)),
+        Value::Object(members) => {
+            members.values_mut().for_each(|member| for_each_mark(member, visit));
+            if members.contains_key("$at") || members.contains_key("$stack") {
+                visit(members);
+            }
+        }
+        _ => {}
+    }
+}
+
+fn replace_marks(holder: &mut Map<String, Value>, maps: &Maps) {
+    if let Some(Value::String(stack)) = holder.shift_remove("$at")
+        && let Some(place) = frames(&stack).filter_map(|frame| locate(&frame, maps)).find(Place::is_own)
+    {
+        holder.insert("at".into(), format!("{}:{}", place.file, place.line).into());
+        holder.extend(place.code.map(|code| ("code".into(), code.into())));
+    }
+    if let Some(Value::String(stack)) = holder.shift_remove("$stack") {
+        holder.insert("stack".into(), readable(&stack, maps).into());
+    }
+}
+
+/// Frames of libraries are only counted.
+fn readable(stack: &str, maps: &Maps) -> Vec<String> {
+    let mut lines = Vec::new();
+    let mut library_frames = 0;
+    let counted = |count: usize| (count > 0).then(|| format!("({count} in libraries)"));
+    for frame in frames(stack) {
+        let place = match locate(&frame, maps) {
+            Some(place) if place.is_own() => format!("{}:{}", place.file, place.line),
+            None if !is_library(frame.url) => {
+                format!("{}:{}:{}, not mapped", frame.url, frame.line, frame.column)
+            }
+            _ => {
+                library_frames += 1;
+                continue;
+            }
+        };
+        lines.extend(counted(std::mem::take(&mut library_frames)));
+        lines.push(if frame.function.is_empty() { place } else { format!("{} ({place})", frame.function) });
+    }
+    lines.extend(counted(library_frames));
+    lines
+}
+
+fn is_library(path: &str) -> bool {
+    ["node_modules/", "/@fs/", "/@vite/", ".angular/cache/", "webpack/"]
+        .iter()
+        .any(|part| path.contains(part))
+}
+
+impl Place {
+    fn is_own(&self) -> bool {
+        !is_library(&self.file)
+    }
+}
+
+fn locate(frame: &Frame, maps: &Maps) -> Option<Place> {
+    let line = frame.line.checked_sub(1)?;
+    let token = maps.get(frame.url)?.as_ref()?.lookup_token(line, frame.column.saturating_sub(1))?;
+    let source = token.get_source()?;
+    let file =
+        source.strip_prefix("webpack://").and_then(|rest| rest.split_once('/')).map_or(source, |it| it.1);
+    let code = token.get_source_view().and_then(|view| view.get_line(token.get_src_line())).map(str::trim);
+    Some(Place {
+        file: file.trim_start_matches("./").to_owned(),
+        line: token.get_src_line().saturating_add(1),
+        // A line is shown whole or not at all: half a secret would not be masked.
+        code: code.filter(|code| code.len() <= MAX_CODE_CHARS).map(str::to_owned),
+    })
+}
+
+/// V8 writes `at name (url:1:2)` or `at url:1:2`; Firefox and Safari write `name@url:1:2`.
+fn frames(stack: &str) -> impl Iterator<Item = Frame<'_>> {
+    fn frame(line: &str) -> Option<Frame<'_>> {
+        let line = line.trim();
+        let (function, place) = match line.strip_prefix("at ") {
+            Some(rest) => rest.strip_suffix(')').and_then(|it| it.split_once(" (")).unwrap_or(("", rest)),
+            None => line.split_once('@')?,
+        };
+        let (place, column) = place.trim_start_matches("async ").rsplit_once(':')?;
+        let (url, line) = place.rsplit_once(':')?;
+        let is_the_apps = url.starts_with("http") && !url.contains("/__oriel/");
+        is_the_apps.then_some(Frame { function, url, line: line.parse().ok()?, column: column.parse().ok()? })
+    }
+    stack.lines().filter_map(frame).take(MAX_FRAMES)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_the_frames_of_each_engine() {
+        let stack = "Error: a@b:1:2\n  at A.b [as c] (http://h:1/@fs/a.js?v=1:3:4)\n  at async http://h:1/b.js:5:6\n\
+            go@http://h:1/c.js:7:8\n  at <anonymous>:1:2\n  at x (http://h:1/__oriel/probe.js:1:2)";
+        let read: Vec<_> = frames(stack).map(|it| (it.function, it.url, it.line, it.column)).collect();
+        assert_eq!(
+            read,
+            [
+                ("A.b [as c]", "http://h:1/@fs/a.js?v=1", 3, 4),
+                ("", "http://h:1/b.js", 5, 6),
+                ("go", "http://h:1/c.js", 7, 8)
+            ]
+        );
+    }
+}

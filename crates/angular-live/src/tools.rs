@@ -1,0 +1,121 @@
+//! The `live` group, and what makes a handler a tool that works on any page.
+
+mod action;
+mod components;
+mod pages;
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use anyhow::{Context as _, Result};
+use oriel_tool::{Context, Group, Pane, Section, Tier, Tool};
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::de::{DeserializeOwned, Error as _};
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::{Map, Value, json};
+
+use crate::config::Live;
+use crate::page::Page;
+use crate::pages::{Found, find};
+
+pub(crate) static GROUP: Group = Group {
+    applies: |context| context.root().join("angular.json").is_file(),
+    instructions: |context| {
+        let open = context.mention("open_page", json!({ "url": "http://localhost:4200" }))?;
+        (GROUP.applies)(context).then(|| {
+            format!("To inspect the running Angular app, call list_pages or {open}, then snapshot. Change a page only when asked to.")
+        })
+    },
+    ..Group::named("live")
+};
+
+pub fn pane() -> Pane {
+    let tools = [pages::tools(), action::tools(), components::tools()];
+    Pane {
+        tools: tools.into_iter().flatten().collect(),
+        config: vec![Section::new::<Live>("live")],
+        ..Pane::default()
+    }
+}
+
+/// A tool that takes `page` as well as `A`, and names the page in its answer, which must be an object. A call for
+/// a page that another process holds runs there.
+pub(crate) fn page_tool<A, T, F>(
+    name: &'static str,
+    title: &'static str,
+    tier: Tier,
+    handler: impl Fn(Context, Page, A) -> F + Send + Sync + 'static,
+) -> Tool
+where
+    A: DeserializeOwned + JsonSchema + Send + 'static,
+    T: Serialize,
+    F: Future<Output = Result<T>> + Send + 'static,
+{
+    let handler = Arc::new(handler);
+    Tool::new(name, title, tier, &GROUP, move |context, OnPage { page, own, mut json }: OnPage<A>| {
+        let handler = handler.clone();
+        async move {
+            match find(&context, page.as_deref()).await? {
+                Found::Here(page) => {
+                    let id = page.id.clone();
+                    let answer = handler(context, page, own).await.with_context(|| format!("page {id}"))?;
+                    Ok(naming_page(&id, serde_json::to_value(answer)?))
+                }
+                Found::Elsewhere(server, id) => {
+                    json.insert("page".into(), id.into());
+                    server.call(name, &json.into()).await
+                }
+            }
+        }
+    })
+}
+
+/// A tool whose answer is the probe's, to a question with the tool's own arguments.
+pub(crate) fn question_tool<A>(
+    name: &'static str,
+    title: &'static str,
+    tier: Tier,
+    question: &'static str,
+) -> Tool
+where
+    A: Serialize + DeserializeOwned + JsonSchema + Send + 'static,
+{
+    page_tool(name, title, tier, move |context, page, arguments: A| async move {
+        Ok(crate::masking::mask_value_by_path(&context, page.ask(question, arguments).await?))
+    })
+}
+
+fn naming_page(id: &str, answer: Value) -> Value {
+    let mut named = Map::from_iter([("page".into(), id.into())]);
+    match answer {
+        Value::Object(members) => named.extend(members.into_iter().filter(|(key, _)| key != "page")),
+        other => named.extend([("value".into(), other)]),
+    }
+    named.into()
+}
+
+struct OnPage<A> {
+    page: Option<String>,
+    own: A,
+    json: Map<String, Value>,
+}
+
+impl<'de, A: DeserializeOwned> Deserialize<'de> for OnPage<A> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let mut json = Map::deserialize(deserializer)?;
+        let page = json.shift_remove("page").and_then(|page| page.as_str().map(str::to_owned));
+        Ok(Self { page, own: A::deserialize(&json).map_err(D::Error::custom)?, json })
+    }
+}
+
+impl<A: JsonSchema> JsonSchema for OnPage<A> {
+    fn schema_name() -> Cow<'static, str> {
+        A::schema_name()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        let mut schema = A::json_schema(generator);
+        schema.ensure_object().entry("properties").or_insert(json!({}))["page"] = json!({ "type": "string" });
+        schema
+    }
+}

@@ -1,0 +1,25 @@
+import type { Routes } from '@angular/router';
+import { Catalog } from './catalog/catalog';
+
+export const routes: Routes = [
+  { path: '', pathMatch: 'full', title: 'Catalog', component: Catalog },
+  {
+    path: 'account',
+    title: 'Account',
+    loadComponent: () => import('./account/account').then((it) => it.Account),
+  },
+  { path: 'lab', title: 'Lab', loadComponent: () => import('./lab/lab').then((it) => it.Lab) },
+  { path: 'grid', title: 'Grid', loadComponent: () => import('./lab/grid').then((it) => it.Grid) },
+  // Each of these has a planted bug.
+  { path: 'banner', title: 'Banner', loadComponent: () => import('./bugs/banner').then((it) => it.Banner) },
+  {
+    path: 'shipping',
+    title: 'Shipping',
+    loadComponent: () => import('./bugs/shipping').then((it) => it.Shipping),
+  },
+  {
+    path: 'wishlist',
+    title: 'Wishlist',
+    loadComponent: () => import('./bugs/wishlist').then((it) => it.Wishlist),
+  },
+];

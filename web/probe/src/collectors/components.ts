@@ -1,0 +1,232 @@
+// Components: the tree, one in detail, and writing a property.
+
+import { angular, inZone, isDevelopment } from '../core/boot.ts';
+import { servicesHeldBy } from '../core/injectors.ts';
+import { conditions, question, sections } from '../core/questions.ts';
+import { classOf, fieldsOf, has, isObject, own, type Private, quietly } from '../core/safe.ts';
+import { describe, describeAt, gettersOf, memberOf, nodeOf, stepsOf } from '../core/values.ts';
+import {
+  briefOf,
+  components,
+  FLAGS,
+  findComponent,
+  type Instance,
+  idOf,
+  instances,
+  isView,
+  labelOf,
+  matching,
+  PARENT,
+  selectorOf,
+  sourceOf,
+  TVIEW,
+  tagOf,
+} from '../core/views.ts';
+
+const ENCAPSULATIONS = ['Emulated', undefined, 'None', 'ShadowDom', 'IsolatedShadowDom'];
+const DIRTY = 1 << 6;
+
+const productionNote = (): string | undefined =>
+  isDevelopment() ? undefined : 'A production build has no class names: components go by their selectors.';
+
+export const hydrationOf = (element: Element): string | undefined =>
+  own(element, '__ngDebugHydrationInfo__')?.status;
+
+/** One line for each element that hosts a component or directives. */
+interface Row {
+  host: Instance;
+  directives: Instance[];
+}
+
+function rowsOf(all: Instance[]): Row[] {
+  const rows: Row[] = [];
+  for (const it of all) {
+    const last = rows.at(-1);
+    if (last?.host.element !== it.element) rows.push({ host: it, directives: it.view ? [] : [it] });
+    else if (it.view) last.host = it;
+    else last.directives.push(it);
+  }
+  return rows;
+}
+
+function lineOf({ host, directives }: Row): string {
+  const names = directives.map((it) => ` [${labelOf(it)}]`).join('');
+  const isRouted = host.view && host.element.previousElementSibling?.localName === 'router-outlet';
+  const marks = [isRouted && 'routed', hydrationOf(host.element)].filter(Boolean).map((mark) => ` (${mark})`);
+  const name = host.view && isDevelopment() ? `${labelOf(host)} ` : '';
+  return `${name}<${tagOf(host)}> ${idOf(host.instance)}${names}${marks.join('')}`;
+}
+
+question('components', ({ filter, depth = Infinity, directiveHosts = true }) => {
+  const all = instances();
+  let rows = rowsOf(all).filter(({ host }) => host.view || directiveHosts);
+  if (filter) {
+    const wanted = filter.toLowerCase();
+    const kept = new Set<Instance>();
+    for (const row of rows.filter((it) => lineOf(it).toLowerCase().includes(wanted))) {
+      for (let at: Instance | undefined = row.host; at && !kept.has(at); at = at.parent) kept.add(at);
+    }
+    rows = rows.filter(({ host }) => kept.has(host));
+  }
+  const outline: string[] = [];
+  const sources: Record<string, string | undefined> = {};
+  let below = 0;
+  const closeLine = () => {
+    if (below) outline.push(`${outline.pop()} (+${below} below)`);
+    below = 0;
+  };
+  for (const row of rows) {
+    if (row.host.depth >= depth) below++;
+    else {
+      closeLine();
+      outline.push(' '.repeat(row.host.depth) + lineOf(row));
+      if (row.host.view) sources[labelOf(row.host)] ??= sourceOf(row.host.def);
+    }
+  }
+  closeLine();
+  const kinds = Object.entries(sources).map(([name, at]) => ({ name, at }));
+  return { total: all.filter((it) => it.view).length, note: productionNote(), kinds, outline };
+});
+
+/** Public names with their fields. A definition keeps a name, or an array that starts with it. */
+const portsOf = (ports: Record<string, Private>): [string, string][] =>
+  Object.entries(ports).map(([name, field]) => [name, Array.isArray(field) ? field[0] : field]);
+
+function isListenedTo(output: unknown): boolean {
+  return Boolean((own(output, 'observers') ?? own(output, 'listeners'))?.length);
+}
+
+/** A view's clean-up list has each DOM listener's event name, followed by its element's index. */
+function listenersOf({ hostView, tNode }: Instance): string[] {
+  const cleanup: unknown[] = hostView[TVIEW].cleanup ?? [];
+  return [
+    ...new Set(
+      cleanup.filter((it, at): it is string => typeof it === 'string' && cleanup[at + 1] === tNode.index),
+    ),
+  ];
+}
+
+question('component', ({ component, path, depth = 1, limit = 30 }) => {
+  const { found, others } = findComponent(component);
+  const { def, instance } = found;
+  const head = { ...briefOf(found), others };
+  if (path) return { ...head, path, value: describeAt(instance, { path, depth, limit }) };
+  const [inputs, outputs] = [portsOf(def.inputs), portsOf(def.outputs)];
+  const services = servicesHeldBy(found);
+  const shownElsewhere = new Set([...inputs, ...outputs].map(([, field]) => field));
+  for (const { field } of services) shownElsewhere.add(field);
+  const fields = Object.keys(instance).filter((key) => !key.startsWith('__ng') && !shownElsewhere.has(key));
+  const show = (field: string) => {
+    const value = quietly(() => ({ is: memberOf(instance, field) }));
+    return value
+      ? describe(value.is, { depth: depth - 1, limit })
+      : field in instance
+        ? '[accessor, not run]'
+        : '[undefined]';
+  };
+  const hostPath: string[] = [];
+  for (let at: Instance | undefined = found; at; at = at.parent) hostPath.unshift(tagOf(at));
+  return {
+    ...head,
+    selector: selectorOf(found),
+    changeDetection: found.view && (def.onPush ? 'OnPush' : 'Default'),
+    encapsulation: found.view && ENCAPSULATIONS[def.encapsulation],
+    hostPath: hostPath.join(' > '),
+    inputs: Object.fromEntries(inputs.map(([name, field]) => [name, show(field)])),
+    outputs: outputs.map(([name, field]) => ({
+      name,
+      listened: isListenedTo(own(instance, field)) || listenersOf(found).includes(name),
+    })),
+    properties: Object.fromEntries(fields.slice(0, limit).map((field) => [field, show(field)])),
+    moreProperties: fields.length > limit ? fields.slice(limit) : undefined,
+    signals: fieldsOf(instance).flatMap(([field, value]) => (nodeOf(value) ? [field] : [])),
+    getters: gettersOf(instance),
+    listeners: listenersOf(found),
+    directives: instances()
+      .filter((it) => it.element === found.element && it.instance !== instance)
+      .map(briefOf),
+    services,
+    note: productionNote(),
+  };
+});
+
+export const isPlainData = (value: unknown): boolean =>
+  !isObject(value) || Array.isArray(value) || [Object, undefined].includes(classOf(value));
+
+export function checkedSteps(property: string): string[] {
+  const steps = stepsOf(property);
+  if (!steps.length || steps.some((step) => ['__proto__', 'constructor', 'prototype'].includes(step))) {
+    throw new Error(`"${property}" is not a property that can be set`);
+  }
+  return steps;
+}
+
+/** Checks the component, through any OnPush views around it. */
+function render({ view, hostView }: Instance): void {
+  for (let at = view ?? hostView; at; at = at[PARENT]) if (isView(at)) at[FLAGS] |= DIRTY;
+  for (const { ref } of angular.apps) for (const root of [...ref._views]) root.detectChanges();
+}
+
+question('setProperty', ({ component, property, value }) => {
+  const { found } = findComponent(component, { isWrite: true });
+  const steps = checkedSteps(property);
+  const last = steps.pop() as string;
+  let holder = found.instance;
+  for (const step of steps) {
+    holder = memberOf(holder, step);
+    if (nodeOf(holder)) throw new Error(`"${step}" is a signal; use set_signal`);
+  }
+  if (holder instanceof Map || holder instanceof Set)
+    throw new Error('a member of a Map or Set cannot be set');
+  let accessor: PropertyDescriptor | undefined;
+  for (let at = holder; isObject(at) && !accessor; at = Object.getPrototypeOf(at)) {
+    accessor = Object.getOwnPropertyDescriptor(at, last);
+  }
+  // A declared input that was never given a value is no field yet.
+  const isInput = !steps.length && portsOf(found.def.inputs).some(([, field]) => field === last);
+  const old =
+    accessor?.set || (isInput && !accessor) ? undefined : (accessor?.value ?? memberOf(holder, last));
+  if (nodeOf(old)) throw new Error(`"${last}" is a signal; use set_signal`);
+  if (has(old, 'emit', 'subscribe')) throw new Error(`"${last}" is an output`);
+  if (typeof old === 'function') throw new Error(`"${last}" is a method`);
+  if (!isPlainData(old)) throw new Error(`"${last}" holds an instance of a class, which JSON cannot replace`);
+  if (describe(old) === '[redacted]') throw new Error(`"${last}" holds a secret`);
+  inZone(() => {
+    holder[last] = value;
+    render(found);
+  });
+  return { ...briefOf(found), path: property, value: describe(accessor?.set ? value : own(holder, last)) };
+});
+
+sections.set('components', (limit) => {
+  const all = components();
+  const kinds = new Map<Private, { first: Instance; count: number }>();
+  for (const it of all) {
+    const kind = kinds.get(it.def);
+    if (kind) kind.count++;
+    else kinds.set(it.def, { first: it, count: 1 });
+  }
+  const shown = [...kinds.values()].slice(0, limit).map(({ first, count }) => ({
+    ...briefOf(first),
+    in: first.parent && labelOf(first.parent),
+    count,
+  }));
+  return {
+    total: all.length,
+    kinds: shown,
+    moreKinds: kinds.size - shown.length || undefined,
+    note: productionNote(),
+  };
+});
+
+const present = (name: string) => (quietly(() => matching(name)) ?? []).slice(0, 20).map(briefOf);
+
+for (const [condition, isWanted] of [
+  ['component', true],
+  ['component-gone', false],
+] as const) {
+  conditions.set(condition, ({ component }) => {
+    const state = present(component);
+    return { holds: state.length > 0 === isWanted, state };
+  });
+}

@@ -1,0 +1,67 @@
+// Gets hold of the app's injectors as they are built, in development and production builds alike.
+
+import { has, isObject, later, own, type Private, quietly } from './safe.ts';
+
+type ServiceHook = (service: Private, injector: Private, token: Private) => void;
+
+/** On a page without Angular, `Map` is given back after this long. */
+const BOOT_LIMIT_MS = 60_000;
+const hooks: ServiceHook[] = [];
+
+export const angular = {
+  /** Whether an injector has been built. */
+  hasStarted: false,
+  /** Each `ApplicationRef`, with its root injector. */
+  apps: [] as { ref: Private; injector: Private }[],
+  zone: undefined as Private,
+  pendingTasks: [] as Private[],
+};
+
+/** Sees each service of an environment injector once, before its first consumer does. */
+export const onService = (hook: ServiceHook): void => void hooks.push(hook);
+
+export const isDevelopment = (): boolean => Boolean((globalThis as Private).ng?.getComponent);
+
+/** For writes: with zone.js, one from outside the zone does not render. */
+export const inZone = <T>(work: () => T): T => (angular.zone ? angular.zone.run(work) : work());
+
+onService((service, injector) => {
+  if (has(service, 'tick', 'attachView', 'components')) angular.apps.push({ ref: service, injector });
+  else if (has(service, 'runOutsideAngular', 'onStable')) angular.zone = service;
+  else if (has(service, 'pendingTasks', 'hasPendingTasks')) angular.pendingTasks.push(service);
+});
+
+/** An injector stores itself in its own `records` map while it is constructed. */
+export function watchBoot(): void {
+  const { set } = Map.prototype;
+  const release = () => {
+    if (Map.prototype.set === watching) Map.prototype.set = set;
+  };
+  function watching(this: Map<unknown, unknown>, key: unknown, record: unknown) {
+    if (!angular.hasStarted && has(record, 'factory', 'multi')) {
+      quietly(() => {
+        const injector = own(record, 'value');
+        if (own(injector, 'records') !== this) return;
+        release();
+        watchServices(Object.getPrototypeOf(injector));
+      });
+    }
+    return set.call(this, key, record);
+  }
+  Map.prototype.set = watching;
+  later(release, BOOT_LIMIT_MS);
+}
+
+function watchServices(prototype: Private): void {
+  angular.hasStarted = true;
+  const { hydrate } = prototype;
+  const seen = new WeakSet();
+  prototype.hydrate = function (token: unknown, record: unknown, flags: unknown) {
+    const service = hydrate.call(this, token, record, flags);
+    if (isObject(service) && !seen.has(service)) {
+      seen.add(service);
+      for (const hook of hooks) quietly(() => hook(service, this, token));
+    }
+    return service;
+  };
+}

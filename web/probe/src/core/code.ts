@@ -1,0 +1,73 @@
+// Where code is in the page's scripts. Oriel maps a `$at` or `$stack` in any answer back to source.
+
+import { question } from './questions.ts';
+import { nativeFetch } from './safe.ts';
+
+const DEPENDENCY = /\/(@fs|@vite|node_modules|__oriel)\//;
+const texts = new Map<string, Promise<string>>();
+const scripts = new Set<string>();
+
+// The browser's own list stops at 250 entries, and the app may clear it.
+new PerformanceObserver((list) => list.getEntries().forEach(noteScript)).observe({ type: 'resource' });
+
+function noteScript({ name }: PerformanceEntry): void {
+  if (/\.[cm]?[jt]s(\?|$)/.test(name) && isOwn(name) && scripts.size < 2000) scripts.add(name);
+}
+
+const isOwn = (url: string): boolean => url.startsWith(`${location.origin}/`) && !DEPENDENCY.test(url);
+
+/** The page fetches, since its scripts may be behind its login. */
+async function download(url: string): Promise<string> {
+  try {
+    const response = await nativeFetch(url);
+    return response.ok ? await response.text() : '';
+  } catch {
+    return '';
+  }
+}
+
+function textOf(url: string): Promise<string> {
+  const text = texts.get(url) ?? download(url);
+  texts.set(url, text);
+  return text;
+}
+
+/** The frame at which a function or class is written, for `$at`; nothing if its text is not unique. */
+export async function frameOf(code: unknown): Promise<string | undefined> {
+  if (typeof code !== 'function') return undefined;
+  const wanted = Function.prototype.toString.call(code);
+  const frames: string[] = [];
+  for (const url of [...scripts]) {
+    const text = await textOf(url);
+    const at = text.indexOf(wanted);
+    if (at < 0) continue;
+    if (text.includes(wanted, at + 1)) return undefined;
+    const lines = text.slice(0, at).split('\n');
+    frames.push(`at ${url}:${lines.length}:${(lines.at(-1)?.length ?? 0) + 1}`);
+  }
+  return frames.length === 1 ? frames[0] : undefined;
+}
+
+/** The stack of the caller, deep enough to get past the framework's frames. */
+export function stackHere(): string {
+  const engine = Error as { stackTraceLimit?: number };
+  const { stackTraceLimit } = engine;
+  engine.stackTraceLimit = 30;
+  const { stack = '' } = new Error();
+  engine.stackTraceLimit = stackTraceLimit;
+  return stack;
+}
+
+question(
+  'sourceMap',
+  async ({ url }: { url: string }) => {
+    const text = isOwn(url) ? await textOf(url) : '';
+    const at = text.lastIndexOf('//# sourceMappingURL=');
+    const [link] = at < 0 ? [] : text.slice(at + '//# sourceMappingURL='.length).split(/\s/, 1);
+    if (!link) return null;
+    if (link.startsWith('data:')) return link;
+    const { href } = new URL(link, url);
+    return isOwn(href) ? download(href) : null;
+  },
+  { isCode: true },
+);

@@ -1,0 +1,49 @@
+// What Oriel can ask the page.
+
+import type { Private } from './safe.ts';
+import { blank, noteSecretFields } from './secrets.ts';
+
+/** Returns plain data of the probe's own making: the app's values go through `describe` first. */
+type Collector = (args: Private) => unknown;
+
+const collectors = new Map<string, { collect: Collector; isCode: boolean }>();
+
+/** What `collect` throws becomes the tool's error. An answer that `isCode` holds no state, and is not blanked. */
+export function question(name: string, collect: Collector, { isCode = false } = {}): void {
+  collectors.set(name, { collect, isCode });
+}
+
+/** JSON: `{ value }` or `{ error }`. It runs in a task of its own, outside any zone or reactive context. */
+export async function ask(name: string, args: unknown): Promise<string> {
+  try {
+    const collector = collectors.get(name);
+    if (!collector) throw new Error(`this page's probe does not know "${name}"; reload the page`);
+    noteSecretFields();
+    const value = (await collector.collect(args ?? {})) ?? null;
+    return JSON.stringify({ value }, collector.isCode ? undefined : leaving);
+  } catch (error) {
+    return JSON.stringify({ error: error instanceof Error ? error.message : String(error) }, leaving);
+  }
+}
+
+const leaving = (_key: string, value: unknown): unknown =>
+  typeof value === 'string' ? blank(value).toWellFormed() : value;
+
+/** A part of `snapshot`. It gets the most rows that a list may have. */
+export const sections = new Map<string, (limit: number) => unknown>();
+
+/**
+ * A condition of `wait_for`, which Oriel polls. It gets the tool's arguments, with `after` as the log position
+ * from which events count.
+ */
+export const conditions = new Map<string, (args: Private) => { holds: boolean; state: unknown }>();
+
+/** Whether a URL holds the pattern, in which `*` is any text. */
+export function matchesGlob(url: string, pattern = ''): boolean {
+  let from = 0;
+  return pattern.split('*').every((piece) => {
+    const at = url.indexOf(piece, from);
+    from = at + piece.length;
+    return at >= 0;
+  });
+}

@@ -1,0 +1,97 @@
+// Blanks the values of secret inputs and credential headers, wherever they recur. Oriel masks the rest.
+
+import { quietly } from './safe.ts';
+
+export const MASK = '[redacted]';
+const MAX_KEPT = 200;
+/** A shorter secret is blanked only where it is a whole value: it would turn up inside any word. */
+const MIN_SEARCHED = 4;
+const SECRET_AUTOCOMPLETE = /password|one-time-code|cc-(number|csc|exp)/;
+const SECRET_NAME =
+  /(^| )(pass(word|wd|phrase|code)?|pwd|secret|token|t?otp|pin|cv[vc]|ssn|iban|(api|private|access|secret) ?key|card ?number)( confirm(ation)?| repeat| ?\d)?$/;
+const PRIVATE_AREA = '[data-private], [data-oriel=mask], .sentry-mask, .rr-mask';
+const NOT_TYPED = /^(button|checkbox|file|image|radio|range|reset|submit)$/;
+
+export type Field = HTMLInputElement | HTMLTextAreaElement;
+
+/** Each value, and whether it is searched for inside text. */
+const secrets = new Map<string, boolean>();
+/** A field stays secret when "show password" changes its type. */
+const lastValues = new WeakMap<Element, string>();
+let searched: string[] | undefined;
+
+export function noteSecret(value: string, isSearched = value.length >= MIN_SEARCHED): void {
+  if (!value || secrets.get(value) === isSearched) return;
+  secrets.delete(value);
+  secrets.set(value, isSearched);
+  if (secrets.size > MAX_KEPT) secrets.delete(secrets.keys().next().value ?? '');
+  searched = undefined;
+}
+
+export function isSecretField(element: Element): element is Field {
+  if (!(element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement)) return false;
+  if (element.type === 'password' || lastValues.has(element)) return true;
+  if (NOT_TYPED.test(element.type)) return false;
+  const words = (name: string) =>
+    (element.getAttribute(name) ?? '').replace(/([a-z])(?=[A-Z])|[-_.]/g, '$1 ').toLowerCase();
+  return (
+    SECRET_AUTOCOMPLETE.test(element.getAttribute('autocomplete') ?? '') ||
+    ['name', 'id', 'formcontrolname'].some((name) => SECRET_NAME.test(words(name))) ||
+    element.closest(PRIVATE_AREA) !== null
+  );
+}
+
+function noteField(field: Field): void {
+  const last = lastValues.get(field);
+  // Each keystroke leaves a beginning of the secret, which ordinary words may share.
+  if (last && last.length < 8 && field.value !== last && field.value.startsWith(last))
+    noteSecret(last, false);
+  lastValues.set(field, field.value);
+  noteSecret(field.value);
+}
+
+const shadowRoots: WeakRef<ShadowRoot>[] = [];
+const knownRoots = new WeakSet<ShadowRoot>();
+
+/** Fields in it count from now on. */
+export function noteShadowRoot(root: ShadowRoot): void {
+  if (knownRoots.has(root)) return;
+  knownRoots.add(root);
+  shadowRoots.push(new WeakRef(root));
+  root.querySelectorAll('input, textarea').forEach((it) => void (isSecretField(it) && noteField(it)));
+}
+
+export const searchedRoots = (): (Document | ShadowRoot)[] => [
+  document,
+  ...shadowRoots.flatMap((root) => root.deref() ?? []),
+];
+
+export const secretFields = (): Field[] =>
+  searchedRoots().flatMap((root) => [...root.querySelectorAll('input, textarea')].filter(isSecretField));
+
+export const noteSecretFields = (): void => secretFields().forEach(noteField);
+
+export function blank(text: string): string {
+  if (!secrets.size) return text;
+  if (secrets.has(text)) return MASK;
+  searched ??= [...secrets]
+    .flatMap(([value, isSearched]) => (isSearched ? spellings(value) : []))
+    .sort((a, b) => b.length - a.length);
+  return searched.reduce((rest, secret) => rest.replaceAll(secret, MASK), text);
+}
+
+function spellings(value: string): string[] {
+  const encoded = encodeURIComponent(value.toWellFormed());
+  return [...new Set([value, JSON.stringify(value).slice(1, -1), encoded, encoded.replaceAll('%20', '+')])];
+}
+
+// A field may be gone by the time Oriel asks, while its value lives on in the app.
+addEventListener(
+  'input',
+  (event) =>
+    quietly(() => {
+      const target = event.composedPath()[0] as Element;
+      if (isSecretField(target)) noteField(target);
+    }),
+  true,
+);

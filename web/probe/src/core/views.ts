@@ -1,0 +1,160 @@
+// Walks Angular's views. The slots named here have kept their places from 17 to 22.
+
+import { angular, isDevelopment } from './boot.ts';
+import { isObject, nameOf, numbering, type Private } from './safe.ts';
+import { noteShadowRoot } from './secrets.ts';
+
+export const HOST = 0;
+export const TVIEW = 1;
+export const FLAGS = 2;
+export const PARENT = 3;
+export const CONTEXT = 8;
+export const FIRST_CONTAINED_VIEW = 10;
+
+export const isView = (slot: unknown): boolean => Array.isArray(slot) && isObject(slot[TVIEW]);
+export const isContainer = (slot: unknown): boolean => Array.isArray(slot) && slot[1] === true;
+
+/** A component or directive on the page. */
+export interface Instance {
+  def: Private;
+  instance: Private;
+  /** A comment, for a directive on a template or container. */
+  element: Element;
+  /** A component's own view. */
+  view: Private | undefined;
+  /** The view that declares its element, and the element's entry there. */
+  hostView: Private;
+  tNode: Private;
+  /** The nearest component around it. */
+  parent: Instance | undefined;
+  depth: number;
+}
+
+export const idOf = numbering('c');
+export const classNameOf = ({ def }: Instance): string => def.debugInfo?.className ?? nameOf(def.type);
+export const tagOf = ({ element }: Instance): string => element.localName ?? 'ng-container';
+/** A production build has no class names. */
+export const labelOf = (it: Instance): string => (isDevelopment() ? classNameOf(it) : selectorOf(it));
+
+export function selectorOf(it: Instance): string {
+  const [tag, attribute] = it.def.selectors[0] ?? [];
+  return typeof attribute === 'string' ? `${tag}[${attribute}]` : tag || tagOf(it);
+}
+
+/** Where a development build says that the class is. */
+export function sourceOf(def: Private): string | undefined {
+  const { filePath, lineNumber } = def?.debugInfo ?? {};
+  return filePath && `${filePath}:${lineNumber}`;
+}
+
+export const briefOf = (it: Instance) => ({
+  id: idOf(it.instance),
+  name: labelOf(it),
+  tag: tagOf(it),
+  at: sourceOf(it.def),
+});
+
+export function elementOf(slot: Private): Element {
+  let element = slot;
+  while (Array.isArray(element)) element = element[HOST];
+  return element;
+}
+
+/** Why there is nothing to inspect, if so. */
+export function whyNoApp(): string | undefined {
+  if (angular.apps.some(({ ref }) => ref._views?.length)) return undefined;
+  const version = document.querySelector('[ng-version]')?.getAttribute('ng-version');
+  if (version && Number.parseInt(version, 10) < 17)
+    return `this page runs Angular ${version}; Oriel needs 17 or later`;
+  if (angular.hasStarted)
+    return 'Angular started on this page but has rendered nothing; list_errors may say why';
+  if (version)
+    return `Angular ${version} rendered this page but has not started in it; list_errors may say why`;
+  return 'this page is not an Angular app, or its scripts have not run; list_errors and list_console work on it';
+}
+
+/** Every component and directive, parents first. `onView` sees each view with the component that it is in. */
+export function instances(onView?: (view: Private, owner: Instance | undefined) => void): Instance[] {
+  const why = whyNoApp();
+  if (why) throw new Error(why);
+  const found: Instance[] = [];
+  const walk = (hostView: Private, parent: Instance | undefined): void => {
+    onView?.(hostView, parent);
+    const { data, bindingStartIndex } = hostView[TVIEW];
+    const depth = parent ? parent.depth + 1 : 0;
+    for (let index = FIRST_CONTAINED_VIEW; index < bindingStartIndex; index++) {
+      const tNode = data[index];
+      if (tNode?.index !== index) continue;
+      const slot = hostView[index];
+      const container = isContainer(slot) ? slot : undefined;
+      const inner = container ? container[HOST] : slot;
+      let component: Instance | undefined;
+      for (let at = tNode.directiveStart; at < tNode.directiveEnd; at++) {
+        const def = data[at];
+        const instance = hostView[at];
+        // A constructor that threw leaves its factory in the slot.
+        if (!def?.selectors || !isObject(instance) || isFactory(instance)) continue;
+        const view = def.template && isView(inner) ? inner : undefined;
+        const it = { def, instance, element: elementOf(inner), view, hostView, tNode, parent, depth };
+        found.push(it);
+        if (view) component = it;
+      }
+      if (component) {
+        if (component.element.shadowRoot) noteShadowRoot(component.element.shadowRoot);
+        walk(component.view, component);
+      }
+      for (let at = FIRST_CONTAINED_VIEW; at < container?.length; at++) walk(container[at], parent);
+    }
+  };
+  for (const { ref } of angular.apps) for (const root of ref._views) walk(root._lView, undefined);
+  return found;
+}
+
+/** What a view holds in place of a provider that nothing has asked for yet. */
+export const isFactory = (slot: object): boolean => 'canSeeViewProviders' in slot && 'resolving' in slot;
+
+export const components = (): Instance[] => instances().filter((it) => it.view);
+
+/** By id, class name or host tag. */
+export function matching(name: string, all = instances()): Instance[] {
+  const tag = name.replace(/^<|>$/g, '').toLowerCase();
+  if (/^c\d+$/.test(name)) return all.filter((it) => idOf(it.instance) === name);
+  return all.filter((it) => labelOf(it) === name || (it.view && tagOf(it) === tag));
+}
+
+/** A read takes the first match and lists the others; a write must mean one. */
+export function findComponent(
+  name: string,
+  { isWrite = false } = {},
+): { found: Instance; others?: string[] } {
+  const all = instances();
+  const [found, ...rest] = matching(name, all);
+  if (!found) {
+    const names = [...new Set(all.filter((it) => it.view).map(labelOf))];
+    throw new Error(`no component "${name}" is on the page. There are: ${listed(names)}`);
+  }
+  if (!rest.length) return { found };
+  const ids = [found, ...rest].map((it) => idOf(it.instance));
+  if (isWrite) throw new Error(`${ids.length} components match "${name}"; name one of ${listed(ids)}`);
+  return {
+    found,
+    others: [...ids.slice(1, 21), ...(ids.length > 21 ? [`and ${ids.length - 21} more`] : [])],
+  };
+}
+
+export const listed = (names: string[], limit = 40): string =>
+  names.slice(0, limit).join(', ') + (names.length > limit ? ` and ${names.length - limit} more` : '');
+
+/** The component whose host is the element, or the nearest around it. */
+export function componentAround(element: Element): Instance | undefined {
+  const byHost = new Map<Node, Instance>(components().map((it) => [it.element, it]));
+  let node: Node | undefined = element;
+  while (node && !byHost.has(node)) node = node.parentNode ?? (node as ShadowRoot).host;
+  return node && byHost.get(node);
+}
+
+export function findElement(selector: string): Element {
+  const element = document.querySelector(selector);
+  if (!element) throw new Error(`${selector} matches nothing`);
+  return element;
+}

@@ -1,0 +1,17 @@
+// Runs in the page before the app boots. A collector registers its hooks and questions as it is imported.
+
+import './collectors/page.ts';
+import './collectors/components.ts';
+import './collectors/errors.ts';
+import './collectors/http.ts';
+import './collectors/input.ts';
+import { watchBoot } from './core/boot.ts';
+import { connect } from './core/link.ts';
+import { ask } from './core/questions.ts';
+
+// Oriel's proxy loads the probe with a script element. Its browser needs none, and calls `ask` itself.
+const element = document.currentScript;
+element?.remove();
+Object.defineProperty(globalThis, '__orielProbe', { value: ask, configurable: true });
+watchBoot();
+if (element) connect();
