@@ -173,6 +173,7 @@ impl Host {
                 }
             }
             Event::Queue(mocks) => self.mocks.queue(mocks),
+            Event::Push(Push::Context(fields)) if self.phase == Phase::Silent => self.change_context(fields),
             Event::Push(push) if self.objection(&push).is_none() => self.push(push),
             Event::Push(_) => {}
             Event::Settled => self.sizing.settled(),

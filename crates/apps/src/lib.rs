@@ -19,7 +19,7 @@ mod tools;
 
 pub use findings::{Finding, Severity};
 pub use report::Report;
-pub use request::{Interaction, Request};
+pub use request::{Interaction, Request, Viewport};
 pub use runner::Order;
 pub use scene::{Asker, Scene};
 pub use session::render;

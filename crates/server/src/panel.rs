@@ -1,5 +1,6 @@
 //! The web panel: its files, and the routes that it alone uses. docs/panel.md describes it.
 
+mod app;
 mod credentials;
 mod detail;
 mod lists;
@@ -24,10 +25,10 @@ use crate::http::access::offered_credentials;
 use crate::http::error::{ApiError, blocking};
 use crate::http::{Shared, State};
 
-/// Nothing inline, nothing from elsewhere, and no way to turn a string into markup.
+/// Nothing inline, nothing from elsewhere but an MCP App's sandbox, and no way to turn a string into markup.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; \
     media-src data:; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'self'; \
-    require-trusted-types-for 'script'; trusted-types 'none'";
+    frame-src http://127.0.0.1:*; require-trusted-types-for 'script'; trusted-types 'none'";
 
 /// Each file's path, type and content.
 const FILES: [(&str, &str, &str); 4] = [
@@ -59,6 +60,8 @@ pub(crate) fn routes(shared: &Arc<Shared>, base: &str) -> Router<Arc<Shared>> {
         .route("/frame", post(detail::frame))
         .route("/diff", post(detail::diff))
         .route("/turnaround", post(detail::turnaround))
+        .route("/app/open", post(app::open))
+        .route("/app/tell", post(app::tell))
         .route("/pin", post(manage::pin))
         .route("/delete", post(manage::delete))
         .route("/export", post(manage::export))

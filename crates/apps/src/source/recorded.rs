@@ -38,10 +38,6 @@ impl Recorded {
         }
     }
 
-    pub fn has_ui(&self) -> Result<bool> {
-        Ok(self.definition(self.call.id)?.as_ref().and_then(resource_uri).is_some())
-    }
-
     pub(crate) fn into_call(self) -> Result<Call> {
         let definition = self.definition(self.call.id)?;
         let (answers, tools) = self.neighbours()?;

@@ -1,6 +1,8 @@
 import { signal } from '@preact/signals';
 import type { ComponentType, JSX } from 'preact';
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
+import { AppTab } from '../app/AppTab.tsx';
+import { hasUi } from '../app/view.ts';
 import { exactClock, millis, nameOf, tokens } from '../format.ts';
 import { focusList, useKeys } from '../shell/keys.ts';
 import { type Call, loadCall } from '../state/call.ts';
@@ -31,6 +33,7 @@ interface Tab {
 const TABS: [Tab, ...Tab[]] = [
   { id: 'payload', title: 'Payload', applies: () => true, Body: Payload },
   { id: 'content', title: 'Content', applies: (call) => blocksOf(call).length, Body: Content },
+  { id: 'app', title: 'App', applies: (call) => hasUi(call.definition?.raw), Body: AppTab },
   {
     id: 'events',
     title: 'Events',

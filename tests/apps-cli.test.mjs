@@ -1,0 +1,138 @@
+// `oriel render` and `oriel capture-fixture`.
+
+import assert from 'node:assert/strict';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { test } from 'node:test';
+import {
+  BROWSER,
+  buildTasks,
+  commandFlags,
+  kinds,
+  panel,
+  profilesIn,
+  published,
+  serverOf,
+  sizeOf,
+  step,
+} from './support/apps.mjs';
+import { connect } from './support/clients.mjs';
+import { NODE } from './support/paths.mjs';
+import { sandbox, tapped } from './support/sandbox.mjs';
+import { serveHttp, servers } from './support/servers.mjs';
+
+function withBrowser(t) {
+  const box = sandbox(t, { ORIEL_BROWSER: BROWSER });
+  box.env.TMPDIR = box.dir;
+  return box;
+}
+
+test('render prints a summary, saves a screenshot, and compares it', async (t) => {
+  const box = withBrowser(t);
+  const render = (body, ...flags) =>
+    box.oriel(['render', '--html', panel(body), '--viewport', '320x200', ...flags]);
+  const first = await render('<h1>One\u001b[2J</h1>', '--out', 'shots/a.png');
+  assert.deepEqual([first.code, first.stdout.includes('\u001b')], [0, false]);
+  assert.match(first.stdout, /^The panel renders.*Text\n {2}One/s);
+  assert.deepEqual(sizeOf(readFileSync(box.path('shots/a.png'), 'base64')), [320, 200]);
+  assert.equal((await render('<h1>One\u001b[2J</h1>', '--expect', 'shots/a.png')).code, 0);
+  const changed = await render('<h1>Two</h1>', '--expect', 'shots/a.png');
+  assert.deepEqual([changed.code, existsSync(box.path('shots/a.diff.png'))], [1, true]);
+  assert.match(changed.stdout, /\d+ of 64000 pixels differ/);
+  assert.deepEqual(profilesIn(box.dir), []);
+});
+
+test('render exits 1 on an error or a failed step, and 2 when it cannot render', async (t) => {
+  const box = withBrowser(t);
+  writeFileSync(box.path('steps.json'), JSON.stringify([step('wait', '#never', 10)]));
+  for (const [flags, code, expected] of [
+    [['--html', panel('<script>oops()</script>')], 1, /oops is not defined/],
+    [['--html', panel(''), '--steps', '@steps.json'], 1, /Step 1 failed: wait #never/],
+    [['--html', panel(''), '--fixture', '{'], 2, /--fixture/],
+    [[], 2, /give one of --panel-path/],
+    [[...commandFlags([NODE, '-e', 'throw new Error("no key")']), '--tool', 'a'], 2, /Error: no key/],
+    [[...commandFlags(servers.everything), '--tool', 'echo'], 2, /has no _meta.ui.resourceUri/],
+  ]) {
+    const result = await box.oriel(['render', ...flags]);
+    assert.equal(result.code, code, result.stderr);
+    assert.match(result.stdout + result.stderr, expected);
+  }
+});
+
+for (const [name, tool, text, findings] of [
+  ['basic-vanillajs', 'get-time', /Server Time:\s\d{4}-/, []],
+  ['budget-allocator', 'get-budget-data', /Marketing/, []],
+  ['system-monitor', 'get-system-info', /GB \/ /, []],
+  ['threejs', 'show_threejs_scene', /Error/, ['eval']],
+]) {
+  test(`${name} renders from its live server`, async (t) => {
+    const flags = [...commandFlags(serverOf(published(name))), '--tool', tool, '--json'];
+    const answer = JSON.parse((await withBrowser(t).oriel(['render', ...flags])).stdout);
+    assert.deepEqual([kinds(answer), answer.errors, answer.unmappedToolCalls], [findings, [], []]);
+    assert.match(answer.text, text);
+    assert.equal(sizeOf(answer.screenshot)[0], 800);
+  });
+}
+
+test("a live server gets the panel's calls", async (t) => {
+  const box = withBrowser(t);
+  const steps = JSON.stringify([step('fill', '#title', 'Mow'), step('press', undefined, 'Enter')]);
+  const flags = [...commandFlags((await buildTasks(box)).server), '--tool', 'list_tasks', '--steps', steps];
+  const [answer] = await box.json('render', ...flags, '--tool-args', '{"list":"Lawn"}', '--theme', 'dark');
+  assert.match(answer.text, /^Lawn\nWater the plants\nMow\n/);
+  assert.deepEqual([answer.toolCalls[0].answeredBy, answer.findings], ['server', []]);
+});
+
+test('capture-fixture writes structuredContent, and says when it cannot', async (t) => {
+  const box = sandbox(t);
+  const capture = (tool, args, ...flags) =>
+    box.oriel([
+      'capture-fixture',
+      ...commandFlags(servers.everything),
+      '--tool',
+      tool,
+      '--tool-args',
+      JSON.stringify(args),
+      ...flags,
+    ]);
+  await capture('get-structured-content', { location: 'Chicago' }, '--out', 'weather.json');
+  assert.deepEqual(Object.keys(JSON.parse(readFileSync(box.path('weather.json')))), [
+    'temperature',
+    'conditions',
+    'humidity',
+  ]);
+  for (const [tool, args, code, expected] of [
+    ['echo', { message: 'a' }, 1, /no structuredContent/],
+    ['echo', {}, 1, /The tool failed/],
+    ['ecko', {}, 2, /no tool "ecko"; it has echo/],
+  ]) {
+    const result = await capture(tool, args, '--out', 'none.json');
+    assert.deepEqual([result.code, existsSync(box.path('none.json'))], [code, false]);
+    assert.match(result.stderr, expected);
+  }
+});
+
+test('capture-fixture masks and lists secrets, from a URL or a recording', async (t) => {
+  const box = sandbox(t);
+  const message = `ghp_${'a1B2'.repeat(9)}`;
+  const client = await connect(box, 'v1', tapped(servers.everything));
+  await client.callTool('echo', { message });
+  await client.close();
+  const [{ id }] = await box.json('calls', 'tool:echo');
+  const { url } = await serveHttp(box, 'everything');
+  const live = [
+    '--url',
+    url,
+    '--header',
+    'X-Team: blue',
+    '--tool',
+    'echo',
+    '--tool-args',
+    JSON.stringify({ message }),
+  ];
+  for (const source of [live, ['--call', String(id)]]) {
+    const masked = await box.oriel(['capture-fixture', ...source, '--full']);
+    assert.deepEqual(JSON.parse(masked.stdout), { content: [{ type: 'text', text: 'Echo: [redacted]' }] });
+    assert.match(masked.stderr, /Masked 1 value.*content\[0\]\.text/);
+    assert.ok((await box.text('capture-fixture', ...source, '--full', '--reveal')).includes(message));
+  }
+});

@@ -1,0 +1,263 @@
+// `render_panel` and `interact`, over MCP, in Chromium and in jsdom.
+
+import assert from 'node:assert/strict';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { after, test } from 'node:test';
+import { AjvJsonSchemaValidator } from '@modelcontextprotocol/sdk/validation/ajv';
+import {
+  buildTasks,
+  confinedBrowser,
+  EXAMPLES,
+  kinds,
+  panel,
+  panelOf,
+  published,
+  renderer,
+  serve,
+  sizeOf,
+  step,
+} from './support/apps.mjs';
+import { ROOT } from './support/paths.mjs';
+import { Sandbox } from './support/sandbox.mjs';
+
+const box = new Sandbox();
+after(() => box.close());
+box.env.ORIEL_BROWSER = confinedBrowser(box);
+const { render, refusal, client } = await renderer(box);
+const { panelPath } = await buildTasks(box);
+const dark = { theme: 'dark' };
+const tasks = (...titles) => ({ tasks: titles.map((title) => ({ title, done: false })) });
+
+test('the two tools are listed, within their share of the context', async () => {
+  const tools = (await client.listTools()).filter(({ name }) => /^(render_panel|interact)$/.test(name));
+  assert.equal(tools.length, 2);
+  assert.ok(JSON.stringify(tools).length <= 5500, `${JSON.stringify(tools).length} bytes`);
+});
+
+for (const name of ['basic-panel-1.0', 'basic-panel-1.7', published('basic-vanillajs')]) {
+  test(`${name} renders with no finding, light and dark`, async () => {
+    for (const hostContext of [{}, dark]) {
+      const answer = await render({ panelPath: panelOf(name), fixture: { time: 'high noon' }, hostContext });
+      assert.deepEqual(
+        [answer.ok, answer.settled, answer.findings, answer.cspViolations],
+        [true, true, [], []],
+      );
+      assert.match(answer.text, /high noon/);
+      assert.ok(answer.dom.length < 5000 && answer.dom.includes('<script type="module"'));
+      assert.deepEqual(answer.images.map(sizeOf), [[800, 600]]);
+    }
+  });
+}
+
+test('the published map is told which origin to declare', async () => {
+  const { findings } = await render({ panelPath: panelOf(published('map')), mode: 'dom' });
+  assert.deepEqual(findings[0].csp, { resourceDomains: ['https://cesium.com'] });
+});
+
+for (const file of readdirSync(join(EXAMPLES, 'findings'))) {
+  const kind = file.replace('.html', '');
+  test(`${file} gets its finding and no other`, async () => {
+    const host = { capability: { capabilities: {} }, 'dark-theme': { hostContext: dark } }[kind];
+    const answer = await render({ panelPath: join(EXAMPLES, 'findings', file), ...host });
+    assert.deepEqual(kinds(answer), kind === 'none' ? [] : [kind]);
+    assert.deepEqual(answer.images.map(sizeOf), [[800, 600]]);
+  });
+}
+
+test('jsdom finds what needs no layout', async () => {
+  for (const kind of ['blocked-url', 'relative-url', 'eval', 'webassembly', 'window-openai', 'blank']) {
+    const panelPath = join(EXAMPLES, 'findings', `${kind}.html`);
+    assert.deepEqual(kinds(await render({ panelPath, runner: 'jsdom', cwd: ROOT })), [kind]);
+  }
+});
+
+for (const runner of ['chromium', 'jsdom']) {
+  const on = { runner, cwd: ROOT };
+
+  test(`${runner}: the example passes its steps`, async () => {
+    const answer = await render({
+      ...on,
+      panelPath,
+      toolArgs: { list: 'Garden' },
+      fixture: tasks('Water'),
+      mocks: [
+        { resource: 'tasks://style', result: 'Be brief.' },
+        { method: 'sampling/createMessage', result: 'Prune' },
+        { tool: 'never', result: {} },
+      ],
+      steps: [
+        step('fill', 'label=Title', 'Weed'),
+        step('select', '#priority', 'High'),
+        step('press', '#title', 'Enter', {
+          respondWith: { tool: 'add_task', result: tasks('Water', 'Weed') },
+        }),
+        step('check', 'label=Water', undefined, { text: true }),
+        step('click', 'task-count .clear'),
+        step('hover', '#help'),
+        step('wait', '#status', 'Opens the manual'),
+        ...['Help', 'Export', 'Ask', 'Suggest'].map((name) => step('click', `role=button[name="${name}"]`)),
+        step('wait', undefined, 'Try: Prune'),
+        step('click', 'text=Expand'),
+        step('hostContext', undefined, dark),
+        step('callTool', undefined, { name: 'count_tasks' }),
+        step('result', undefined, tasks('Rake')),
+        step('click', 'text=Add'),
+      ],
+    });
+    assert.deepEqual([answer.failedStep, answer.errors, answer.findings], [undefined, [], []]);
+    assert.match(answer.steps[0].text, /^Garden\nWater\nWeed\n.*1 open/s);
+    assert.match(answer.text, /^Garden\nRake\n.*Failed: .*no mock for add_task/s);
+    assert.match(answer.dom, /data-theme="dark".*<template shadowrootmode="open">/s);
+    const added = { name: 'add_task', arguments: { title: 'Weed', priority: 'high' } };
+    assert.deepEqual(answer.toolCalls[0], { ...added, answeredBy: 'respondWith' });
+    assert.deepEqual(answer.unmappedToolCalls, [{ ...added, respondWith: { tool: 'add_task', result: {} } }]);
+    assert.deepEqual(answer.unusedMocks, [{ tool: 'never' }]);
+    assert.deepEqual(answer.openLinkAttempts, [{ url: 'https://tasks.test/manual' }]);
+    assert.match(answer.downloads[0].contents[0].resource.text, /^\[{"title":"Weed"/);
+    assert.equal(answer.messages[0].content[0].text, 'What is next?');
+    assert.match(answer.samplingRequests[0].messages[0].content.text, /Be brief/);
+    assert.deepEqual(
+      answer.modelContextUpdates.map((it) => it.structuredContent.open),
+      [1, 2, 1, 1, 1],
+    );
+    assert.deepEqual(answer.displayModeRequests, [{ mode: 'fullscreen', granted: true }]);
+    assert.equal(answer.appToolCalls[0].result.content[0].text, '1');
+    assert.equal(answer.images.length, runner === 'jsdom' ? 0 : 1);
+  });
+
+  test(`${runner}: a failed step names itself and near matches, and keeps the state`, async () => {
+    const steps = [step('cancel', undefined, 'late'), step('click', '#exprot'), step('click', '#help')];
+    const { ok, failedStep, text, openLinkAttempts } = await render({ ...on, panelPath, steps });
+    assert.deepEqual(
+      [ok, failedStep.step, failedStep.action, openLinkAttempts],
+      [false, 2, 'click #exprot', []],
+    );
+    assert.match(failedStep.nearMatches[0], /^button#export/);
+    assert.match(text, /Cancelled: late/);
+  });
+
+  test(`${runner}: it waits for a call from a timer, and reports errors`, async () => {
+    const script = `start = () => setTimeout(async () => {
+      show((await ask('tools/call', { name: 'load' })).result.structuredContent.word);
+      console.warn('half of %s', '\\ud83d', 1);
+      Promise.reject(new Error('rejected'));
+      setTimeout(() => missing());
+    }, 700);`;
+    const answer = await render({ ...on, html: panel('', script), mocks: { load: { word: 'loaded' } } });
+    assert.deepEqual([answer.text, answer.ok], ['loaded', false]);
+    assert.deepEqual(answer.consoleMessages, [{ level: 'warn', text: 'half of \ufffd 1' }]);
+    assert.match(
+      answer.errors.toSorted().join('|'),
+      /^Uncaught \(in promise\) Error: rejected.*\|Uncaught ReferenceError: missing/s,
+    );
+  });
+
+  test(`${runner}: nothing is reached that the csp does not declare`, async () => {
+    const api = await serve(box, (_, response) => response.end());
+    const html = panel(
+      `<link rel="preconnect" href="${api.origin}"><img src="${api.origin}/a.png">`,
+      `fetch('${api.origin}/b').catch(() => {}); const x = new XMLHttpRequest(); x.open('GET', '${api.origin}/c'); x.send();`,
+    );
+    const { findings } = await render({ ...on, html });
+    assert.deepEqual(
+      findings.map(({ csp }) => csp),
+      [{ connectDomains: [api.origin] }, { resourceDomains: [api.origin] }],
+    );
+    assert.equal(api.connections, 0);
+  });
+}
+
+test('a declared origin is reached and waited for, and csp "off" allows everything', async () => {
+  const api = await serve(box, (_, response) => {
+    setTimeout(() => response.setHeader('access-control-allow-origin', '*').end('sunny'), 400);
+  });
+  const html = panel('', `fetch('${api.origin}').then((it) => it.text()).then(show);`);
+  for (const csp of [{ connectDomains: [api.origin] }, 'off']) {
+    assert.equal((await render({ html, csp })).text, 'sunny');
+  }
+  assert.equal((await render({ html: panel('', `show(eval('6 * 7'))`), csp: 'off' })).text, '42');
+});
+
+test('every reply fits the schema of the extension', async () => {
+  const requests = {
+    McpUiOpenLinkResult: ['ui/open-link', { url: 'https://a.test' }],
+    McpUiDownloadFileResult: ['ui/download-file', { contents: [] }],
+    McpUiMessageResult: ['ui/message', { role: 'user', content: [] }],
+    McpUiSetViewStateResult: ['ui/set-view-state', { state: {} }],
+    McpUiRequestDisplayModeResult: ['ui/request-display-mode', { mode: 'pip' }],
+  };
+  const script = `start = async () => show(JSON.stringify(
+    await Promise.all([greeting, ...${JSON.stringify(Object.values(requests))}.map((it) => ask(...it))])));`;
+  const file = join(ROOT, 'node_modules/@modelcontextprotocol/ext-apps/dist/src/generated/schema.json');
+  // Its references lead nowhere, and its container must match two closed objects at once.
+  const loosen = (key, value) =>
+    value?.$ref || key === 'containerDimensions' ? {} : key === '$schema' ? undefined : value;
+  const { $defs } = JSON.parse(readFileSync(file, 'utf8'), loosen);
+  const variables = Object.fromEntries($defs.McpUiStyleVariableKey.anyOf.map((it) => [it.const, '0']));
+  const { text } = await render({
+    html: panel('', script),
+    hostContext: { styles: { variables } },
+    mode: 'dom',
+  });
+  const replies = JSON.parse(text);
+  for (const [index, name] of ['McpUiInitializeResult', ...Object.keys(requests)].entries()) {
+    const { valid, errorMessage } = new AjvJsonSchemaValidator().getValidator($defs[name])(
+      replies[index].result,
+    );
+    assert.ok(valid, `${name}: ${errorMessage}`);
+  }
+});
+
+test('a render sees nothing of the last, nor of its host', async () => {
+  const script = `let host = 'closed';
+    try { host = top.document.title; } catch {}
+    show([localStorage.seen, document.cookie, parent.seen, host].join());
+    localStorage.seen = parent.seen = document.cookie = 'seen=1';`;
+  for (const _ of [1, 2]) assert.equal((await render({ html: panel('', script) })).text, ',,,closed');
+});
+
+test('it waits for a canvas, and at the cap says what was busy', async () => {
+  const draw = (frames) =>
+    `let n = 0; (function draw() { ++n < ${frames} ? requestAnimationFrame(draw) : show('drawn'); })();`;
+  assert.equal((await render({ html: panel('<canvas></canvas>', draw(20)) })).text, 'drawn');
+  const { settled, busy, ok } = await render({ html: panel('<canvas></canvas>', draw(Infinity)) });
+  assert.deepEqual([settled, busy, ok], [false, ['a requestAnimationFrame callback'], true]);
+});
+
+test('input is real, waits for its element, and reaches far down a tall panel', async () => {
+  const body = '<div style="height: 2000px"></div><button id="far" disabled>Far</button>';
+  const script = `setTimeout(() => (far.disabled = false), 1200); far.onclick = (event) => show(event.isTrusted);`;
+  const steps = [step('click', '#far', undefined, { screenshot: true })];
+  const answer = await render({ html: panel(body, script), viewport: { width: 400, height: 300 }, steps });
+  assert.match(answer.text, /true$/);
+  assert.equal(answer.steps[0].screenshot, 'image 2');
+  assert.deepEqual(answer.images.map(sizeOf), Array(2).fill([400, answer.sizeReports[0].height]));
+});
+
+test('a link that takes the frame away is named', async () => {
+  const answer = await render({
+    html: panel('<a href="https://docs.test/">Docs</a>'),
+    steps: [step('click', 'a')],
+  });
+  assert.match(answer.findings[0].message, /ui\/open-link/);
+});
+
+test('bad arguments are refused by name', async () => {
+  for (const [args, expected] of [
+    [{}, /exactly one of/],
+    [{ html: '', panel: 'a' }, /got html and panel/],
+    [{ html: '', capabilities: { openLink: {} } }, /capabilities.openLink: unknown key/],
+    [{ html: '', hostContext: { theme: 'black' } }, /hostContext: theme/],
+    [{ html: '', hostContext: { styles: { variables: { '--x': '1' } } } }, /--x is not one of/],
+    [{ html: '', csp: { connectDomain: [] } }, /connectDomain/],
+    [{ html: '', mocks: [{ tool: 'a' }] }, /mocks\[0\]: it needs either/],
+    [{ html: '', viewport: { width: 0 } }, /viewport/],
+    [{ html: '', steps: [step('click')] }, /step 1 \(click\): it needs a selector/],
+    [{ html: '', steps: [step('press', undefined, 'Entre')] }, /not a key/],
+    [{ html: '', runner: 'jsdom', mode: 'screenshot' }, /no screenshot/],
+    [{ call: 7 }, /no call 7/],
+  ]) {
+    assert.match(await refusal(args), expected);
+  }
+});
