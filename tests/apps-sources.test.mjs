@@ -8,7 +8,6 @@ import {
   buildTasks,
   EXAMPLES,
   panel,
-  panelOf,
   profilesIn,
   published,
   renderer,
@@ -142,17 +141,18 @@ test('a recorded call gives the panel, its input, its result and its answers, ma
   assert.equal((await render({ call, html })).text, String('Key [redacted]'.length));
 });
 
-test('masking leaves the recorded HTML of published panels whole', async (t) => {
+test('published panels still run when their recording is masked', async (t) => {
   const box = sandbox(t);
+  const { render } = await renderer(box);
   for (const name of ['basic-vanillajs', 'budget-allocator', 'system-monitor', 'threejs'].map(published)) {
     const client = await connect(box, 'v2-legacy', tapped(serverOf(name)));
     const [{ name: tool, _meta }] = await client.listTools();
     await client.sdk.readResource({ uri: _meta.ui.resourceUri });
     await client.callTool(tool);
     await client.close();
-    const [read] = await box.json('calls', 'last', 'method:resources/read');
-    const [{ response }] = await box.json('show', read.id);
-    assert.ok(response.result.contents[0].text === readFileSync(panelOf(name), 'utf8'), name);
+    const [{ id: call }] = await box.json('calls', 'last', 'method:tools/call');
+    const answer = await render({ call, mode: 'dom' });
+    assert.deepEqual([answer.errors, answer.sizeReports.length > 0], [[], true], name);
   }
 });
 

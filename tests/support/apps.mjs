@@ -1,7 +1,7 @@
 // Panels, and a server that renders them.
 
 import assert from 'node:assert/strict';
-import { readdirSync, writeFileSync } from 'node:fs';
+import { cpSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { connect } from './clients.mjs';
@@ -73,11 +73,18 @@ export function confinedBrowser(box) {
   return box.path('confined');
 }
 
+/** Vite builds a project once at a time, so each test has its own copy. */
+export function copyTasks(box) {
+  cpSync(join(EXAMPLES, 'tasks'), box.path('source'), { recursive: true });
+  symlinkSync(join(ROOT, 'node_modules'), box.path('source/node_modules'));
+  return box.path('source');
+}
+
 export async function buildTasks(box) {
   const { code, stderr } = await box.run([
     ...VITE,
     'build',
-    join(EXAMPLES, 'tasks'),
+    copyTasks(box),
     '--outDir',
     box.path('tasks'),
   ]);

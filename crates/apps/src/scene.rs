@@ -89,7 +89,8 @@ impl Scene {
             (None, Some(id)) => {
                 let store =
                     context.service(|| Ok(Store::open(context.home().clone(), context.masker().clone())?))?;
-                tokio::task::spawn_blocking(move || Recorded::load(&store, id)?.into_call()).await??
+                let masker = context.masker().clone();
+                tokio::task::spawn_blocking(move || Recorded::load(&store, id)?.into_call(&masker)).await??
             }
             (None, None) => Call::default(),
         };

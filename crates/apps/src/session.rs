@@ -23,7 +23,7 @@ use crate::step::{self, Deed, Planned};
 use crate::{Asker, Live, Scene};
 
 /// How much longer than it should a stage may take to answer, before its panel counts as stuck.
-const GRACE: Duration = Duration::from_secs(5);
+const GRACE: Duration = Duration::from_secs(8);
 
 pub async fn render(context: &Context, interaction: Interaction, asker: Asker<'_>) -> Result<Report> {
     let steps = step::plan(interaction.steps)?;

@@ -61,7 +61,8 @@ impl Page {
                 "Browser.setDownloadBehavior",
                 json!({ "behavior": "deny", "browserContextId": context.id }),
             );
-            root.call("Target.createTarget", json!({ "url": "", "browserContextId": context.id })).await?
+            root.call("Target.createTarget", json!({ "url": "about:blank", "browserContextId": context.id }))
+                .await?
         };
         let attached = root
             .call("Target.attachToTarget", json!({ "targetId": target["targetId"], "flatten": true }))
@@ -69,9 +70,11 @@ impl Page {
         let (listener, raw_events) = mpsc::unbounded_channel();
         let session = root.attached(attached["sessionId"].as_str().unwrap_or_default(), listener);
         let (loads, events) = Watcher::start(session.clone(), raw_events);
-        session.send("Page.enable", json!({}));
         session.send("Emulation.setFocusEmulationEnabled", json!({ "enabled": true }));
-        Ok((Self { session, loads, context }, events))
+        let page = Self { session, loads, context };
+        // Its process must be up first: a navigation that overtakes it can crash the browser.
+        page.session.call("Page.enable", json!({})).await?;
+        Ok((page, events))
     }
 
     /// For the parts of the protocol that have no method here.

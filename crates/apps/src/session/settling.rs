@@ -12,8 +12,10 @@ use crate::runner::Quiet;
 const CAP: Duration = Duration::from_secs(3);
 /// For a panel that has reached the cap before, and so may never rest.
 const RESTLESS_CAP: Duration = Duration::from_millis(1200);
-/// Waiting on the network or a live server does not count against the cap, up to this.
-const OUTSIDE_CAP: Duration = Duration::from_secs(15);
+/// A long task counts against the cap as one of these, so a slow machine gives the answer of a fast one.
+const SLICE: Duration = Duration::from_millis(200);
+/// In all, with long tasks and the waits for the network or a live server.
+const TOTAL_CAP: Duration = Duration::from_secs(15);
 /// The longest timer that is waited for.
 const HORIZON: Duration = Duration::from_secs(1);
 /// Before a panel is blamed for its handshake, it gets longer timers, and time for work that cannot be seen.
@@ -24,26 +26,29 @@ impl Session<'_> {
     pub(super) async fn settle(&mut self) {
         let stage = self.stage;
         let started = Instant::now();
-        let mut deadline = started + if self.seen.busy.is_empty() { CAP } else { RESTLESS_CAP };
+        let mut allowance = if self.seen.busy.is_empty() { CAP } else { RESTLESS_CAP };
         let mut horizon = HORIZON;
         while self.seen.halt.is_none() {
-            let limit = deadline.saturating_duration_since(Instant::now());
+            let (limit, slice_started) = (allowance.min(SLICE), Instant::now());
             let settling = stage.inspect::<Quiet>("settle", json!([limit.as_millis(), horizon.as_millis()]));
             let Some(quiet) = self.ask(limit, settling).await else { return };
             (self.seen.busy, self.seen.ignored) = (quiet.busy, quiet.ignored);
 
             let is_in_step = (quiet.delivered, quiet.sent) == (self.delivered, self.received);
             let outside = self.outside_work();
-            let waiting_since = Instant::now();
-            if !outside.is_empty() {
-                if started.elapsed() >= OUTSIDE_CAP || !self.await_outside(started + OUTSIDE_CAP).await {
+            allowance = allowance.saturating_sub(slice_started.elapsed().min(SLICE));
+            if !outside.is_empty() && (self.seen.busy.is_empty() || allowance.is_zero()) {
+                if started.elapsed() >= TOTAL_CAP || !self.await_outside(started + TOTAL_CAP).await {
                     return self.seen.busy.extend(outside);
                 }
-                deadline += waiting_since.elapsed();
+                // What has just arrived gets time to be shown.
+                allowance = allowance.max(SLICE);
             } else if !self.seen.busy.is_empty() {
-                return self.end_sizing_trials().await;
+                if allowance.is_zero() || started.elapsed() >= TOTAL_CAP {
+                    return self.end_sizing_trials().await;
+                }
             } else if !is_in_step {
-                if started.elapsed() >= OUTSIDE_CAP {
+                if started.elapsed() >= TOTAL_CAP {
                     return self.seen.busy.push("messages to and from the host".into());
                 }
             } else if self.host.phase != Phase::Ready && !self.seen.was_awaited {

@@ -1,10 +1,12 @@
 //! A tool call that the tap recorded.
 
 use anyhow::{Context, Result, bail, ensure};
+use oriel_mask::Masker;
 use oriel_store::{CallDetail, CallQuery, CallRow, Cursor, Filter, Status, Store};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use super::masked_html::masked_html;
 use super::{Call, Resource, resource_uri};
 use crate::host::{Mock, Outcome, Push, RpcError};
 
@@ -38,11 +40,11 @@ impl Recorded {
         }
     }
 
-    pub(crate) fn into_call(self) -> Result<Call> {
+    pub(crate) fn into_call(self, masker: &Masker) -> Result<Call> {
         let definition = self.definition(self.call.id)?;
         let (answers, tools) = self.neighbours()?;
         Ok(Call {
-            resource: Some(self.resource(definition.as_ref())),
+            resource: Some(self.resource(definition.as_ref(), masker)),
             definition,
             arguments: self.params["arguments"].as_object().cloned().unwrap_or_default(),
             outcome: match self.outcome {
@@ -108,7 +110,7 @@ impl Recorded {
         Ok((answers, tools))
     }
 
-    fn resource(&self, definition: Option<&Value>) -> Result<Resource> {
+    fn resource(&self, definition: Option<&Value>, masker: &Masker) -> Result<Resource> {
         let id = self.call.id;
         let advice = "give the panel too, such as with panelPath";
         let definition =
@@ -121,18 +123,20 @@ impl Recorded {
             |list: &Value| list["resources"].as_array()?.iter().find(|it| it["uri"] == uri).cloned();
         let list =
             self.nearest("method:resources/list", |it| it.result().is_ok_and(|it| entry_in(&it).is_some()))?;
-        Resource::read(uri, &read, list.as_ref().and_then(entry_in).as_ref())
+        let resource = Resource::read(uri, &read, list.as_ref().and_then(entry_in).as_ref())?;
+        Ok(Resource { html: masked_html(&resource.html, masker)?, ..resource })
     }
 
-    /// The result of the nearest such call. Hosts cache a panel, so it may be in another of the server's sessions.
+    /// The unmasked result of the nearest such call. Hosts cache a panel, so it may be in another of the server's sessions.
     fn nearest(&self, method: &str, is_wanted: impl Fn(&Self) -> bool) -> Result<Option<Value>> {
         let terms = [method, "status:ok"];
         let mut rows = self.rows(&terms, Cursor::Before(self.call.id))?;
         rows.extend(self.rows(&terms, Cursor::After(self.call.id))?);
         rows.retain(|row| row.server == self.call.server);
         rows.sort_by_key(|row| (row.session != self.call.session, row.id.abs_diff(self.call.id)));
+        let unmasked = self.store.with_masker(Masker::off());
         for row in rows {
-            let recorded = Self::any(&self.store, row.id)?;
+            let recorded = Self::any(&unmasked, row.id)?;
             if is_wanted(&recorded) {
                 return Ok(recorded.result().ok());
             }
