@@ -7,6 +7,7 @@ mod demo;
 mod export;
 mod frames;
 mod import;
+mod lint;
 mod live_server;
 mod mcp;
 mod open;
@@ -16,6 +17,7 @@ mod proxy;
 mod prune;
 mod reference;
 mod render;
+mod scan;
 mod serve;
 mod sessions;
 mod show;
@@ -70,6 +72,10 @@ pub enum Command {
     Render(Box<render::Render>),
     /// Save a tool's result as a panel's fixture
     CaptureFixture(capture_fixture::CaptureFixture),
+    /// List an Angular project's routes, components, signals, providers, pipes or stores, from source
+    Scan(scan::Scan),
+    /// Check an Angular project's templates, pipes and routes
+    Lint(lint::Lint),
     /// Serve the panel, the API and MCP over HTTP
     Serve(serve::Serve),
     /// Open the panel of the running server, through a new one-time link
@@ -101,6 +107,8 @@ impl Command {
             Self::Prune(command) => command.run(),
             Self::Render(command) => command.run(),
             Self::CaptureFixture(command) => command.run(),
+            Self::Scan(command) => command.run(),
+            Self::Lint(command) => command.run(),
             Self::Open(command) => command.run(),
             Self::Serve(command) => command.run(),
             Self::Mcp(command) => command.run(),

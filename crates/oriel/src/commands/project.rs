@@ -9,7 +9,12 @@ use oriel_tool::{Listing, Options, Registry, Toolbox};
 
 /// A new pane is one more item here.
 pub fn registry() -> Registry {
-    Registry::new([oriel_traffic::tools::pane(), oriel_apps::pane(), oriel_angular_live::pane()])
+    Registry::new([
+        oriel_traffic::tools::pane(),
+        oriel_apps::pane(),
+        oriel_angular_scan::tools::pane(),
+        oriel_angular_live::pane(),
+    ])
 }
 
 #[derive(Clone, Default, clap::Args)]

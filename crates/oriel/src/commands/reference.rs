@@ -18,6 +18,7 @@ impl Reference {
         let registry = registry();
         let files = [
             ("tools.md", registry.reference()),
+            ("rules.md", oriel_angular_scan::lint::reference()),
             ("oriel.config.schema.json", format!("{:#}\n", registry.config_schema())),
         ];
         for (name, text) in files {

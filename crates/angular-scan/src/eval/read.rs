@@ -1,0 +1,196 @@
+//! The questions that the model asks of an expression.
+
+use std::borrow::Cow;
+use std::rc::Rc;
+
+use rustc_hash::FxHashSet;
+use serde_json::{Value as Json, json};
+
+use super::{Api, ClassRef, Evaluator, Record, Term, Value};
+use crate::files::File;
+use crate::syntax::{Expr, Kind, Site};
+
+/// One entry of a list that may nest.
+#[derive(Clone)]
+pub struct Item<'p> {
+    pub term: Term<'p>,
+    pub value: Value<'p>,
+    /// The test that decides at run time whether it is there.
+    pub condition: Option<String>,
+}
+
+impl<'p> Evaluator<'p> {
+    pub fn text(&self, term: &Term<'p>) -> Option<Cow<'p, str>> {
+        if let Value::Text(text) = self.value(term) { Some(text) } else { None }
+    }
+
+    pub fn record(&self, term: &Term<'p>) -> Option<Rc<Record<'p>>> {
+        if let Value::Record(record) = self.value(term) { Some(record) } else { None }
+    }
+
+    pub fn class(&self, term: &Term<'p>) -> Option<ClassRef<'p>> {
+        if let Value::Class(class) = self.value(term) { Some(class) } else { None }
+    }
+
+    pub fn api(&self, term: &Term<'p>) -> Option<Api<'p>> {
+        if let Value::External(api) = self.value(term) { Some(api) } else { None }
+    }
+
+    pub fn text_at(&self, record: &Record<'p>, key: &str) -> Option<String> {
+        self.text(record.get(key)?).map(Cow::into_owned)
+    }
+
+    pub fn flag_at(&self, record: &Record<'p>, key: &str) -> Option<bool> {
+        self.value(record.get(key)?).truth()
+    }
+
+    pub fn record_at(&self, record: &Record<'p>, key: &str) -> Option<Rc<Record<'p>>> {
+        self.record(record.get(key)?)
+    }
+
+    pub fn items_at(&self, record: &Record<'p>, key: &str) -> Vec<Item<'p>> {
+        record.get(key).map(|list| self.items(list)).unwrap_or_default()
+    }
+
+    /// The library function that a call or a decorator names, and its arguments.
+    pub fn called(&self, file: &'p File, expr: &'p Expr) -> Option<(Api<'p>, Vec<Term<'p>>)> {
+        let (callee, arguments) = expr.as_call()?;
+        let api = self.api(&Term::top(file, callee))?;
+        Some((api, arguments.iter().map(|it| Term::top(file, it)).collect()))
+    }
+
+    /// The first argument of one of Angular's decorators, if it is among these.
+    pub fn decorator(&self, file: &'p File, all: &'p [Expr], name: &str) -> Option<Option<Term<'p>>> {
+        let mut calls = all.iter().filter_map(|it| self.called(file, it));
+        calls
+            .find(|(api, _)| api.is("@angular/core", name))
+            .map(|(_, arguments)| arguments.into_iter().next())
+    }
+
+    pub fn owner(&self, file: &'p File, site: &Site) -> Option<ClassRef<'p>> {
+        Some(ClassRef { file, class: &file.module().classes[site.class?] })
+    }
+
+    /// The class, then those that it extends, as far as they are in the project.
+    pub fn lineage(&self, class: ClassRef<'p>) -> Vec<ClassRef<'p>> {
+        let mut lineage = vec![class];
+        while let Some(last) = lineage.last()
+            && let Some(base) = last.class.extends.as_ref().and_then(|base| self.class(&last.term(base)))
+            && lineage.iter().all(|known| known.id() != base.id())
+        {
+            lineage.push(base);
+        }
+        lineage
+    }
+
+    /// The entries of nested lists, from both sides of each open test, without the empty ones.
+    pub fn items(&self, term: &Term<'p>) -> Vec<Item<'p>> {
+        self.items_until(term, &|_| false)
+    }
+
+    /// The same, but a list that `is_whole` picks stays one entry.
+    pub fn items_until(&self, term: &Term<'p>, is_whole: &dyn Fn(&Term<'p>) -> bool) -> Vec<Item<'p>> {
+        let mut items = Vec::new();
+        self.flatten(term, &mut items, &mut Vec::new(), is_whole);
+        items
+    }
+
+    fn flatten(
+        &self,
+        term: &Term<'p>,
+        items: &mut Vec<Item<'p>>,
+        open: &mut Vec<*const Vec<Term<'p>>>,
+        is_whole: &dyn Fn(&Term<'p>) -> bool,
+    ) {
+        let item = |value| Item { term: term.clone(), value, condition: None };
+        let mut add = || match self.value(term) {
+            Value::Undefined | Value::Null | Value::Bool(false) => {}
+            value if is_whole(term) => items.push(item(value)),
+            Value::List(list) if open.contains(&Rc::as_ptr(&list)) => items.push(item(Value::Unknown)),
+            Value::List(list) => {
+                open.push(Rc::as_ptr(&list));
+                list.iter().for_each(|inner| self.flatten(inner, items, open, is_whole));
+                open.pop();
+            }
+            Value::Either(either) => {
+                let [yes, no] = [&either.yes, &either.no].map(|side| {
+                    let mut items = Vec::new();
+                    self.flatten(side, &mut items, open, is_whole);
+                    items
+                });
+                items.extend(merge_sides(&either.test.source(), yes, no));
+            }
+            value => items.push(item(value)),
+        };
+        if self.bounded(&mut add).is_none() {
+            items.push(item(Value::Unknown));
+        }
+    }
+
+    /// What to call a class, token or function in an answer.
+    pub fn label(&self, term: &Term<'p>) -> String {
+        match self.value(term) {
+            Value::Class(class) if class.name() != "default" => class.name().to_owned(),
+            Value::External(api) if !matches!(api.name, "" | "default") => api.full_name(),
+            Value::Text(text) => text.into_owned(),
+            _ => {
+                // A helper's parameter is named by what the caller passed.
+                let outward = |it: &Term<'p>| {
+                    let is_local =
+                        it.scope.frame.is_some() && matches!(it.expr.kind, Kind::Name(_) | Kind::Argument(_));
+                    self.referent(it).filter(|next| {
+                        is_local && (next.scope.frame.is_some() || matches!(it.expr.kind, Kind::Argument(_)))
+                    })
+                };
+                std::iter::successors(Some(term.clone()), outward)
+                    .take(20)
+                    .last()
+                    .map(|it| it.source())
+                    .unwrap_or_default()
+            }
+        }
+    }
+
+    /// As JSON, with `{ "unresolved": source }` for each part that is not a constant.
+    pub fn json(&self, term: &Term<'p>, levels: u32) -> Json {
+        match self.value(term) {
+            Value::Undefined | Value::Null => Json::Null,
+            Value::Bool(value) => value.into(),
+            Value::Number(value) if value.fract() == 0.0 => (value as i64).into(),
+            Value::Number(value) => value.into(),
+            Value::Text(text) => text.into(),
+            Value::List(items) if levels > 0 => {
+                items.iter().map(|item| self.json(item, levels - 1)).collect()
+            }
+            Value::Record(record) if levels > 0 => {
+                let fields = record
+                    .entries()
+                    .into_iter()
+                    .map(|(key, it)| (key.to_string(), self.json(it, levels - 1)));
+                let gaps = record
+                    .gaps
+                    .iter()
+                    .map(|(_, gap)| (format!("...{}", gap.source()), json!({ "unresolved": gap.source() })));
+                fields.chain(gaps).collect()
+            }
+            _ => json!({ "unresolved": term.source() }),
+        }
+    }
+}
+
+/// An entry that both sides have is there whatever the test says.
+fn merge_sides<'p>(test: &str, yes: Vec<Item<'p>>, no: Vec<Item<'p>>) -> Vec<Item<'p>> {
+    let places = |items: &[Item]| items.iter().map(|item| item.term.place()).collect::<FxHashSet<_>>();
+    let (in_yes, in_no) = (places(&yes), places(&no));
+    let under = |test: String, mut item: Item<'p>| {
+        item.condition = Some(
+            item.condition.map_or(test.clone(), |inner| crate::text::one_line(&format!("{test} && {inner}"))),
+        );
+        item
+    };
+    let yes = yes
+        .into_iter()
+        .map(|it| if in_no.contains(&it.term.place()) { it } else { under(test.to_owned(), it) });
+    let no = no.into_iter().filter(|it| !in_yes.contains(&it.term.place()));
+    yes.chain(no.map(|it| under(format!("!({test})"), it))).collect()
+}

@@ -1,0 +1,158 @@
+//! One file, with its text and each reading of it made on first use.
+
+use std::borrow::Cow;
+use std::fs::{self, Metadata};
+use std::io::{self, Read};
+use std::os::unix::fs::MetadataExt;
+use std::sync::OnceLock;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use oxc_span::Span;
+use serde_json::Value;
+
+use crate::paths;
+use crate::syntax::Module;
+use crate::template::{Dialect, Template};
+
+const MAX_BYTES: u64 = 32 << 20;
+
+/// Differs after any write.
+#[derive(PartialEq)]
+pub struct Stamp {
+    inode: u64,
+    size: u64,
+    changed: (i64, i64),
+    modified: (i64, i64),
+}
+
+impl Stamp {
+    fn of(meta: &Metadata) -> Self {
+        Self {
+            inode: meta.ino(),
+            size: meta.size(),
+            changed: (meta.ctime(), meta.ctime_nsec()),
+            modified: (meta.mtime(), meta.mtime_nsec()),
+        }
+    }
+
+    /// `None` for a change so recent that a second one could fall in the same tick of the file system's clock.
+    pub fn settled(meta: &Metadata) -> Option<Self> {
+        let tick = Duration::from_millis(if meta.ctime_nsec() == 0 { 2000 } else { 25 });
+        let changed = Duration::new(meta.ctime().try_into().ok()?, meta.ctime_nsec().try_into().ok()?);
+        (UNIX_EPOCH + changed + tick < SystemTime::now()).then(|| Self::of(meta))
+    }
+
+    pub fn holds_for(&self, path: &str) -> bool {
+        fs::metadata(path).is_ok_and(|meta| Self::of(&meta) == *self)
+    }
+}
+
+pub struct File {
+    pub path: String,
+    content: OnceLock<io::Result<(Option<Stamp>, String)>>,
+    line_starts: OnceLock<Vec<u32>>,
+    module: OnceLock<Box<Module>>,
+    json: OnceLock<Box<Result<Value, String>>>,
+    templates: [OnceLock<Box<Template>>; 2],
+}
+
+impl File {
+    pub fn new(path: String) -> Self {
+        Self {
+            path,
+            content: OnceLock::new(),
+            line_starts: OnceLock::new(),
+            module: OnceLock::new(),
+            json: OnceLock::new(),
+            templates: Default::default(),
+        }
+    }
+
+    pub fn is_script(&self) -> bool {
+        self.path.ends_with(".ts")
+    }
+
+    pub fn folder(&self) -> &str {
+        paths::parent(&self.path)
+    }
+
+    pub fn name(&self) -> &str {
+        paths::name(&self.path)
+    }
+
+    pub fn is_unread(&self) -> bool {
+        self.content.get().is_none()
+    }
+
+    /// Whether the file was read, and still holds what was read.
+    pub fn is_current(&self) -> bool {
+        matches!(self.content.get(), Some(Ok((Some(stamp), _))) if stamp.holds_for(&self.path))
+    }
+
+    /// Empty if the file cannot be read; [`File::problem`] then says why.
+    pub fn text(&self) -> &str {
+        self.content.get_or_init(|| read(&self.path)).as_ref().map_or("", |(_, text)| text)
+    }
+
+    pub fn slice(&self, span: Span) -> &str {
+        self.text().get(span.start as usize..span.end as usize).unwrap_or("")
+    }
+
+    pub fn module(&self) -> &Module {
+        self.module.get_or_init(|| Box::new(Module::parse(self.text())))
+    }
+
+    pub fn template(&self, dialect: Dialect) -> &Template {
+        self.templates[dialect as usize].get_or_init(|| Box::new(Template::parse(self.text(), dialect)))
+    }
+
+    /// Null if the file is not JSON; [`File::problem`] then says why.
+    pub fn json(&self) -> &Value {
+        let parsed = self.json.get_or_init(|| Box::new(crate::parse_json(self.text())));
+        parsed.as_ref().as_ref().unwrap_or(&Value::Null)
+    }
+
+    /// What went wrong in reading or parsing so far, and on which line.
+    pub fn problem(&self) -> Option<(u32, String)> {
+        if let Err(error) = self.content.get()? {
+            return Some((1, format!("cannot be read: {error}")));
+        }
+        if let Some(Err(error)) = self.json.get().map(Box::as_ref) {
+            return Some((1, format!("is not valid JSON: {error}")));
+        }
+        let (offset, error) = self.module.get()?.error.as_ref()?;
+        Some((self.line(*offset), format!("does not parse: {error}")))
+    }
+
+    /// From 1.
+    pub fn line(&self, offset: u32) -> u32 {
+        self.line_starts().partition_point(|&start| start <= offset) as u32
+    }
+
+    /// From 1, in UTF-16 units as editors and SARIF count.
+    pub fn column(&self, offset: u32) -> u32 {
+        let start = self.line_starts()[self.line(offset) as usize - 1];
+        self.slice(Span::new(start, offset)).encode_utf16().count() as u32 + 1
+    }
+
+    fn line_starts(&self) -> &[u32] {
+        self.line_starts.get_or_init(|| {
+            let bytes = self.text().as_bytes();
+            let ends =
+                memchr::memchr2_iter(b'\n', b'\r', bytes).filter(|&at| !bytes[at..].starts_with(b"\r\n"));
+            std::iter::once(0).chain(ends.map(|at| at as u32 + 1)).collect()
+        })
+    }
+}
+
+fn read(path: &str) -> io::Result<(Option<Stamp>, String)> {
+    let file = fs::File::open(path)?;
+    let meta = file.metadata()?;
+    if meta.len() > MAX_BYTES {
+        return Err(io::Error::other(format!("it is larger than {} MiB", MAX_BYTES >> 20)));
+    }
+    let stamp = Stamp::settled(&meta);
+    let mut bytes = Vec::with_capacity(meta.len() as usize);
+    file.take(meta.len()).read_to_end(&mut bytes)?;
+    Ok((stamp, Cow::into_owned(encoding_rs::UTF_8.decode(&bytes).0)))
+}

@@ -1,0 +1,267 @@
+//! Reads routes from objects, and finds the lists of them that providers and NgModules contribute.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Model, Role};
+use crate::eval::{ClassRef, Item, Place, Record, Term, Value};
+use crate::routes::{Component, Guard, GuardKind, Path, Redirect, Resolver, Route, Title, full_path};
+
+const MAX_DEPTH: usize = 100;
+const MAX_ROUTES: usize = 200_000;
+const GUARDS: [(&str, GuardKind); 5] = [
+    ("canMatch", GuardKind::CanMatch),
+    ("canLoad", GuardKind::CanLoad),
+    ("canActivate", GuardKind::CanActivate),
+    ("canActivateChild", GuardKind::CanActivateChild),
+    ("canDeactivate", GuardKind::CanDeactivate),
+];
+
+/// The route lists of one injector, in the order in which the router gets them.
+#[derive(Default)]
+pub struct Contributions<'p> {
+    /// `None` stands for Analog's file routes.
+    pub lists: Vec<(Option<Term<'p>>, Option<String>)>,
+    /// The calls that set up a router.
+    pub routers: Vec<Term<'p>>,
+    pub calls: Vec<Place>,
+    pub binds_inputs: bool,
+    modules: FxHashSet<usize>,
+    depth: usize,
+}
+
+impl<'p> Model<'p> {
+    /// Takes providers, `imports` and app configs alike.
+    pub(super) fn contribute(&self, term: &Term<'p>, found: &mut Contributions<'p>) {
+        self.contribute_items(self.eval.items(term), found);
+    }
+
+    fn contribute_items(&self, items: Vec<Item<'p>>, found: &mut Contributions<'p>) {
+        if found.depth > MAX_DEPTH {
+            return;
+        }
+        found.depth += 1;
+        for item in &items {
+            match &item.value {
+                Value::Class(module) => self.contribute_module(*module, found),
+                Value::Record(record) => {
+                    record.get("ngModule").inspect(|module| self.contribute(module, found));
+                }
+                _ => {}
+            }
+        }
+        // Angular adds the providers of `X.forRoot()` after all the plain modules of the same list.
+        for item in items {
+            match &item.value {
+                Value::Record(record) => self.contribute_record(record, &item, found),
+                Value::Call(call) => self.contribute_call(call, item.condition, found),
+                _ => {}
+            }
+        }
+        found.depth -= 1;
+    }
+
+    pub(super) fn contribute_module(&self, class: ClassRef<'p>, found: &mut Contributions<'p>) {
+        if let Some(module) =
+            found.modules.insert(class.id()).then(|| self.metadata(class, Role::NgModule)).flatten()
+        {
+            let imported = ["imports", "exports"].iter().flat_map(|key| self.eval.items_at(&module, key));
+            self.contribute_items(imported.collect(), found);
+            self.contribute_items(self.eval.items_at(&module, "providers"), found);
+        }
+    }
+
+    fn contribute_record(&self, record: &Record<'p>, item: &Item<'p>, found: &mut Contributions<'p>) {
+        let token = record.get("provide").and_then(|it| self.eval.api(it));
+        if token.is_some_and(|token| token.is("@angular/router", "ROUTES")) {
+            let list =
+                record.get("useValue").cloned().or_else(|| self.eval.result_of(record.get("useFactory")?));
+            found
+                .lists
+                .push((Some(list.unwrap_or_else(|| item.term.with(Value::Unknown))), item.condition.clone()));
+        }
+        record.get("providers").inspect(|providers| self.contribute(providers, found));
+    }
+
+    fn contribute_call(
+        &self,
+        call: &crate::eval::Call<'p>,
+        condition: Option<String>,
+        found: &mut Contributions<'p>,
+    ) {
+        let (api, arguments) = (call.api, &call.arguments);
+        let all = || arguments.iter().flat_map(|it| self.eval.items(it));
+        match (api.module, api.name, api.member) {
+            (
+                "@angular/core",
+                "importProvidersFrom" | "makeEnvironmentProviders" | "mergeApplicationConfig",
+                _,
+            ) => {
+                return self.contribute_items(all().collect(), found);
+            }
+            ("@angular/router", "provideRouter" | "provideRoutes" | "RouterModule", _)
+            | ("@analogjs/router", "withExtraRoutes", _) => {
+                found.lists.extend(arguments.first().map(|list| (Some(list.clone()), condition)));
+            }
+            ("@analogjs/router", "provideFileRouter", _) => {
+                self.contribute_items(all().collect(), found);
+                found.lists.push((None, condition));
+            }
+            _ => return,
+        }
+        found.calls.push(call.site.place());
+        if matches!(api.name, "provideRouter" | "provideFileRouter") || api.member == Some("forRoot") {
+            found.routers.push(call.site.clone());
+            found.binds_inputs |= all().any(|option| match &option.value {
+                Value::Call(feature) => feature.api.name == "withComponentInputBinding",
+                Value::Record(options) => self.eval.flag_at(options, "bindToComponentInputs") == Some(true),
+                _ => false,
+            });
+        }
+    }
+}
+
+pub struct Reader<'m, 'p> {
+    model: &'m Model<'p>,
+    pub binds_inputs: bool,
+    /// The route objects from the root to here, without their children.
+    branch: Vec<(usize, Route)>,
+    count: usize,
+    pub calls: FxHashSet<Place>,
+    /// Each route's providers, with its path.
+    pub providers: Vec<(String, Term<'p>)>,
+    pub lazy_components: FxHashMap<usize, (ClassRef<'p>, Term<'p>)>,
+}
+
+impl<'m, 'p> Reader<'m, 'p> {
+    pub fn new(model: &'m Model<'p>) -> Self {
+        let (branch, calls, providers, lazy_components) = Default::default();
+        Self { model, binds_inputs: false, branch, count: 0, calls, providers, lazy_components }
+    }
+
+    /// A list of routes, or what `loadChildren` returns.
+    pub fn list(&mut self, list: &Term<'p>, condition: Option<&String>) -> Vec<Route> {
+        let mut routes = Vec::new();
+        for item in self.model.eval.items(&self.unwrap_default(list)) {
+            let condition = item.condition.as_ref().or(condition);
+            self.count += 1;
+            let has_room = self.count < MAX_ROUTES && self.branch.len() < MAX_DEPTH;
+            match &item.value {
+                Value::Record(record)
+                    if has_room
+                        && self
+                            .branch
+                            .iter()
+                            .all(|(open, _)| *open != std::rc::Rc::as_ptr(record).addr()) =>
+                {
+                    let route = Route { condition: condition.cloned(), ..self.route(&item.term, record) };
+                    routes.push(self.with_children(route, record));
+                }
+                Value::Class(module)
+                    if has_room && self.model.metadata(*module, Role::NgModule).is_some() =>
+                {
+                    let mut found = Contributions::default();
+                    self.model.contribute_module(*module, &mut found);
+                    self.calls.extend(found.calls);
+                    for (list, own) in found.lists {
+                        routes
+                            .extend(list.iter().flat_map(|list| self.list(list, own.as_ref().or(condition))));
+                    }
+                }
+                _ => routes.push(Route {
+                    path: Path::UnknownRoutes(item.term.source()),
+                    location: Some(self.model.locate(&item.term)),
+                    ..Route::default()
+                }),
+            }
+        }
+        routes
+    }
+
+    fn unwrap_default(&self, term: &Term<'p>) -> Term<'p> {
+        let Value::Namespace(file) = self.model.eval.value(term) else { return term.clone() };
+        self.model.eval.export(file, "default").unwrap_or_else(|| term.clone())
+    }
+
+    fn loaded(&self, loader: &Term<'p>) -> Term<'p> {
+        self.unwrap_default(&self.model.eval.result_of(loader).unwrap_or_else(|| loader.with(Value::Unknown)))
+    }
+
+    fn with_children(&mut self, route: Route, record: &std::rc::Rc<Record<'p>>) -> Route {
+        if let Some(providers) = record.get("providers") {
+            let ancestors: Vec<_> = self.branch.iter().map(|(_, route)| route).collect();
+            self.providers.push((
+                full_path(&ancestors, &route).unwrap_or("an unresolved route".into()),
+                providers.clone(),
+            ));
+        }
+        let list = record.get("children").cloned().or_else(|| Some(self.loaded(record.get("loadChildren")?)));
+        let Some(list) = list else { return route };
+        self.branch.push((std::rc::Rc::as_ptr(record).addr(), route));
+        let children = self.list(&list, None);
+        Route { children, ..self.branch.pop().unwrap_or_default().1 }
+    }
+
+    /// Everything but its children.
+    pub fn route(&mut self, term: &Term<'p>, record: &Record<'p>) -> Route {
+        let eval = &self.model.eval;
+        let field =
+            |key| record.get(key).filter(|it| !matches!(eval.value(it), Value::Undefined | Value::Null));
+        let path = match (record.gap_over("path"), field("matcher"), record.get("path")) {
+            (_, Some(matcher), _) => Path::Matcher(matcher.source()),
+            (Some(gap), ..) => Path::Unknown(format!("...{}", gap.source())),
+            (.., Some(path)) => {
+                eval.text(path).map_or_else(|| Path::Unknown(path.source()), |it| Path::Known(it.into()))
+            }
+            _ => Path::UnknownRoutes(term.source()),
+        };
+        let guards = GUARDS.iter().flat_map(|&(key, kind)| {
+            let guard = move |it: Item<'p>| Guard {
+                kind,
+                name: eval.label(&it.term),
+                is_class: matches!(it.value, Value::Class(_)),
+            };
+            eval.items_at(record, key).into_iter().map(guard)
+        });
+        let resolve = field("resolve").and_then(|it| eval.record(it)).unwrap_or_default();
+        let lazy = field("loadComponent").map(|loader| self.loaded(loader));
+        if let Some((class, loader)) = lazy.as_ref().and_then(|it| eval.class(it)).zip(field("loadComponent"))
+        {
+            self.lazy_components.entry(class.id()).or_insert((class, loader.clone()));
+        }
+        Route {
+            path,
+            matches_fully: field("pathMatch").map(|it| eval.text(it).is_none_or(|it| it == "full")),
+            outlet: field("outlet").map(|it| eval.label(it)),
+            component: field("component").or(lazy.as_ref()).map(|it| self.component(it)),
+            redirect: field("redirectTo").map(|it| {
+                eval.text(it).map_or_else(|| Redirect::Computed(it.source()), |it| Redirect::To(it.into()))
+            }),
+            guards: guards.collect(),
+            resolvers: resolve
+                .entries()
+                .into_iter()
+                .map(|(key, it)| Resolver { key: key.to_string(), name: eval.label(it) })
+                .collect(),
+            title: field("title").map(|it| {
+                eval.text(it).map_or_else(|| Title::Computed(eval.label(it)), |it| Title::Text(it.into()))
+            }),
+            always_runs: eval.text_at(record, "runGuardsAndResolvers").as_deref() == Some("always"),
+            has_lazy_component: lazy.is_some(),
+            has_lazy_children: field("loadChildren").is_some(),
+            unknown_fields: record.gaps.first().map(|(_, gap)| gap.source()),
+            location: Some(self.model.locate(&eval.origin(term))),
+            ..Route::default()
+        }
+    }
+
+    pub fn component(&self, term: &Term<'p>) -> Component {
+        let class = self.model.eval.class(term);
+        let ports =
+            class.filter(|_| self.binds_inputs).map(|class| self.model.ports(class)).unwrap_or_default();
+        Component {
+            name: class.map_or_else(|| self.model.eval.label(term), |class| class.name().into()),
+            location: class.map(|class| self.model.class_location(class)),
+            inputs: ports.into_iter().filter(|port| port.is_input).map(|port| port.name).collect(),
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! Finds each app's router: down from the bootstrap call, or else from the call that sets it up.
+
+use rustc_hash::FxHashSet;
+
+use super::route_config::{Contributions, Reader};
+use super::{Location, Model, Role};
+use crate::eval::{ClassRef, Term};
+use crate::files::File;
+use crate::paths;
+use crate::routes::RouteTree;
+
+pub struct Routing<'p> {
+    pub apps: Vec<RouteTree>,
+    /// The folder of each app.
+    pub(crate) folders: Vec<&'p str>,
+    /// The `forChild` calls that no app reaches.
+    pub unmounted: Vec<Location>,
+    pub(crate) providers: Vec<(String, Term<'p>)>,
+    /// Each with its `loadComponent`.
+    pub(crate) lazy_components: Vec<(ClassRef<'p>, Term<'p>)>,
+}
+
+pub fn is_test_file(file: &File) -> bool {
+    [".test.ts", "_spec.ts", "-spec.ts", ".cy.ts", "/test-setup.ts"]
+        .iter()
+        .any(|end| file.path.ends_with(end))
+}
+
+impl<'p> Model<'p> {
+    pub fn routing(&self) -> &Routing<'p> {
+        self.routing.get_or_init(|| {
+            let (mut reader, mut apps, mut folders) = (Reader::new(self), Vec::new(), Vec::new());
+            let sets_titles = |file: &File| {
+                let mut imports = file.module().imports();
+                imports.any(|(from, name, _)| {
+                    matches!(name, "Title" | "TitleStrategy") && from.starts_with("@angular/")
+                })
+            };
+            let has_other_titles = self.files.scripts().any(sets_titles);
+            for (folder, found) in self.roots() {
+                reader.binds_inputs = found.binds_inputs;
+                reader.calls.extend(found.calls);
+                let mut routes = Vec::new();
+                for (list, condition) in &found.lists {
+                    routes.extend(match list {
+                        Some(list) => reader.list(list, condition.as_ref()),
+                        None => self
+                            .analog_apps()
+                            .iter()
+                            .filter(|app| app.folder == folder)
+                            .flat_map(|app| app.routes(self, &mut reader))
+                            .collect(),
+                    });
+                }
+                let app = paths::below(folder, self.files.root).unwrap_or(paths::name(folder)).into();
+                apps.push(RouteTree { app, routes, binds_inputs: found.binds_inputs, has_other_titles });
+                folders.push(folder);
+            }
+            let for_child =
+                self.calls(|name| name == "RouterModule").filter(|it| it.api.member == Some("forChild"));
+            let unmounted = for_child.filter(|it| !reader.calls.contains(&it.term().place()));
+            let unmounted =
+                unmounted.filter(|it| it.arguments.iter().any(|list| !self.eval.items(list).is_empty()));
+            Routing {
+                apps,
+                folders,
+                unmounted: unmounted.map(|it| self.locate(&it.term())).collect(),
+                providers: reader.providers,
+                lazy_components: reader.lazy_components.into_values().collect(),
+            }
+        })
+    }
+
+    fn roots(&self) -> Vec<(&'p str, Contributions<'p>)> {
+        let from = |file: &'p File, term: Option<&Term<'p>>| {
+            let mut found = Contributions::default();
+            term.inspect(|term| self.contribute(term, &mut found));
+            (self.project_folder(file), found)
+        };
+        let (mut booted, mut bare) = (Vec::new(), Vec::new());
+        for file in self.files.scripts().filter(|file| !is_test_file(file)) {
+            for site in &file.module().calls {
+                let argument = |index: usize| Some(Term::top(file, site.expr.as_call()?.1.get(index)?));
+                match site.api.as_str() {
+                    "bootstrapApplication" => booted.push(from(file, argument(1).as_ref())),
+                    "bootstrapModule" | "createApplication" => booted.push(from(file, argument(0).as_ref())),
+                    "provideRouter" | "provideFileRouter" | "RouterModule" => {
+                        bare.push(Term::top(file, &site.expr))
+                    }
+                    _ => {}
+                }
+            }
+        }
+        // The browser's and the server's entry reach the same router: the fuller one stands for both.
+        booted.sort_by_key(|(_, found)| std::cmp::Reverse(found.lists.len()));
+        let (mut roots, mut seen) = (Vec::new(), FxHashSet::default());
+        let mut offer = |(folder, found): (&'p str, Contributions<'p>), is_booted: bool| {
+            let is_new = |router: &Term| !seen.contains(&(router.place(), is_booted.then_some(folder)));
+            if found.routers.iter().any(is_new) {
+                seen.extend(
+                    found.routers.iter().flat_map(|it| [(it.place(), Some(folder)), (it.place(), None)]),
+                );
+                roots.push((folder, found));
+            }
+        };
+        booted.into_iter().for_each(|root| offer(root, true));
+        for module in self
+            .declarations()
+            .iter()
+            .filter(|it| it.role == Role::NgModule && it.metadata.get("bootstrap").is_some())
+        {
+            offer(
+                from(
+                    module.class.file,
+                    Some(&module.decorator.with(crate::eval::Value::Class(module.class))),
+                ),
+                false,
+            );
+        }
+        for (folder, found) in bare.iter().map(|call| from(call.file(), Some(call))) {
+            if found
+                .lists
+                .iter()
+                .any(|(list, _)| list.as_ref().is_none_or(|list| !self.eval.items(list).is_empty()))
+            {
+                offer((folder, found), false);
+            }
+        }
+        for app in self.analog_apps() {
+            if roots.iter().all(|(folder, _)| *folder != app.folder) {
+                let mut found = Contributions::default();
+                found.lists.push((None, None));
+                roots.push((app.folder, found));
+            }
+        }
+        roots.sort_by_key(|(folder, _)| *folder);
+        roots
+    }
+}

@@ -1,0 +1,68 @@
+//! Every call that makes a signal, an effect, a resource or a signal-based input, output or query.
+
+use serde::Serialize;
+
+use super::{Location, Model};
+use crate::eval::{Api, ClassRef};
+use crate::syntax::SIGNAL_APIS;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct SignalRow<'p> {
+    name: Option<&'p str>,
+    kind: String,
+    class_name: Option<&'p str>,
+    #[serde(flatten)]
+    location: Location,
+}
+
+fn is_signal_api(api: Api) -> bool {
+    let package = match api.name {
+        "toSignal" | "rxResource" | "outputFromObservable" => "@angular/core/rxjs-interop",
+        "httpResource" => "@angular/common/http",
+        _ => "@angular/core",
+    };
+    api.module == package
+        && SIGNAL_APIS.contains(&api.name)
+        && api.member.is_none_or(|form| matches!(form, "required" | "text" | "blob" | "arrayBuffer"))
+}
+
+impl<'p> Model<'p> {
+    pub(crate) fn signal_rows(&self) -> Vec<SignalRow<'p>> {
+        let calls = self.calls(|name| SIGNAL_APIS.contains(&name)).filter(|call| is_signal_api(call.api));
+        let rows = calls.map(|call| SignalRow {
+            name: call.site.holder.as_deref(),
+            kind: call.api.full_name(),
+            class_name: call.class_name().filter(|name| *name != "default"),
+            location: self.locate(&call.term()),
+        });
+        rows.collect()
+    }
+
+    /// The member and the class that declares it.
+    pub(crate) fn inherited(
+        &self,
+        class: ClassRef<'p>,
+        name: &str,
+    ) -> Option<(ClassRef<'p>, &'p crate::syntax::Member)> {
+        self.eval.lineage(class).into_iter().find_map(|class| Some((class, class.member(name)?)))
+    }
+
+    pub(crate) fn is_signal_field(&self, class: ClassRef<'p>, name: &str) -> bool {
+        let Some((class, member)) = self.inherited(class, name) else { return false };
+        member.value.as_ref().is_some_and(|value| {
+            self.eval.called(class.file, value).is_some_and(|(api, _)| is_signal_api(api))
+                || class.file.slice(value.span).ends_with(".asReadonly()")
+        })
+    }
+
+    /// The project's class behind a field that is injected, by `inject()` or as a constructor parameter.
+    pub(crate) fn injected_class(&self, class: ClassRef<'p>, field: &str) -> Option<ClassRef<'p>> {
+        if let Some(parameter) = class.class.parameters.iter().find(|it| it.name == field) {
+            return self.eval.class(&class.term(parameter.type_name.as_ref()?));
+        }
+        let (class, member) = self.inherited(class, field)?;
+        let (api, arguments) = self.eval.called(class.file, member.value.as_ref()?)?;
+        self.eval.class(arguments.first().filter(|_| api.is("@angular/core", "inject"))?)
+    }
+}

@@ -1,0 +1,208 @@
+//! An app's route configuration, wherever it was read from, and what follows from it.
+
+mod matcher;
+mod rows;
+mod url;
+
+use serde::Serialize;
+
+pub use self::matcher::{Outcome, Prediction};
+pub use self::rows::RouteRow;
+pub use self::url::path_of;
+use crate::Location;
+
+#[derive(Debug, Clone, Default)]
+pub struct RouteTree {
+    pub app: String,
+    pub routes: Vec<Route>,
+    /// Whether `withComponentInputBinding` is on.
+    pub binds_inputs: bool,
+    /// Whether titles are set another way too, so that a route needs none.
+    pub has_other_titles: bool,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Route {
+    pub path: Path,
+    /// `pathMatch`, if it is given.
+    pub matches_fully: Option<bool>,
+    pub outlet: Option<String>,
+    pub component: Option<Component>,
+    pub redirect: Option<Redirect>,
+    pub guards: Vec<Guard>,
+    pub resolvers: Vec<Resolver>,
+    pub title: Option<Title>,
+    /// `runGuardsAndResolvers: 'always'`.
+    pub always_runs: bool,
+    pub has_lazy_component: bool,
+    pub has_lazy_children: bool,
+    pub children: Vec<Route>,
+    /// The test that decides at run time whether the route is there.
+    pub condition: Option<String>,
+    /// A spread whose fields are not known.
+    pub unknown_fields: Option<String>,
+    /// Whether it is made from a file's name. Its fields then sit on an empty-path child.
+    pub is_file_route: bool,
+    pub location: Option<Location>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Path {
+    Known(String),
+    /// With the function's source.
+    Matcher(String),
+    /// With its expression.
+    Unknown(String),
+    /// Any number of routes that could not be read, with their expression.
+    UnknownRoutes(String),
+}
+
+impl Default for Path {
+    fn default() -> Self {
+        Self::Known(String::new())
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Component {
+    pub name: String,
+    pub location: Option<Location>,
+    /// Filled in when the app binds inputs.
+    pub inputs: Vec<String>,
+}
+
+#[derive(Debug, Clone)]
+pub enum Redirect {
+    To(String),
+    /// With its expression.
+    Computed(String),
+}
+
+#[derive(Debug, Clone)]
+pub enum Title {
+    Text(String),
+    Computed(String),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum GuardKind {
+    CanMatch,
+    CanLoad,
+    CanActivate,
+    CanActivateChild,
+    CanDeactivate,
+}
+
+#[derive(Debug, Clone)]
+pub struct Guard {
+    pub kind: GuardKind,
+    pub name: String,
+    pub is_class: bool,
+}
+
+#[derive(Debug, Clone)]
+pub struct Resolver {
+    pub key: String,
+    pub name: String,
+}
+
+/// A route where it is mounted.
+pub struct Entry<'t> {
+    pub route: &'t Route,
+    pub full_path: Option<String>,
+    /// From the root down.
+    pub ancestors: Vec<&'t Route>,
+    /// The routes of the same list that come before it.
+    pub earlier: &'t [Route],
+    pub later: &'t [Route],
+}
+
+impl Route {
+    pub fn known_path(&self) -> Option<&str> {
+        if let Path::Known(path) = &self.path { Some(path) } else { None }
+    }
+
+    pub fn outlet_name(&self) -> &str {
+        self.outlet.as_deref().unwrap_or(url::PRIMARY)
+    }
+
+    pub fn guard(&self, kind: GuardKind) -> Option<&Guard> {
+        self.guards.iter().find(|guard| guard.kind == kind)
+    }
+
+    /// Whether something that only running can tell may keep it from matching.
+    pub fn may_step_aside(&self) -> bool {
+        self.guard(GuardKind::CanMatch).is_some() || self.condition.is_some() || self.unknown_fields.is_some()
+    }
+}
+
+impl Entry<'_> {
+    /// Whether it shows a component in the primary outlet, with no route below.
+    pub fn is_page(&self) -> bool {
+        self.route.component.is_some()
+            && self.route.children.is_empty()
+            && self.ancestors.iter().chain([&self.route]).all(|route| route.outlet_name() == url::PRIMARY)
+    }
+
+    /// The path of an earlier sibling that takes this route's URLs for certain. `covers` compares two segments.
+    pub fn shadowed_by(&self, covers: impl Fn(&str, &str) -> bool) -> Option<&str> {
+        let own = self.route.known_path().filter(|_| !self.route.is_file_route)?;
+        let takes_all = |it: &&Route| {
+            let is_relative = matches!(&it.redirect, Some(Redirect::To(to)) if !to.starts_with('/'));
+            it.outlet == self.route.outlet
+                && it.children.is_empty()
+                && !it.may_step_aside()
+                && !(is_relative && self.route.redirect.is_none() && it.known_path() != Some(own))
+        };
+        self.earlier.iter().filter(takes_all).filter_map(Route::known_path).find(|path| {
+            path.split('/').zip(own.split('/')).all(|(a, b)| covers(a, b))
+                && path.split('/').count() == own.split('/').count()
+        })
+    }
+
+    /// Its full path, or its own as written.
+    pub fn label(&self) -> &str {
+        let (Path::Known(own) | Path::Matcher(own) | Path::Unknown(own) | Path::UnknownRoutes(own)) =
+            &self.route.path;
+        self.full_path.as_deref().unwrap_or(own)
+    }
+}
+
+impl RouteTree {
+    /// Depth first, in match order.
+    pub fn entries(&self) -> Vec<Entry<'_>> {
+        let mut entries = Vec::new();
+        add_entries(&self.routes, &mut Vec::new(), &mut entries);
+        entries
+    }
+}
+
+fn add_entries<'t>(routes: &'t [Route], ancestors: &mut Vec<&'t Route>, entries: &mut Vec<Entry<'t>>) {
+    for (index, route) in routes.iter().enumerate() {
+        let (full_path, earlier, later) =
+            (full_path(ancestors, route), &routes[..index], &routes[index + 1..]);
+        entries.push(Entry { route, full_path, ancestors: ancestors.clone(), earlier, later });
+        ancestors.push(route);
+        add_entries(&route.children, ancestors, entries);
+        ancestors.pop();
+    }
+}
+
+/// Such as `/mail/(side:new)`. `None` if a part is not known.
+pub fn full_path(ancestors: &[&Route], route: &Route) -> Option<String> {
+    let (mut full, mut outlet, mut open) = (String::new(), None, 0);
+    for route in ancestors.iter().chain([&route]) {
+        let path = route.known_path()?;
+        outlet = Some(route.outlet_name()).filter(|name| *name != url::PRIMARY).or(outlet);
+        if !path.is_empty() {
+            full.push('/');
+            if let Some(outlet) = outlet.take() {
+                full.extend(["(", outlet, ":"]);
+                open += 1;
+            }
+            full.push_str(path);
+        }
+    }
+    Some(if full.is_empty() { "/".into() } else { full + &")".repeat(open) })
+}

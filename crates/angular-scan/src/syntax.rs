@@ -1,0 +1,236 @@
+//! What is kept of a script: small owned facts, and the expressions that a constant can be made of.
+
+mod blocks;
+mod facts;
+mod lower;
+mod module;
+
+use std::sync::{Arc, Mutex};
+
+pub use compact_str::CompactString as Name;
+use oxc_span::Span;
+
+use crate::template::Template;
+
+#[derive(Default)]
+pub struct Module {
+    /// Every module that an import or a re-export names.
+    pub requests: Vec<Name>,
+    /// Top-level names, imports among them, sorted.
+    pub bindings: Vec<Binding>,
+    /// Sorted.
+    pub exports: Vec<(Name, Expr)>,
+    /// The requests of `export *`.
+    pub stars: Vec<u32>,
+    /// In source order.
+    pub classes: Vec<Class>,
+    pub calls: Vec<Site>,
+    /// The values of `providers` properties outside decorators.
+    pub provider_lists: Vec<Site>,
+    pub error: Option<(u32, String)>,
+}
+
+#[derive(Clone)]
+pub struct Binding {
+    pub name: Name,
+    pub value: Expr,
+    /// Later assignments and pushes. In each, the name stands for the value so far.
+    pub changes: Vec<Expr>,
+}
+
+/// A function's parameters and locals, sorted, and what it returns.
+#[derive(Clone)]
+pub struct Block {
+    pub bindings: Vec<Binding>,
+    pub result: Expr,
+}
+
+#[derive(Clone)]
+pub struct Expr {
+    pub span: Span,
+    pub kind: Kind,
+}
+
+#[derive(Clone)]
+pub enum Kind {
+    /// Anything that only running the program can tell.
+    Opaque,
+    Undefined,
+    Null,
+    Bool(bool),
+    Number(f64),
+    Text(Name),
+    Name(Name),
+    /// A request's export; the empty name is the whole namespace.
+    Imported(u32, Name),
+    DynamicImport(Box<Expr>),
+    Argument(usize),
+    ArgumentsFrom(usize),
+    Concat(Box<[Expr]>),
+    Array(Box<[Expr]>),
+    /// A property without a key is a spread.
+    Object(Box<[(Option<Expr>, Expr)]>),
+    Spread(Box<Expr>),
+    Member(Box<[Expr; 2]>),
+    /// The callee, then the arguments.
+    Call(Box<[Expr]>),
+    New(Box<[Expr]>),
+    Binary(Operator, Box<[Expr; 2]>),
+    Not(Box<Expr>),
+    Conditional(Box<[Expr; 3]>),
+    Function(Box<Block>),
+    /// A block that is evaluated in place.
+    Scoped(Box<Block>),
+    /// The class that starts where this expression does.
+    Class,
+    /// A value after a change that is not followed, such as `splice`.
+    Mutated(Box<Expr>),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Operator {
+    Add,
+    And,
+    Or,
+    Nullish,
+    /// A parameter's or a pattern's default.
+    Default,
+    Equal,
+    Unequal,
+}
+
+pub struct Class {
+    pub name: Name,
+    pub span: Span,
+    pub decorators: Vec<Expr>,
+    pub extends: Option<Expr>,
+    pub implements: Vec<Expr>,
+    pub members: Vec<Member>,
+    pub parameters: Vec<Parameter>,
+    /// The calls without arguments on `this` in a method named `transform`: `this.a()` and `this.a.b()`.
+    pub transform_calls: Vec<(Span, Name, Option<Name>)>,
+    /// The last parse of its inline template, whose text may come from other files.
+    pub inline_template: Mutex<Option<Arc<Template>>>,
+}
+
+pub struct Member {
+    pub name: Name,
+    pub is_static: bool,
+    pub is_method: bool,
+    pub decorators: Vec<Expr>,
+    pub value: Option<Expr>,
+}
+
+/// Of a constructor.
+pub struct Parameter {
+    pub name: Name,
+    pub span: Span,
+    pub type_name: Option<Expr>,
+    pub decorators: Vec<Expr>,
+}
+
+/// An expression of interest, wherever in the file it stands.
+pub struct Site {
+    pub expr: Expr,
+    /// The name under which a call's function was imported.
+    pub api: Name,
+    /// The variable or property that it is assigned to.
+    pub holder: Option<Name>,
+    /// The class member or top-level name that it is part of.
+    pub within: Option<Name>,
+    /// An index into the module's classes.
+    pub class: Option<usize>,
+}
+
+impl Module {
+    pub fn binding(&self, name: &str) -> Option<&Binding> {
+        find_binding(&self.bindings, name)
+    }
+
+    pub fn export(&self, name: &str) -> Option<&Expr> {
+        let found = self.exports.binary_search_by(|(exported, _)| exported.as_str().cmp(name));
+        Some(&self.exports[found.ok()?].1)
+    }
+
+    /// Each import's specifier and exported name.
+    pub fn imports(&self) -> impl Iterator<Item = (&str, &str, &Expr)> {
+        self.bindings.iter().filter_map(|binding| match &binding.value.kind {
+            Kind::Imported(request, name) => {
+                Some((self.requests[*request as usize].as_str(), name.as_str(), &binding.value))
+            }
+            _ => None,
+        })
+    }
+
+    pub fn imports_from(&self, prefix: &str) -> bool {
+        self.requests.iter().any(|request| request.starts_with(prefix))
+    }
+}
+
+pub fn find_binding<'a>(bindings: &'a [Binding], name: &str) -> Option<&'a Binding> {
+    Some(&bindings[bindings.binary_search_by(|binding| binding.name.as_str().cmp(name)).ok()?])
+}
+
+impl Expr {
+    fn new(span: Span, kind: Kind) -> Self {
+        Self { span, kind }
+    }
+
+    fn opaque(span: Span) -> Self {
+        Self::new(span, Kind::Opaque)
+    }
+
+    fn text(span: Span, text: &str) -> Self {
+        Self::new(span, Kind::Text(text.into()))
+    }
+
+    fn name(span: Span, name: &str) -> Self {
+        Self::new(span, Kind::Name(name.into()))
+    }
+
+    fn member(span: Span, object: Self, key: Self) -> Self {
+        Self::new(span, Kind::Member(Box::new([object, key])))
+    }
+
+    fn spread(self) -> Self {
+        Self::new(self.span, Kind::Spread(Box::new(self)))
+    }
+
+    fn conditional(test: Self, yes: Self, no: Self) -> Self {
+        Self::new(test.span, Kind::Conditional(Box::new([test, yes, no])))
+    }
+
+    /// The callee and arguments of a call or a `new`.
+    pub fn as_call(&self) -> Option<(&Self, &[Self])> {
+        match &self.kind {
+            Kind::Call(parts) | Kind::New(parts) => parts.split_first(),
+            _ => None,
+        }
+    }
+}
+
+pub const SIGNAL_APIS: &[&str] = &[
+    "signal",
+    "computed",
+    "linkedSignal",
+    "effect",
+    "afterRenderEffect",
+    "resource",
+    "input",
+    "model",
+    "output",
+    "viewChild",
+    "viewChildren",
+    "contentChild",
+    "contentChildren",
+    "toSignal",
+    "rxResource",
+    "outputFromObservable",
+    "httpResource",
+];
+
+/// Packages that are known by name, even where a tsconfig maps them to source.
+pub fn is_framework(specifier: &str) -> bool {
+    ["@angular/", "@ngrx/", "@analogjs/", "rxjs/"].iter().any(|scope| specifier.starts_with(scope))
+        || specifier == "rxjs"
+}

@@ -1,0 +1,317 @@
+//! One pass over a whole script, for its classes and for the calls that matter wherever they stand.
+
+use std::cell::Cell;
+
+use oxc_ast::ast::{self, ClassElement, Expression};
+use oxc_ast_visit::{VisitJs, walk_js};
+use oxc_span::{GetSpan, Span};
+use oxc_syntax::scope::{ScopeFlags, ScopeId};
+
+use super::blocks::{Change, MUTATORS};
+use super::lower::{Lower, key_name, root_name};
+use super::{Class, Expr, Kind, Member, Module, Name, Parameter, SIGNAL_APIS, Site};
+
+const MAX_DEPTH: u32 = 10_000;
+
+/// Besides these, every call into NgRx and Analog is kept.
+const KEPT_APIS: &[&str] = &[
+    "inject",
+    "InjectionToken",
+    "RouterModule",
+    "provideRouter",
+    "bootstrapApplication",
+    "createApplication",
+    "withRoutes",
+    "provideServerRouting",
+    "provideServerRoutesConfig",
+];
+
+/// Fills in the module's classes and sites. Returns the changes that functions make to top-level variables.
+pub fn collect(program: &ast::Program, module: &mut Module) -> Vec<Change> {
+    let mut facts = Facts {
+        module,
+        locals: Vec::new(),
+        scopes: Vec::new(),
+        mentions: Vec::new(),
+        holder: None,
+        within: None,
+        class: None,
+        depth: 0,
+        functions: 0,
+        in_decorator: false,
+    };
+    facts.visit_statements(&program.body);
+    let mut changes = Vec::new();
+    for (_, mention) in facts.mentions {
+        match mention {
+            Mention::Call(site) => facts.module.calls.push(site),
+            Mention::Change(change) => changes.push(change),
+        }
+    }
+    changes
+}
+
+/// A use of a top-level name, unless an enclosing scope turns out to declare that name.
+enum Mention {
+    Call(Site),
+    Change(Change),
+}
+
+struct Facts<'a, 'm> {
+    module: &'m mut Module,
+    locals: Vec<&'a str>,
+    /// How many locals and mentions there were when each open scope began.
+    scopes: Vec<(usize, usize)>,
+    mentions: Vec<(&'a str, Mention)>,
+    /// The latest value to be given a name.
+    holder: Option<(Span, Name)>,
+    within: Option<Name>,
+    class: Option<usize>,
+    depth: u32,
+    functions: u32,
+    in_decorator: bool,
+}
+
+impl<'a> Facts<'a, '_> {
+    fn hold(&mut self, value: &Expression, name: impl FnOnce() -> Option<Name>) {
+        let value = value.get_inner_expression();
+        if matches!(value, Expression::CallExpression(_) | Expression::NewExpression(_)) {
+            self.holder = name().map(|name| (value.span(), name));
+        }
+    }
+
+    fn site(&self, expr: Expr, api: &str) -> Site {
+        let holder =
+            self.holder.as_ref().filter(|(span, _)| *span == expr.span).map(|(_, name)| name.clone());
+        Site { expr, api: api.into(), holder, within: self.within.clone(), class: self.class }
+    }
+
+    fn note_call(
+        &mut self,
+        span: Span,
+        callee: &Expression<'a>,
+        arguments: &[ast::Argument<'a>],
+    ) -> Option<()> {
+        let callee = callee.get_inner_expression();
+        let member = callee.as_member_expression();
+        let method = member.and_then(|it| it.static_property_name());
+        let (local, api) = if method == Some("bootstrapModule") {
+            ("", "bootstrapModule")
+        } else {
+            let (local, _) = root_name(callee)?;
+            if method.is_some_and(|method| MUTATORS.contains(&method)) {
+                return self.note_change(local, span);
+            }
+            let Kind::Imported(request, name) = &self.module.binding(local)?.value.kind else { return None };
+            let through_namespace = || member?.object().get_member_expr().or(member)?.static_property_name();
+            let api = if name.is_empty() { through_namespace()? } else { name };
+            let package = &self.module.requests[*request as usize];
+            let is_kept = package.starts_with("@ngrx/") || package.starts_with("@analogjs/");
+            (is_kept || KEPT_APIS.contains(&api) || SIGNAL_APIS.contains(&api)).then_some((local, api))?
+        };
+        let arguments = if SIGNAL_APIS.contains(&api) { &[] } else { arguments };
+        let lower = Lower::new(&self.locals);
+        let site = self.site(Expr::new(span, Kind::Call(lower.call(callee, arguments))), api);
+        self.mentions.push((local, Mention::Call(site)));
+        Some(())
+    }
+
+    fn note_change(&mut self, name: &'a str, span: Span) -> Option<()> {
+        let binding = self.module.binding(name).filter(|_| self.functions > 0)?;
+        let is_followed = binding.changes.iter().any(|change| change.span.contains_inclusive(span));
+        if !is_followed && !matches!(binding.value.kind, Kind::Imported(..) | Kind::Class) {
+            self.mentions.push((name, Mention::Change(Change::unknown(name, span))));
+        }
+        Some(())
+    }
+
+    fn note_transform_call(&mut self, call: &ast::CallExpression) -> Option<()> {
+        let member = call.callee.get_member_expr()?;
+        let name = |it: &ast::MemberExpression| match it {
+            ast::MemberExpression::PrivateFieldExpression(it) => {
+                Some(Name::from(format!("#{}", it.field.name)))
+            }
+            _ => it.static_property_name().map(Name::from),
+        };
+        let is_on_this = |it: &ast::MemberExpression| matches!(it.object(), Expression::ThisExpression(_));
+        let (field, method) = match member.object().get_member_expr() {
+            _ if is_on_this(member) => (name(member)?, None),
+            Some(field) if is_on_this(field) => (name(field)?, name(member)),
+            _ => return None,
+        };
+        self.module.classes[self.class?].transform_calls.push((call.span, field, method));
+        Some(())
+    }
+
+    fn class_of(&self, node: &ast::Class) -> Class {
+        let (lower, shallow) = (Lower::new(&self.locals), Lower::new(&self.locals).without_functions());
+        let (mut members, mut parameters) = (Vec::new(), Vec::new());
+        for element in &node.body.body {
+            let (decorators, value, is_method) = match element {
+                ClassElement::MethodDefinition(it) if it.kind.is_constructor() => {
+                    parameters = it.value.params.items.iter().map(|it| parameter_of(it, &lower)).collect();
+                    continue;
+                }
+                ClassElement::MethodDefinition(it) => {
+                    let is_method = it.kind.is_method();
+                    (&it.decorators, (it.r#static && is_method).then(|| lower.function(&it.value)), is_method)
+                }
+                ClassElement::PropertyDefinition(it) => {
+                    let lower = if it.r#static { &lower } else { &shallow };
+                    (&it.decorators, it.value.as_ref().map(|it| lower.expr(it)), false)
+                }
+                ClassElement::AccessorProperty(it) => (&it.decorators, None, false),
+                _ => continue,
+            };
+            let Some(name) = element.property_key().and_then(key_name) else { continue };
+            let (decorators, is_static) = (shallow.decorators(decorators), element.r#static());
+            members.push(Member { name, is_static, is_method, decorators, value });
+        }
+        Class {
+            name: node.id.as_ref().map_or("default", |id| id.name.as_str()).into(),
+            span: node.span,
+            decorators: lower.decorators(&node.decorators),
+            extends: node.heritage.as_ref().map(|it| lower.expr(&it.expression)),
+            implements: node.implements.iter().map(|it| lower.type_name(&it.expression)).collect(),
+            members,
+            parameters,
+            transform_calls: Vec::new(),
+            inline_template: Default::default(),
+        }
+    }
+
+    fn within(&mut self, name: Option<Name>, visit: impl FnOnce(&mut Self)) {
+        let outer = std::mem::replace(&mut self.within, name);
+        visit(self);
+        self.within = outer;
+    }
+}
+
+fn parameter_of(node: &ast::FormalParameter, lower: &Lower) -> Parameter {
+    let types = match node.type_annotation.as_ref().map(|it| &it.type_annotation) {
+        Some(ast::TSType::TSUnionType(union)) => union.types.as_slice(),
+        other => other.map(std::slice::from_ref).unwrap_or_default(),
+    };
+    let type_name = types.iter().find_map(|it| match it {
+        ast::TSType::TSTypeReference(it) => Some(lower.type_name(&it.type_name)),
+        _ => None,
+    });
+    let name = node.pattern.get_identifier_name().map(|name| name.as_str().into()).unwrap_or_default();
+    Parameter { name, span: node.span, type_name, decorators: lower.decorators(&node.decorators) }
+}
+
+impl<'a> VisitJs<'a> for Facts<'a, '_> {
+    fn enter_scope(&mut self, _: ScopeFlags, _: &Cell<Option<ScopeId>>) {
+        self.scopes.push((self.locals.len(), self.mentions.len()));
+    }
+
+    fn leave_scope(&mut self) {
+        let Some((locals, mentions)) = self.scopes.pop() else { return };
+        let declared = &self.locals[locals..];
+        if !declared.is_empty() {
+            self.mentions.extract_if(mentions.., |(name, _)| declared.contains(name)).for_each(drop);
+        }
+        self.locals.truncate(locals);
+    }
+
+    fn visit_binding_identifier(&mut self, it: &ast::BindingIdentifier<'a>) {
+        if !self.scopes.is_empty() {
+            self.locals.push(it.name.as_str());
+        }
+    }
+
+    fn visit_import_declaration(&mut self, _: &ast::ImportDeclaration<'a>) {}
+
+    fn visit_expression(&mut self, it: &Expression<'a>) {
+        self.depth += 1;
+        if self.depth < MAX_DEPTH {
+            walk_js::walk_expression(self, it);
+        }
+        self.depth -= 1;
+    }
+
+    fn visit_function(&mut self, it: &ast::Function<'a>, flags: ScopeFlags) {
+        let declared = it.id.as_ref().filter(|_| it.is_declaration());
+        declared.inspect(|id| self.visit_binding_identifier(id));
+        let name = self.within.clone().or_else(|| declared.map(|id| id.name.as_str().into()));
+        self.functions += 1;
+        self.within(name, |facts| walk_js::walk_function(facts, it, flags));
+        self.functions -= 1;
+    }
+
+    fn visit_arrow_function_expression(&mut self, it: &ast::ArrowFunctionExpression<'a>) {
+        self.functions += 1;
+        walk_js::walk_arrow_function_expression(self, it);
+        self.functions -= 1;
+    }
+
+    fn visit_class(&mut self, it: &ast::Class<'a>) {
+        let class = self.class_of(it);
+        let outer = self.class.replace(self.module.classes.len());
+        self.module.classes.push(class);
+        self.in_decorator = true;
+        self.visit_decorators(&it.decorators);
+        self.in_decorator = false;
+        it.heritage.iter().for_each(|heritage| self.visit_expression(&heritage.expression));
+        for element in &it.body.body {
+            let name = element.property_key().and_then(key_name);
+            if let ClassElement::PropertyDefinition(property) = element {
+                property.value.iter().for_each(|value| self.hold(value, || name.clone()));
+            }
+            self.within(name, |facts| facts.visit_class_element(element));
+        }
+        self.class = outer;
+    }
+
+    fn visit_variable_declarator(&mut self, it: &ast::VariableDeclarator<'a>) {
+        let name = || it.id.get_identifier_name().map(|name| Name::from(name.as_str()));
+        it.init.iter().for_each(|value| self.hold(value, name));
+        let within = self.within.clone().or_else(name);
+        self.within(within, |facts| walk_js::walk_variable_declarator(facts, it));
+    }
+
+    fn visit_formal_parameter(&mut self, it: &ast::FormalParameter<'a>) {
+        let name = || it.pattern.get_identifier_name().map(|name| Name::from(name.as_str()));
+        it.initializer.iter().for_each(|value| self.hold(value, name));
+        walk_js::walk_formal_parameter(self, it);
+    }
+
+    fn visit_object_property(&mut self, it: &ast::ObjectProperty<'a>) {
+        self.hold(&it.value, || key_name(&it.key));
+        if !self.in_decorator && it.key.is_specific_static_name("providers") {
+            let site = self.site(Lower::new(&self.locals).expr(&it.value), "");
+            self.module.provider_lists.push(site);
+        }
+        walk_js::walk_object_property(self, it);
+    }
+
+    fn visit_assignment_expression(&mut self, it: &ast::AssignmentExpression<'a>) {
+        match &it.left {
+            ast::AssignmentTarget::AssignmentTargetIdentifier(target) => {
+                self.note_change(target.name.as_str(), it.span);
+                self.hold(&it.right, || Some(target.name.as_str().into()));
+            }
+            ast::AssignmentTarget::StaticMemberExpression(target) => {
+                self.hold(&it.right, || Some(target.property.name.as_str().into()));
+            }
+            ast::AssignmentTarget::PrivateFieldExpression(target) => {
+                self.hold(&it.right, || Some(format!("#{}", target.field.name).into()));
+            }
+            _ => {}
+        }
+        walk_js::walk_assignment_expression(self, it);
+    }
+
+    fn visit_call_expression(&mut self, it: &ast::CallExpression<'a>) {
+        self.note_call(it.span, &it.callee, &it.arguments);
+        if it.arguments.is_empty() && self.within.as_deref() == Some("transform") {
+            self.note_transform_call(it);
+        }
+        walk_js::walk_call_expression(self, it);
+    }
+
+    fn visit_new_expression(&mut self, it: &ast::NewExpression<'a>) {
+        self.note_call(it.span, &it.callee, &it.arguments);
+        walk_js::walk_new_expression(self, it);
+    }
+}

@@ -1,0 +1,140 @@
+//! Parses a script and reads its top level.
+
+use std::cell::RefCell;
+
+use oxc_allocator::Allocator;
+use oxc_ast::ast::{self, ExportDefaultDeclarationKind, ImportDeclarationSpecifier, Statement};
+use oxc_parser::{ParseOptions, Parser};
+use oxc_span::{GetSpan, SourceType};
+
+use super::blocks::{bind, settle};
+use super::lower::Lower;
+use super::{Expr, Kind, Module, facts};
+
+/// The parser recurses, so nesting is bounded by the stack that it is given.
+const MAX_NESTING: usize = 10_000;
+
+thread_local! {
+    static ARENA: RefCell<Allocator> = RefCell::default();
+}
+
+impl Module {
+    pub fn parse(text: &str) -> Self {
+        if let Some(offset) = too_deep_at(text) {
+            let error = format!("brackets nest more than {MAX_NESTING} deep");
+            return Self { error: Some((offset as u32, error)), ..Self::default() };
+        }
+        ARENA.with_borrow_mut(|arena| {
+            arena.reset();
+            let options = ParseOptions {
+                preserve_parens: false,
+                enable_ident_hashes: false,
+                ..ParseOptions::default()
+            };
+            let parsed =
+                Parser::new(arena, text, SourceType::ts().with_module(true)).with_options(options).parse();
+            let error = parsed.diagnostics.iter().next().map(|error| {
+                let offset = error.labels.iter().next().map_or(0, |label| label.offset());
+                (offset, error.message.to_string())
+            });
+            let mut module = Self { error, ..Self::default() };
+            module.read(&parsed.program);
+            module
+        })
+    }
+
+    fn read(&mut self, program: &ast::Program) {
+        let lower = Lower::new(&[]);
+        let mut changes = Vec::new();
+        for statement in &program.body {
+            match statement.as_declaration() {
+                Some(declaration) => lower.declaration(declaration, &mut self.bindings),
+                None if statement.is_module_declaration() => self.import_or_export(statement, &lower),
+                None => changes.extend(lower.changes(statement)),
+            }
+        }
+        settle(&mut self.bindings, changes);
+        self.exports.sort_by(|a, b| a.0.cmp(&b.0));
+        let changes = facts::collect(program, self);
+        settle(&mut self.bindings, changes);
+    }
+
+    fn request(&mut self, source: &ast::StringLiteral) -> u32 {
+        self.requests.push(source.value.as_str().into());
+        self.requests.len() as u32 - 1
+    }
+
+    fn import_or_export(&mut self, statement: &Statement, lower: &Lower) {
+        match statement {
+            Statement::ImportDeclaration(it) => {
+                let request = self.request(&it.source);
+                for specifier in it.specifiers.iter().flatten() {
+                    let name = match specifier {
+                        ImportDeclarationSpecifier::ImportSpecifier(it) => it.imported.name().as_str(),
+                        ImportDeclarationSpecifier::ImportDefaultSpecifier(_) => "default",
+                        ImportDeclarationSpecifier::ImportNamespaceSpecifier(_) => "",
+                    };
+                    let value = Expr::new(specifier.span(), Kind::Imported(request, name.into()));
+                    self.bindings.push(bind(&specifier.local().name, value));
+                }
+            }
+            Statement::ExportDeclaration(it) => {
+                let before = self.bindings.len();
+                lower.declaration(&it.declaration, &mut self.bindings);
+                let added = self.bindings[before..].iter();
+                self.exports.extend(added.map(|it| (it.name.clone(), Expr::name(it.value.span, &it.name))));
+            }
+            Statement::ExportNamedDeclaration(it) => {
+                for it in &it.specifiers {
+                    self.exports
+                        .push((it.exported.name().as_str().into(), Expr::name(it.span, &it.local.name())));
+                }
+            }
+            Statement::ExportFromDeclaration(it) => {
+                let request = self.request(&it.source);
+                for it in &it.specifiers {
+                    let value = Expr::new(it.span, Kind::Imported(request, it.local.name().as_str().into()));
+                    self.exports.push((it.exported.name().as_str().into(), value));
+                }
+            }
+            Statement::ExportAllDeclaration(it) => {
+                let request = self.request(&it.source);
+                let namespace = Expr::new(it.span, Kind::Imported(request, "".into()));
+                match &it.exported {
+                    Some(name) => self.exports.push((name.name().as_str().into(), namespace)),
+                    None => self.stars.push(request),
+                }
+            }
+            Statement::ExportDefaultDeclaration(it) => {
+                let (id, value) = match &it.declaration {
+                    ExportDefaultDeclarationKind::FunctionDeclaration(it) => {
+                        (it.id.as_ref(), lower.function(it))
+                    }
+                    ExportDefaultDeclarationKind::ClassDeclaration(it) => {
+                        (it.id.as_ref(), Expr::new(it.span, Kind::Class))
+                    }
+                    ExportDefaultDeclarationKind::TSInterfaceDeclaration(_) => return,
+                    other => (None, lower.expr(other.to_expression())),
+                };
+                self.bindings.extend(id.map(|id| bind(&id.name, value.clone())));
+                self.exports.push(("default".into(), value));
+            }
+            _ => {}
+        }
+    }
+}
+
+fn too_deep_at(text: &str) -> Option<usize> {
+    if text.len() < 4 * MAX_NESTING {
+        return None;
+    }
+    let mut depth = 0_usize;
+    text.bytes().position(|byte| {
+        match byte {
+            b'(' | b'[' | b'{' => depth += 1,
+            b')' | b']' | b'}' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        depth > MAX_NESTING
+    })
+}

@@ -1,0 +1,22 @@
+//! Source text in answers.
+
+const MAX_CHARS: usize = 160;
+
+/// With white space folded, and cut if long.
+pub fn one_line(source: &str) -> String {
+    let mut line = String::new();
+    for word in source.split_whitespace() {
+        line.extend([if line.is_empty() { "" } else { " " }, word]);
+        if let Some((end, _)) = line.char_indices().nth(MAX_CHARS).filter(|_| line.len() > MAX_CHARS) {
+            line.truncate(end);
+            line.push('…');
+            break;
+        }
+    }
+    line
+}
+
+/// For `skip_serializing_if`.
+pub fn is_false(value: &bool) -> bool {
+    !value
+}

@@ -1,0 +1,66 @@
+//! The `source` and `analog` groups.
+
+mod analog;
+mod findings;
+mod nitro;
+mod page;
+mod routes;
+mod scans;
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use oriel_tool::{Context, Group, Pane, Section, Tier, Tool};
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+
+use self::page::Answer;
+use crate::{Model, Workspace, detect, lint};
+
+/// Listed in any folder, so that an agent that was started in the wrong one is told so.
+pub static SOURCE: Group = Group {
+    instructions: |context| {
+        let advice = "The scan_ tools read this Angular project's source as it is now, following imports; prefer them to text search.";
+        Some(refusal(context).unwrap_or_else(|| advice.into()))
+    },
+    warning: refusal,
+    ..Group::named("source")
+};
+
+pub static ANALOG: Group =
+    Group { applies: |context| detect::uses_analog(context.root()), ..Group::named("analog") };
+
+fn refusal(context: &Context) -> Option<String> {
+    detect::require_angular(context.root())
+        .err()
+        .map(|error| format!("{error} Until then the source tools refuse."))
+}
+
+pub fn pane() -> Pane {
+    Pane {
+        tools: [routes::tools(), scans::tools(), findings::tools(), analog::tools(), nitro::tools()]
+            .into_iter()
+            .flatten()
+            .collect(),
+        config: vec![Section::new::<lint::Settings>("lint")],
+        ..Pane::default()
+    }
+}
+
+/// The project's warm state. Fails for a folder that is not an Angular project.
+pub fn workspace(context: &Context) -> Result<Arc<Workspace>> {
+    context.service(|| Workspace::open(context.root()))
+}
+
+/// A tool that reads the model. Its answer names what was skipped.
+fn scan<A: DeserializeOwned + JsonSchema + Send + 'static>(
+    name: &'static str,
+    title: &'static str,
+    answer: fn(&Context, &Model, A) -> Result<Answer>,
+) -> Tool {
+    let group = if name.starts_with("analog_") { &ANALOG } else { &SOURCE };
+    Tool::blocking(name, title, Tier::Read, group, move |context, arguments| {
+        workspace(context)?
+            .read(|model| Ok(answer(context, model, arguments)?.with_any("skipped", &model.skipped())))
+    })
+}

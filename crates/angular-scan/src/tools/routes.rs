@@ -1,0 +1,98 @@
+use anyhow::Result;
+use oriel_tool::{Context, Tool};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::page::{Answer, Page};
+use super::scan;
+use crate::Model;
+use crate::model::server_routes::best_for;
+use crate::routes::RouteTree;
+
+const NO_ROUTER: &str = "No provideRouter, RouterModule.forRoot or provideFileRouter call was found.";
+
+pub fn tools() -> Vec<Tool> {
+    vec![
+        scan("scan_routes", "List routes, or match a URL", scan_routes).listed(),
+        scan("scan_render_mode", "Show where routes are rendered", scan_render_mode),
+    ]
+}
+
+/// The route tree from source, in match order and through lazy loading: full path, component, guards,
+/// resolvers, title and file:line. With `url`, which routes it reaches, through which redirects and guards.
+#[derive(Deserialize, JsonSchema)]
+struct ScanRoutes {
+    /// Such as /shop/42.
+    url: Option<String>,
+    #[serde(flatten)]
+    page: Page,
+}
+
+fn scan_routes(_: &Context, model: &Model, arguments: ScanRoutes) -> Result<Answer> {
+    let routing = model.routing();
+    let name = |tree: &RouteTree| (routing.apps.len() > 1).then(|| tree.app.clone());
+    let answer = match (&arguments.url, routing.apps.as_slice()) {
+        (Some(url), [only]) => Answer::of(&only.predict(url)),
+        (Some(url), apps) => arguments
+            .page
+            .of("apps", apps.iter().map(|tree| Answer::of(&tree.predict(url)).with("app", name(tree)))),
+        (None, apps) => {
+            let rows = apps.iter().flat_map(|tree| {
+                tree.entries()
+                    .into_iter()
+                    .map(|entry| entry.row().in_app((apps.len() > 1).then_some(&tree.app)))
+            });
+            arguments.page.of("routes", rows).with_any("unmounted", &routing.unmounted)
+        }
+    };
+    Ok(if routing.apps.is_empty() { answer.with("note", NO_ROUTER) } else { answer })
+}
+
+/// Whether each route, or one URL, is rendered on the server, in the browser or at build time, and the
+/// server route that decides it.
+#[derive(Deserialize, JsonSchema)]
+struct ScanRenderMode {
+    url: Option<String>,
+    #[serde(flatten)]
+    page: Page,
+}
+
+fn scan_render_mode(_: &Context, model: &Model, arguments: ScanRenderMode) -> Result<Answer> {
+    let (routing, mut rows, mut unmatched) = (model.routing(), Vec::new(), Vec::new());
+    for (tree, &folder) in routing.apps.iter().zip(&routing.folders) {
+        let (server_routes, entries) = (model.server_routes(folder), tree.entries());
+        let analog = model.analog_apps().iter().find(|app| app.folder == folder);
+        let has_ssr = model.projects().iter().any(|it| it.ssr && it.root == model.files.relative(folder));
+        let paths: Vec<_> = entries
+            .iter()
+            .filter(|it| it.route.children.is_empty())
+            .filter_map(|it| it.full_path.clone())
+            .collect();
+        let is_used = |path: &str| {
+            paths.iter().filter_map(|it| best_for(&server_routes, it)).any(|it| it.path == path)
+                || !tree.predict(path).active.is_empty()
+        };
+        unmatched.extend(
+            server_routes.iter().filter(|it| it.path != "**" && !is_used(&it.path)).map(|it| json!(it)),
+        );
+        for path in
+            arguments.url.as_deref().map_or(paths.clone(), |url| vec![crate::routes::path_of(url).into()])
+        {
+            let row = Answer::default().with("fullPath", &path);
+            let row = match (analog, best_for(&server_routes, &path)) {
+                (Some(app), _) => Answer::of(&app.mode_of(model, &path)).with("fullPath", &path),
+                (_, Some(server)) => row.with("renderMode", &server.render_mode).with("serverRoute", server),
+                _ if !server_routes.is_empty() => {
+                    row.with("renderMode", ()).with("decidedBy", "no server route matches")
+                }
+                _ => row
+                    .with("renderMode", if has_ssr { "Server" } else { "Client" })
+                    .with("decidedBy", "the build options"),
+            };
+            rows.push(if routing.apps.len() > 1 { row.with("app", &tree.app) } else { row });
+        }
+    }
+    let answer = arguments.page.of("routes", rows).with_any("serverRoutesWithoutRoute", &unmatched);
+    Ok(if routing.apps.is_empty() { answer.with("note", NO_ROUTER) } else { answer })
+}

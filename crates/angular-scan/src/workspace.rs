@@ -1,0 +1,39 @@
+//! The warm state of one project.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use anyhow::{Context, Result};
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use crate::files::Tree;
+use crate::{Model, detect};
+
+/// The parser and the evaluator recurse as deep as the source nests. Only the pages in use are backed by memory.
+const STACK_BYTES: usize = 256 << 20;
+const MAX_THREADS: usize = 12;
+
+pub struct Workspace {
+    root: PathBuf,
+    tree: Mutex<Tree>,
+    pool: ThreadPool,
+}
+
+impl Workspace {
+    /// Fails for a folder that is not an Angular project.
+    pub fn open(root: &Path) -> Result<Self> {
+        let root = root.canonicalize().with_context(|| format!("cannot read {}", root.display()))?;
+        detect::require_angular(&root)?;
+        let path = root.to_str().with_context(|| format!("{} is not named in UTF-8", root.display()))?;
+        let threads = std::thread::available_parallelism().map_or(1, |count| count.get().min(MAX_THREADS));
+        let pool = ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build()?;
+        Ok(Self { tree: Mutex::new(Tree::new(path.to_owned())), root, pool })
+    }
+
+    /// Answers from the files as they are now.
+    pub fn read<T: Send>(&self, answer: impl for<'p> FnOnce(&'p Model<'p>) -> Result<T> + Send) -> Result<T> {
+        detect::require_angular(&self.root)?;
+        let tree = &mut *self.tree.lock().unwrap_or_else(PoisonError::into_inner);
+        self.pool.install(|| answer(&Model::new(&tree.refresh())))
+    }
+}
