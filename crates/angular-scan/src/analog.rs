@@ -71,12 +71,24 @@ impl<'p> App<'p> {
     fn added_files(&self, model: &Model<'p>, option: &str) -> Vec<(&'p File, &'p str)> {
         let mut files = Vec::new();
         for item in model.eval.items_at(&self.options, option) {
-            let Some(name) = model.eval.text(&item.term) else { continue };
+            let Some(name) = model.eval.text(&item.term) else {
+                model.skip(
+                    &item.term,
+                    format!("a folder of {option} is not a constant: {}", item.term.source()),
+                );
+                continue;
+            };
             let folder = paths::join(model.workspace_folder(self.folder), name.trim_start_matches('/'));
             if paths::below(&folder, model.files.root).is_some() {
                 files.extend(model.files.under(&folder));
             } else {
-                model.skip(&item.term, format!("{name} is outside the root, so its files are left out"));
+                let found = crate::files::all_under(&folder)
+                    .filter(|path| path.ends_with(".ts") || path.ends_with(".md"));
+                files.extend(
+                    found
+                        .filter_map(|path| model.eval.resolver.reach(&path))
+                        .filter_map(|file| Some((file, paths::below(&file.path, &folder)?))),
+                );
             }
         }
         files

@@ -81,6 +81,7 @@ impl<'p> Files<'p> {
 pub fn all_under(folder: &str) -> impl Iterator<Item = String> + use<> {
     let entries = ignore::WalkBuilder::new(folder)
         .standard_filters(false)
+        .filter_entry(|entry| entry.file_name() != "node_modules")
         .sort_by_file_name(Ord::cmp)
         .build()
         .flatten();

@@ -77,7 +77,7 @@ impl<'p> Page<'p> {
     }
 
     pub fn server_file(&self, model: &Model<'p>) -> Option<&'p File> {
-        model.files.get_listed(&format!("{}.server.ts", self.file.path.strip_suffix(".page.ts")?))
+        model.files.get(&format!("{}.server.ts", self.file.path.strip_suffix(".page.ts")?))
     }
 
     pub fn row(&self, model: &Model<'p>) -> PageRow<'p> {

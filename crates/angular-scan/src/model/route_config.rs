@@ -209,6 +209,13 @@ impl<'m, 'p> Reader<'m, 'p> {
         let path = match (record.gap_over("path"), field("matcher"), record.get("path")) {
             (_, Some(matcher), _) => Path::Matcher(matcher.source()),
             (Some(gap), ..) => Path::Unknown(format!("...{}", gap.source())),
+            // Spartacus replaces these paths at start-up, whatever they say.
+            (.., Some(path))
+                if eval.record_at(record, "data").is_some_and(|it| it.get("cxRoute").is_some())
+                    && eval.text(path).as_deref() != Some("**") =>
+            {
+                Path::Unknown(path.source())
+            }
             (.., Some(path)) => {
                 eval.text(path).map_or_else(|| Path::Unknown(path.source()), |it| Path::Known(it.into()))
             }

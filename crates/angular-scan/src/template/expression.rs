@@ -46,6 +46,11 @@ pub fn scan(text: &str, range: Range<usize>, grammar: Grammar, into: &mut Templa
     }
 }
 
+/// Beyond ASCII, only a no-break space can stand outside a string.
+fn is_space(byte: u8) -> bool {
+    byte <= b' ' || !byte.is_ascii()
+}
+
 impl Scanner<'_> {
     fn peek(&self, ahead: usize) -> u8 {
         self.text.as_bytes().get(self.at + ahead).copied().unwrap_or(0)
@@ -82,8 +87,7 @@ impl Scanner<'_> {
         let mut last = 0;
         while self.at < self.text.len() {
             match self.peek(0) {
-                // Beyond ASCII, only a no-break space can stand outside a string.
-                byte if byte <= b' ' || byte >= 0x80 => self.at += 1,
+                byte if is_space(byte) => self.at += 1,
                 b'/' if self.peek(1) == b'/' => break,
                 byte => {
                     self.token(byte, last);
@@ -193,7 +197,7 @@ impl Scanner<'_> {
             self.fail("A value is missing before `|`");
         }
         self.at += 1;
-        self.skip(|it| it <= b' ');
+        self.skip(is_space);
         match self.skip(is_name_byte) {
             name if name.is_empty() => self.fail("A pipe's name is missing"),
             name => self.pipes.push(PipeUse { name, input }),

@@ -19,6 +19,7 @@ fn finds_each_pipe_and_its_input() {
         <i *ngIf="c | two as d" [x]="{ k: e | three: (f | four) }"></i>
         @for (r of rows | five; track r) { {n | six, plural, other {x}} } {{ `a|${g() | seven}` }}"#;
     assert_eq!(pipes(text), ["a || b>one", "c>two", "e>three", "f>four", "rows>five", "n>six", "g()>seven"]);
+    assert_eq!(pipes("{{ a |\u{a0}b }}"), ["a>b"]);
 }
 
 #[test]

@@ -17,9 +17,7 @@ fn check<'p>(model: &Model<'p>, app: &App<'p>, report: &mut Report) {
         let Some(page) = file.path.strip_suffix(".server.ts").map(|stem| format!("{stem}.page.ts")) else {
             continue;
         };
-        if model.files.get_listed(&page).is_none()
-            && file.module().calls.iter().all(|site| site.api != "serverFn")
-        {
+        if model.files.get(&page).is_none() && file.module().calls.iter().all(|site| site.api != "serverFn") {
             report.at(file, 0, format!("There is no {}", paths::name(&page)));
         }
     }

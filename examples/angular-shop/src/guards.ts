@@ -1,0 +1,2 @@
+export const signedIn = () => true;
+export const staff = () => true;

@@ -1,0 +1,5 @@
+import { bootstrapApplication } from '@angular/platform-browser';
+import { config } from './config';
+import { Shell } from './pages';
+
+bootstrapApplication(Shell, config);
