@@ -11,7 +11,10 @@ class EditRouting {}
 const ROUTING = [ListRouting];
 
 // Angular puts the routes of the two modules before this one's own.
-@NgModule({ imports: [RouterModule.forChild([{ path: ':id', component: Product }]), ...ROUTING], exports: [EditRouting] })
+@NgModule({
+  imports: [RouterModule.forChild([{ path: ':id', component: Product }]), ...ROUTING],
+  exports: [EditRouting],
+})
 export class OrdersModule {}
 
 @NgModule({ imports: [RouterModule.forChild([{ path: 'terms', component: Faq }])] })

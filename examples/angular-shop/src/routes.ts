@@ -10,11 +10,15 @@ export const routes: Routes = [
   { path: '', pathMatch: 'full', redirectTo: 'en' },
   ...['en', 'fr'].map((path) => ({ path, component: Home, title: 'Home' })),
   { path: `${Segment.Shop}/${cart.path}`, component: Basket, canActivate: [signedIn] },
-  { path: withId(Segment.Shop), loadComponent: async () => (await import('./pages')).Product },
+  { path: withId(Segment.Shop), loadComponent: async () => (await import('./about')).Details },
   { path: withId('item', 'sku'), redirectTo: '/shop/:sku' },
   { path: 'about', loadComponent: () => import('./about'), data: { path: 'team', redirectTo: '/en' } },
   { path: 'admin', canMatch: [staff], loadChildren: () => import('@shop/admin').then(({ ADMIN }) => ADMIN) },
-  { path: 'orders', canActivateChild: [signedIn], loadChildren: () => import('./orders').then((it) => it.OrdersModule) },
+  {
+    path: 'orders',
+    canActivateChild: [signedIn],
+    loadChildren: () => import('./orders').then((it) => it.OrdersModule),
+  },
   {
     path: Segment.Mail,
     component: Shell,

@@ -82,7 +82,7 @@ impl Lint {
             FailOn::None => return Ok(()),
         };
         if findings.iter().any(|it| it.severity <= least) || skipped.iter().any(|it| it.is_broken_file()) {
-            std::process::exit(1);
+            return Err(crate::AtFault.into());
         }
         Ok(())
     }

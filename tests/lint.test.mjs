@@ -1,0 +1,214 @@
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { component, manifest, project, SHOP, writeFiles } from './support/angular.mjs';
+import { jsonLines, sandbox } from './support/sandbox.mjs';
+
+const lint = (box, root, ...args) => box.oriel(['lint', '--root', root, ...args]);
+const rulesIn = async (box, root, only) =>
+  jsonLines((await lint(box, root, '--json', '--only', only)).stdout)
+    .map(({ rule }) => rule)
+    .toSorted();
+
+const view = (template) => ({
+  'a.ts': `import { Component, Pipe, signal } from '@angular/core';
+    @Pipe({ name: 'slow', pure: false }) class Slow {}
+    @Component({ imports: [Slow], templateUrl: './a.html' }) class A { s = signal(0); load() {} }`,
+  'a.html': template,
+});
+const pipe = (pure) => ({
+  'a.ts': `import { Pipe, signal } from '@angular/core';
+    @Pipe({ name: 'p', pure: ${pure} }) class P { s = signal(0); transform() { return this.s(); } }`,
+});
+const routes = (list) => ({
+  'a.ts': `import { Input } from '@angular/core';
+    import { bootstrapApplication } from '@angular/platform-browser';
+    import { provideRouter, withComponentInputBinding } from '@angular/router';
+    class A { @Input() userId; } class B {}
+    bootstrapApplication(B, { providers: [provideRouter([${list}], withComponentInputBinding())] });`,
+});
+
+/** The rule, its group, how to make a project, and code with the fault and without. */
+const CASES = [
+  ['template-parse-error', 'templates', view, '@for (a of b) {}', '@for (a of b; track a) {}'],
+  [
+    'track-by-index',
+    'templates',
+    view,
+    '@for (a of b; track $index) { {{ a.x }} }',
+    '@for (a of b; track $index) { {{ a }} }',
+  ],
+  [
+    'img-missing-alt',
+    'templates',
+    view,
+    '<img src="a">',
+    '<img [attr.alt]="a"><i aria-hidden="true"><img></i>',
+  ],
+  [
+    'click-without-key',
+    'templates',
+    view,
+    '<div (click)="a()"></div>',
+    '<div (click)="a()" (keyup.enter)="a()"></div>',
+  ],
+  ['legacy-control-flow', 'templates', view, '<i *ngIf="a"></i>', '<!-- <i *ngIf="a"></i> -->'],
+  ['ngclass-ngstyle', 'templates', view, '<i [ngClass]="a"></i>', '<i [class]="a"></i>'],
+  [
+    'impure-pipe-in-for',
+    'pipes',
+    view,
+    '<i *ngFor="let a of b">{{ a | slow }}</i>',
+    '<i *ngFor="let a of b | slow"></i>',
+  ],
+  ['json-pipe-in-template', 'pipes', view, '{{ a | json }}', '{{ a || json }}'],
+  ['async-on-call', 'pipes', view, '{{ load() | async }}', '{{ s() | async }}'],
+  ['signal-read-in-pure-pipe', 'pipes', pipe, 'true', 'false'],
+  [
+    'wildcard-not-last',
+    'routes',
+    routes,
+    "{ path: '**' }, { path: 'a' }",
+    "{ path: '**', canMatch: [g] }, { path: 'a' }",
+  ],
+  [
+    'duplicate-path',
+    'routes',
+    routes,
+    "{ path: 'a' }, { path: 'a' }",
+    "{ path: 'a' }, { path: 'a', outlet: 'b' }",
+  ],
+  [
+    'param-shadows-literal',
+    'routes',
+    routes,
+    "{ path: ':id' }, { path: 'new' }",
+    "{ path: ':id' }, { path: 'new/b' }",
+  ],
+  [
+    'empty-redirect-prefix',
+    'routes',
+    routes,
+    "{ path: '', redirectTo: 'a' }",
+    "{ path: '', redirectTo: 'a', pathMatch: 'full' }",
+  ],
+  ['redirect-cycle', 'routes', routes, "{ path: 'a', redirectTo: '/a' }", "{ path: 'a', redirectTo: '/b' }"],
+  ['invalid-route', 'routes', routes, "{ path: '/a' }", "{ path: 'a' }"],
+  [
+    'class-guard',
+    'routes',
+    routes,
+    "{ path: 'a', canActivate: [A] }",
+    "{ path: 'a', canActivate: [() => A] }",
+  ],
+  ['can-load', 'routes', routes, "{ path: 'a', canLoad: [g] }", "{ path: 'a', canMatch: [g] }"],
+  [
+    'chunk-before-guard',
+    'routes',
+    routes,
+    "{ path: 'a', canActivate: [g], loadChildren: f }",
+    "{ path: 'a', canMatch: [g], loadChildren: f }",
+  ],
+  [
+    'param-input-mismatch',
+    'routes',
+    routes,
+    "{ path: ':userid', component: A, title: 't' }",
+    "{ path: ':userId', component: A, title: 't' }",
+  ],
+  [
+    'missing-title',
+    'routes',
+    routes,
+    "{ path: 'a', component: A }",
+    "{ path: '', title: 't', children: [{ path: 'a', component: A }] }",
+  ],
+  [
+    'duplicate-title',
+    'routes',
+    routes,
+    "{ path: 'a', component: A, title: 't' }, { path: 'b', component: B, title: 't' }",
+    "{ path: 'a', component: A, title: 't' }, { path: 'b', component: A, title: 't' }",
+  ],
+  [
+    'always-run-parent',
+    'routes',
+    routes,
+    "{ path: 'a', resolve: { r }, runGuardsAndResolvers: 'always', children: [{ path: 'b' }] }",
+    "{ path: 'a', resolve: { r }, runGuardsAndResolvers: 'always' }",
+  ],
+  [
+    'lazy-component-eager',
+    'routes',
+    routes,
+    "{ path: 'a', component: A, title: 'a' }, { path: 'b', loadComponent: () => A, title: 'b' }",
+    "{ path: 'b', loadComponent: () => A, title: 'b' }",
+  ],
+  [
+    'link-aria-current',
+    'routes',
+    view,
+    '<a routerLinkActive="on"></a>',
+    '<a routerLinkActive="on" ariaCurrentWhenActive="page"></a>',
+  ],
+];
+
+for (const [rule, group, files, bad, good] of CASES) {
+  test(rule, async (t) => {
+    const box = sandbox(t);
+    assert.deepEqual(await rulesIn(box, project(box, files(bad)), group), [rule]);
+    assert.deepEqual(await rulesIn(box, project(box, files(good)), group), []);
+  });
+}
+
+test('the Analog rules', async (t) => {
+  const box = sandbox(t);
+  const page = `${component('Page', '')} export default Page;`;
+  const root = project(box, {
+    'package.json': manifest({ '@analogjs/router': '2' }),
+    'src/app/pages/index.page.ts': page,
+    'src/server/routes/api/a.get.ts': '',
+  });
+  assert.deepEqual(await rulesIn(box, root, 'analog'), []);
+  writeFiles(root, {
+    'vite.config.ts':
+      "import analog from '@analogjs/platform'; analog({ ...more(), prerender: { routes: ['/x/y/z'] } });",
+    'oriel.config.json': '{ "lint": { "contentSchema": { "properties": { "slug": { "minLength": 2 } } } } }',
+    'src/app/pages/(home).page.ts': page,
+    'src/app/pages/team.page.ts': page,
+    'src/app/pages/team/[a].page.ts': page,
+    'src/app/pages/team/[b].page.ts': 'export class B {}',
+    'src/app/pages/old.page.ts': `${page} export const routeMeta = { redirectTo: '/' };`,
+    'src/app/pages/old.server.ts': '',
+    'src/app/pages/lone.server.ts': '',
+    'src/server/routes/api/a/index.get.ts': '',
+    'src/server/routes/b.GET.ts': '',
+    'src/content/old.md': '---\na: b: c\n---',
+    'src/content/p.md': '',
+    'src/content/q.md': '---\nslug: p\n---',
+  });
+  const expected = `api-method-suffix api-outside-prefix config-partial content-frontmatter content-schema content-shadows-page
+    duplicate-api-route duplicate-slug duplicate-url layout-without-outlet missing-default-export orphan-server-file
+    prerender-missing-root prerender-unknown-route redirect-path-match redirect-with-component server-without-load sibling-params`;
+  assert.deepEqual(await rulesIn(box, root, 'analog'), expected.split(/\s+/));
+});
+
+test('exit codes, SARIF and config', async (t) => {
+  const box = sandbox(t);
+  assert.equal((await lint(box, SHOP, '--fail-on', 'warning')).code, 0);
+  const root = project(box, { 'my view.ts': component('A', '\n é <img>') });
+  assert.equal((await lint(box, root)).code, 0);
+  const { code, stdout } = await lint(box, root, '--fail-on', 'warning', '--format', 'sarif');
+  const [{ ruleId, level, locations }] = JSON.parse(stdout).runs[0].results;
+  const { artifactLocation, region } = locations[0].physicalLocation;
+  assert.deepEqual(
+    [code, ruleId, level, artifactLocation.uri, region],
+    [1, 'templates/img-missing-alt', 'warning', 'my%20view.ts', { startLine: 4, startColumn: 4 }],
+  );
+  writeFiles(root, { 'oriel.config.json': '{ "lint": { "rules": { "img-missing-alt": false } } }' });
+  assert.equal((await lint(box, root, '--fail-on', 'info')).code, 0);
+  writeFiles(root, { 'broken.ts': 'class {' });
+  assert.equal((await lint(box, root)).code, 1);
+  writeFiles(root, { 'oriel.config.json': '{ "lint": { "rules": { "img-mising-alt": false } } }' });
+  const typo = await lint(box, root);
+  assert.deepEqual([typo.code, typo.stderr.includes('img-missing-alt')], [2, true]);
+});

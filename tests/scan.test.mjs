@@ -1,0 +1,218 @@
+import assert from 'node:assert/strict';
+import { rmSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import { component, manifest, project, SHOP, writeFiles } from './support/angular.mjs';
+import { connect, textOf } from './support/clients.mjs';
+import { ORIEL } from './support/paths.mjs';
+import { jsonLines, sandbox } from './support/sandbox.mjs';
+
+const scan = (box, root, ...args) => box.json('scan', ...args, '--root', root);
+const column = (rows, key) => rows.map((row) => row[key]);
+const ROUTER = "import { provideRouter } from '@angular/router';";
+
+test('routes come through constants, aliases, barrels, loops and NgModules, in match order', async (t) => {
+  const rows = await scan(sandbox(t), SHOP, 'routes');
+  const paths = `/terms / /en /fr /shop/basket /shop/:id /item/:sku /about /admin /admin /admin/faq /admin/reports/sales
+    /admin/reports/stock /orders /orders/list /orders/edit/:id /orders/:id /mail /mail /mail/(side:new) /mail/:id /faq /**`;
+  assert.deepEqual(column(rows, 'fullPath'), paths.split(/\s+/));
+  const about = rows.find((row) => row.path === 'about');
+  assert.deepEqual([about.component, about.lazy, about.redirectTo], ['About', true, undefined]);
+});
+
+test('a URL is followed through its redirects and guards', async (t) => {
+  const box = sandbox(t);
+  const [item] = await scan(box, SHOP, 'routes', '--url', 'http://localhost:4200/item/7?a=b');
+  assert.deepEqual([item.redirects, item.params], [[{ from: '/item/:sku', to: '/shop/:sku' }], { id: '7' }]);
+  const [order] = await scan(box, SHOP, 'routes', '--url', '/orders/list');
+  assert.deepEqual(order.guards, [{ kind: 'canActivateChild', name: 'signedIn', route: '/orders' }]);
+});
+
+test('what only running can tell is unresolved, and cycles end', async (t) => {
+  const box = sandbox(t);
+  const root = project(box, {
+    'a.ts': "import { b } from './b'; export * from './b'; export const a = b;",
+    'b.ts': "import { a } from './a'; export * from './a'; export const b = a;",
+    'main.ts': `${ROUTER} import { a } from './a';
+      const again = (n) => again(n) + again(n);
+      const tree = [{ path: 't', loadChildren: () => tree }];
+      provideRouter([{ path: null }, { matcher: byNumber }, { path: a }, { path: again(1) }, ...more(), ...tree,
+        ...(window.beta ? [{ path: $localize\`:@@b:beta\` }] : [])]);`,
+  });
+  const rows = await scan(box, root, 'routes');
+  assert.deepEqual(column(rows, 'fullPath'), [null, null, null, null, null, '/t', null, '/beta']);
+  assert.deepEqual(column(rows.slice(0, 5), 'unresolved'), [
+    { path: 'null' },
+    { matcher: 'byNumber' },
+    { path: 'a' },
+    { path: 'again(1)' },
+    { routes: 'more()' },
+  ]);
+  assert.equal(rows.at(-1).condition, 'window.beta');
+});
+
+test('imports decide what a class or a call is', async (t) => {
+  const box = sandbox(t);
+  const root = project(box, {
+    'a.ts': `import { Component as View, Directive, Input, Service, signal as cell, input, model, effect, inject } from '@angular/core';
+      import { Injectable } from '@nestjs/common';
+      @Directive() abstract class Base { @Input('label') text = ''; }
+      @Directive() class Tip { tip = input(''); delay = input(0); }
+      const LOG = [{ provide: SINK, useClass: Disk, multi: true }];
+      @View({ selector: 'x-knob', template: '', inputs: ['size'], providers: [LOG, provideFoo()],
+        hostDirectives: [{ directive: Tip, inputs: ['tip: hint'] }] })
+      class Knob extends Base { v = model(0, { alias: 'value' }); }
+      @View({ imports: [Knob], template: '<x-knob />' }) class User {}
+      @View({ template: '<x-knob />' }) class Stranger {}
+      @Service() class B { n = cell(0); k = inject(Knob); constructor() { effect(() => {}); } run(cell) { cell(1); } }
+      @Injectable() class C {}`,
+  });
+  const [knob] = await scan(box, root, 'components', 'knob');
+  assert.deepEqual(
+    [knob.inputs.toSorted(), knob.outputs],
+    [['hint', 'label', 'size', 'value'], ['valueChange']],
+  );
+  assert.deepEqual(column(knob.usedBy, 'className'), ['User']);
+  assert.deepEqual(column(await scan(box, root, 'signals'), 'name'), ['tip', 'delay', 'v', 'n', null]);
+  assert.deepEqual(
+    (await scan(box, root, 'providers')).map(
+      (row) => `${row.kind} ${row.token} ${row.providedIn ?? row.injectedBy}`,
+    ),
+    ['injectable B root', 'provider SINK Knob', 'helper provideFoo Knob', 'inject Knob B'],
+  );
+});
+
+test('NgRx actions in each form, and signal stores', async (t) => {
+  const box = sandbox(t);
+  const root = project(box, {
+    'a.ts': `import { Action, createAction, createActionGroup } from '@ngrx/store';
+      import { signalStore, signalStoreFeature, withComputed, withState } from '@ngrx/signals';
+      function type(label) { if (seen[label]) { throw new Error(label); } return label; }
+      class Save implements Action { readonly type = type('[Doc] Save'); }
+      const open = createAction('[Doc] Open');
+      const Api = createActionGroup({ source: 'Api', events: { 'Load Done': 0 } });
+      const withBusy = () => signalStoreFeature(withState({ busy: false }));
+      const Todos = signalStore({ providedIn: 'root' }, withState({ items: [] }), withComputed((s) => ({ count: s })), withBusy(), withUndo());`,
+  });
+  const rows = await scan(box, root, 'ngrx');
+  assert.deepEqual(
+    rows.slice(0, 3).map((row) => `${row.name} ${row.type}`),
+    ['Save [Doc] Save', 'open [Doc] Open', 'Api.loadDone [Api] Load Done'],
+  );
+  const { state, computed, unresolved } = rows.at(-1);
+  assert.deepEqual([state, computed, unresolved], [['items', 'busy'], ['count'], ['withUndo()']]);
+});
+
+test('render modes go by specificity, and chunks by what the first page imports', async (t) => {
+  const box = sandbox(t);
+  const root = project(box, {
+    'angular.json': '{ "projects": { "web": { "root": "" } } }',
+    'main.ts': `${ROUTER} import { RenderMode, withRoutes } from '@angular/ssr';
+      provideRouter([{ path: 'post/:slug' }, { path: 'admin' }, { path: 'about' }]);
+      withRoutes([{ path: '**', renderMode: RenderMode.Prerender }, { path: 'post/:id', renderMode: RenderMode.Server }, { path: 'admin/**', renderMode: RenderMode.Client }]);`,
+    'dist/web/browser/index.html': '<script src="main.js"></script>',
+    'dist/web/browser/main.js': 'import{a}from"./shared.js";import("./lazy.js")',
+    'dist/web/browser/shared.js': 'export let a',
+    'dist/web/browser/lazy.js': '0',
+  });
+  assert.deepEqual(column(await scan(box, root, 'render-mode'), 'renderMode'), [
+    'Server',
+    'Client',
+    'Prerender',
+  ]);
+  assert.deepEqual(
+    (await scan(box, root, 'chunks')).map((row) => [row.bytes, row.initial]),
+    [
+      [46, true],
+      [12, true],
+      [1, false],
+    ],
+  );
+});
+
+test('Analog: pages, endpoints, content and its cache', async (t) => {
+  const box = sandbox(t);
+  const pages = ['index', 'team', 'team/[id]', '(guest)/join', '[...rest]', 'wiki/[[...rest]]'];
+  const root = project(box, {
+    'package.json': manifest({ '@analogjs/router': '2' }),
+    'vite.config.ts': `import analog from '@analogjs/platform';
+      export default { plugins: [analog({ nitro: { routeRules: { '/team/**': { ssr: false } }, runtimeConfig: { password: 'hunter2-hunter2' } } })] };`,
+    ...Object.fromEntries(
+      pages.map((page) => [`src/app/pages/${page}.page.ts`, 'export default class Page {}']),
+    ),
+    'src/content/terms.md': '---\r\ntitle: Terms\r\n---\r\n',
+    'src/server/routes/api/team/[id].get.ts': '',
+    '.nitro/cache/a.json': '{}',
+  });
+  assert.deepEqual(column(await scan(box, root, 'analog-routes'), 'fullPath').toSorted(), [
+    '/',
+    '/**',
+    '/join',
+    '/team',
+    '/team/:id',
+    '/terms',
+    '/wiki',
+  ]);
+  const [{ matched, params }] = await scan(box, root, 'analog-url', '--url', '/team/4');
+  assert.deepEqual([column(matched, 'kind'), params], [['layout', 'page'], { id: '4' }]);
+  const [{ method, url }] = await scan(box, root, 'analog-api-routes');
+  assert.equal(`${method} ${url}`, 'GET /api/team/:id');
+  assert.deepEqual(column(await scan(box, root, 'analog-content'), 'frontmatter'), [{ title: 'Terms' }]);
+  assert.deepEqual(column(await scan(box, root, 'analog-render-modes', '/team'), 'renderMode'), ['client']);
+  assert.match(await box.text('scan', 'analog-runtime-config', '--root', root), /password=\[redacted/);
+  const purge = (args) =>
+    box.oriel(['call', 'analog-purge-nitro-cache', JSON.stringify(args), '--root', root]);
+  assert.match((await purge({ confirm: true, files: ['package.json'] })).stderr, /nothing was deleted/);
+  assert.deepEqual(JSON.parse((await purge({ confirm: true })).stdout), { deleted: ['.nitro/cache/a.json'] });
+});
+
+test('awkward files cost nothing, and a broken one costs itself', async (t) => {
+  const box = sandbox(t);
+  const root = project(box, {
+    'tsconfig.json': '\ufeff{ // why\r\n "extends": "./base", }',
+    'base.json': '{ "extends": "./tsconfig.json", "compilerOptions": { "baseUrl": "src" } }',
+    'src/größe.ts': `\ufeff${component('Größe', 'é\n{{ a | b }}')}`.replaceAll('\n', '\r\n'),
+    'src/main.ts': `${ROUTER} import { Größe as G } from 'größe'; provideRouter([{ path: 'ü', component: G }]);`,
+    'src/broken.ts': '\nexport class {{{',
+    'src/deep.ts': `a = ${'('.repeat(100_000)}`,
+  });
+  symlinkSync('.', join(root, 'src/loop'));
+  const { stdout, stderr } = await box.oriel(['scan', 'pipes', '--root', root, '--json']);
+  assert.deepEqual(jsonLines(stdout)[0].uses, [{ file: 'src/größe.ts', line: 4 }]);
+  assert.match(stderr, /src\/broken\.ts:2: does not parse.*\n.*src\/deep\.ts:1: does not parse/);
+  assert.deepEqual(column(await scan(box, root, 'components'), 'routes'), [['/ü']]);
+});
+
+test('an answer right after an edit is never stale', async (t) => {
+  const box = sandbox(t);
+  const root = project(box, {});
+  const client = await connect(box, 'v1', [ORIEL, 'mcp', '--root', root]);
+  const call = async (args) => JSON.parse(textOf(await client.callTool('scan_components', args)));
+  const names = async () => column((await call()).components, 'className');
+  for (let edit = 10; edit < 40; edit++) {
+    writeFiles(root, { 'src/a.ts': component(`A${edit}`, '') });
+    assert.deepEqual(await names(), [`A${edit}`]);
+  }
+  writeFiles(root, { 'src/new/b.ts': component('B', '') });
+  assert.equal((await call({ limit: 1 })).nextOffset, 1);
+  assert.deepEqual(column((await call({ offset: 1 })).components, 'className'), ['B']);
+  writeFiles(root, { '.gitignore': 'new/' });
+  assert.deepEqual(await names(), ['A39']);
+  rmSync(join(root, '.gitignore'));
+  rmSync(join(root, 'src/a.ts'));
+  assert.deepEqual(await names(), ['B']);
+  assert.ok(!column(await client.listTools(), 'name').some((name) => name.startsWith('analog_')));
+});
+
+test('a folder that is no Angular project is refused by name', async (t) => {
+  const box = sandbox(t);
+  const below = project(box, {});
+  const client = await connect(box, 'v1', [ORIEL, 'mcp', '--root', box.dir]);
+  const result = await client.callTool('scan_routes');
+  assert.equal(result.isError, true);
+  for (const text of [textOf(result), client.sdk.getInstructions(), (await box.oriel(['mcp'])).stderr]) {
+    assert.ok(text.includes(`${box.dir} is not an Angular project`) && text.includes(below), text);
+  }
+  const { code, stderr } = await box.oriel(['scan', 'routes', '--root', '/']);
+  assert.deepEqual([code, stderr.startsWith('oriel: / is not an Angular project')], [2, true]);
+});
