@@ -46,7 +46,6 @@ test('the App tab runs the panel on an origin of its own, against the recording'
 
   await drawer(page).getByLabel('Theme').selectOption('dark');
   await view.locator('html[data-theme=dark]').waitFor();
-  if (process.env.SHOT) await page.screenshot({ path: process.env.SHOT });
   const hasWidth = (width) =>
     until(`a width of ${width}`, async () => (await frame.last().boundingBox())?.width === width);
   await drawer(page).getByLabel('Display mode').selectOption('pip');

@@ -81,13 +81,7 @@ export function copyTasks(box) {
 }
 
 export async function buildTasks(box) {
-  const { code, stderr } = await box.run([
-    ...VITE,
-    'build',
-    copyTasks(box),
-    '--outDir',
-    box.path('tasks'),
-  ]);
+  const { code, stderr } = await box.run([...VITE, 'build', copyTasks(box), '--outDir', box.path('tasks')]);
   assert.equal(code, 0, stderr);
   const panelPath = box.path('tasks/index.html');
   return { panelPath, server: [NODE, join(EXAMPLES, 'tasks/server.ts'), panelPath] };

@@ -69,6 +69,7 @@ const DISABLED_FEATURES: &[&str] = &[
     "NetworkTimeServiceQuerying",
     "OptimizationHints",
     "PaintHolding",
+    "RenderDocument",
     "Translate",
     // Each of these starts a process for every window, and nothing uses it.
     "InitialWebUI",

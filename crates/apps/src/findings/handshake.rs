@@ -10,6 +10,7 @@ pub fn check(facts: &Facts<'_>) -> Vec<Finding> {
     let message = match facts.host.phase {
         _ if !faults.is_empty() => format!("The panel's handshake is bad: {faults}."),
         Phase::Ready => return Vec::new(),
+        _ if facts.seen.halt.is_some() => return Vec::new(),
         Phase::Silent | Phase::Refused => "The panel made no handshake: it never sent ui/initialize to \
                                            window.parent, so a host sends it nothing. Call app.connect()."
             .into(),

@@ -13,6 +13,7 @@ use crate::config::Apps;
 
 /// Each set of declared hosts has a browser of its own.
 const MAX_KEPT: usize = 3;
+const IN_A_ROW: Duration = Duration::from_millis(100);
 
 pub struct Spares {
     browsers: Arc<Browsers>,
@@ -24,7 +25,7 @@ struct Kept {
     reach: Reach,
     since: Instant,
     spare: AbortOnDropHandle<Result<Spare>>,
-    _browser: Arc<Browser>,
+    browser: Arc<Browser>,
 }
 
 impl Spares {
@@ -38,12 +39,17 @@ impl Spares {
         })
     }
 
-    pub(super) async fn take(&self, reach: Reach) -> Result<Spare> {
+    pub(super) async fn take(self: &Arc<Self>, reach: Reach) -> Result<Spare> {
         let mut kept = self.kept().extract_if(.., |kept| kept.reach == reach).next();
+        let is_in_a_row = kept.as_ref().is_some_and(|kept| kept.since.elapsed() < IN_A_ROW);
         if let Some(kept) = &mut kept
             && let Ok(Ok(spare)) = (&mut kept.spare).await
             && spare.answers().await
         {
+            // Renders in a row leave no pause in which to make the next page, so it is made meanwhile.
+            if is_in_a_row {
+                self.restock(reach, kept.browser.clone());
+            }
             return Ok(spare);
         }
         Spare::prepare(self.browsers.get(&Launch { reach, is_visible: false }).await?).await
@@ -52,10 +58,13 @@ impl Spares {
     /// Starts on the next page, in the browser that has just been used.
     pub fn restock(self: &Arc<Self>, reach: Reach, browser: Arc<Browser>) {
         let since = Instant::now();
-        let spare = AbortOnDropHandle::new(tokio::spawn(Spare::prepare(browser.clone())));
         let mut kept = self.kept();
-        kept.retain(|kept| kept.reach != reach);
-        kept.insert(0, Kept { reach, since, spare, _browser: browser });
+        let begun = kept.extract_if(.., |kept| kept.reach == reach).next();
+        let spare = match begun.filter(|begun| Arc::ptr_eq(&begun.browser, &browser)) {
+            Some(begun) => begun.spare,
+            None => AbortOnDropHandle::new(tokio::spawn(Spare::prepare(browser.clone()))),
+        };
+        kept.insert(0, Kept { reach, since, spare, browser });
         kept.truncate(MAX_KEPT);
 
         let (spares, idle_limit) = (Arc::downgrade(self), self.idle_limit);
