@@ -180,7 +180,7 @@ async function liveTraffic(box, { page, process: server, url }) {
     await new Promise((resolve) => tap.on('close', resolve));
   }
   assert.equal((await box.json('sessions', 'last'))[0].calls, sent + 2);
-  await box.text('prune', 'server:live', '--yes');
+  await box.text('prune', 'server:live');
 }
 
 async function hugeResults() {

@@ -116,6 +116,15 @@ test('a read-only server changes nothing, and its panel offers nothing that woul
   }
 });
 
+test('traffic that the config switches off is gone from the panel too', async (t) => {
+  const box = sandbox(t);
+  writeFileSync(box.path('oriel.config.json'), '{ "inspectors": { "traffic": false } }');
+  const { page, url } = await openPanel(box, browser);
+  await page.getByText('Traffic is switched off').waitFor();
+  const headers = await signIn({ url, link: await box.text('open', '--no-open') });
+  for (const route of ROUTES.slice(2)) assert.equal((await post(url, route, {}, headers)).status, 403, route);
+});
+
 // macOS opens links through /usr/bin/open, which a test cannot stand in for.
 const skip = process.platform !== 'linux' && 'it needs xdg-open';
 test('`oriel serve` and `oriel open` hand the browser a link of its own', { skip }, async (t) => {

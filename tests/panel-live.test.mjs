@@ -84,6 +84,8 @@ test('the stream follows, stays put once scrolled, and reaches both ends of a lo
   });
   tap.write(echoes(301, 4700));
   await page.getByText('5,001 calls').first().waitFor();
+  await box.text('demo');
+  await page.getByRole('link', { name: /^oriel-demo/ }).waitFor();
   assert.equal(await topRow(page), scrolled);
   assert(Number(await rows(page).first().getAttribute('aria-setsize')) <= 3000);
   assert((await rows(page).count()) < 60);

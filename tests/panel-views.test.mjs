@@ -232,6 +232,8 @@ test('the timeline replays: rewind, step, scrub, speed, play and pause', async (
   await press(page, 'Play');
   await isAt(5);
   await page.getByRole('button', { name: 'Play' }).waitFor();
+  await press(page, 'Clear the filters');
+  await rows(page, /session ended.*billing.*status 3/).waitFor();
 });
 
 test('the waterfall shows overlap and gaps, and zooms and pans', async () => {

@@ -48,8 +48,6 @@ struct Filters(Vec<String>);
 
 pub(crate) fn routes(shared: &Arc<Shared>, base: &str) -> Router<Arc<Shared>> {
     let api = Router::new()
-        .route("/about", post(about))
-        .route("/pulse", post(lists::pulse))
         .route("/runs", post(lists::runs))
         .route("/sessions", post(lists::sessions))
         .route("/rows", post(lists::rows))
@@ -66,6 +64,9 @@ pub(crate) fn routes(shared: &Arc<Shared>, base: &str) -> Router<Arc<Shared>> {
         .route("/delete", post(manage::delete))
         .route("/export", post(manage::export))
         .route("/import", post(manage::import))
+        .layer(from_fn_with_state(shared.clone(), require_traffic))
+        .route("/about", post(about))
+        .route("/pulse", post(lists::pulse))
         .layer(from_fn_with_state(shared.clone(), require_sign_in))
         .route("/sign-in", post(sign_in));
     let mut router = Router::new().nest(&format!("{base}api/panel"), api);
@@ -100,6 +101,17 @@ async fn require_sign_in(shared: State, mut request: Request, next: Next) -> Res
     Ok(next.run(request).await)
 }
 
+async fn require_traffic(shared: State, request: Request, next: Next) -> Result<Response, ApiError> {
+    if !shows_traffic(&shared) {
+        return Err(ApiError::forbidden("inspectors.traffic is switched off in the config"));
+    }
+    Ok(next.run(request).await)
+}
+
+fn shows_traffic(shared: &Shared) -> bool {
+    shared.toolbox.inspects(oriel_traffic::tools::GROUP.name)
+}
+
 #[derive(Deserialize)]
 struct SignIn {
     link: String,
@@ -123,6 +135,7 @@ async fn about(shared: State) -> Json<Value> {
         "binary": std::env::current_exe().map_or("oriel".into(), |path| path.display().to_string()),
         "home": has_own_home.then(|| context.home().path().display().to_string()),
         "filterHelp": FILTER_HELP,
+        "showsTraffic": shows_traffic(&shared),
         "readOnly": !context.may_act(),
     }))
 }

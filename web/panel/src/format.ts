@@ -1,8 +1,6 @@
 import type { Path, Row } from './types.ts';
 
 const whole = new Intl.NumberFormat('en');
-const clockTime = new Intl.DateTimeFormat('en-GB', { timeStyle: 'medium' });
-const day = new Intl.DateTimeFormat('en', { month: 'short', day: 'numeric' });
 
 export const count = (value: number): string => whole.format(value);
 export const counted = (value: number, noun: string, plural = `${noun}s`): string =>
@@ -29,13 +27,15 @@ export function tokens(value: number): string {
   return value < 999_950 ? `~${(value / 1000).toFixed(1)}k` : `~${(value / 1e6).toFixed(1)}M`;
 }
 
-export const clock = (ms: number): string => clockTime.format(ms);
+export const clock = (ms: number): string => new Date(ms).toTimeString().slice(0, 8);
 export const exactClock = (ms: number): string =>
   `${clock(ms)}.${String(Math.floor(ms % 1000)).padStart(3, '0')}`;
 
 /** The time, with the day unless it is today. */
 export const when = (ms: number): string =>
-  new Date(ms).toDateString() === new Date().toDateString() ? clock(ms) : `${day.format(ms)}, ${clock(ms)}`;
+  new Date(ms).toDateString() === new Date().toDateString()
+    ? clock(ms)
+    : `${new Date(ms).toDateString().slice(4, 10)}, ${clock(ms)}`;
 
 export const nameOf = (row: Row): string =>
   row.tool ?? row.method?.replace(/^notifications\//, '') ?? (row.kind === 'stray' ? 'output' : row.kind);

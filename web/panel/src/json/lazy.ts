@@ -6,6 +6,9 @@ import type { Path } from '../types.ts';
 const [QUOTE, COMMA, COLON, BACKSLASH, OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = [
   34, 44, 58, 92, 91, 93, 123, 125,
 ];
+/** Reading into a longer value takes long enough to notice. */
+const LARGE_CHARS = 1 << 20;
+
 const isSpace = (code: number): boolean => code <= 32;
 
 export class JsonNode {
@@ -48,6 +51,20 @@ export class JsonNode {
   get children(): JsonNode[] {
     this.#children ??= membersOf(this.container, this);
     return this.#children;
+  }
+
+  get isQuickToOpen(): boolean {
+    return this.raw.length <= LARGE_CHARS || this.#children !== undefined;
+  }
+
+  /** Reads the top levels of a large value, a step at a time, so that no step holds the page up. */
+  async readAhead(pause: () => Promise<void>, levels = 6): Promise<void> {
+    if (this.isQuickToOpen || levels === 0) return;
+    for (const step of ['text', 'container', 'children'] as const) {
+      await pause();
+      void this[step];
+    }
+    for (const child of this.children) if (!child.isQuickToOpen) await child.readAhead(pause, levels - 1);
   }
 
   get path(): Path {

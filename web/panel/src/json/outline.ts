@@ -4,8 +4,6 @@ import type { JsonNode } from './lazy.ts';
 
 const PAGE = 100;
 const OPEN_LINES = 120;
-/** A larger value starts closed: reading into it takes long enough to notice. */
-const OPEN_CHARS = 1 << 20;
 
 export interface Line {
   node: JsonNode;
@@ -26,7 +24,7 @@ export class Outline {
     let lines = 0;
     for (const node of queue) {
       const isWrapper = node === root || node.parent === root;
-      if ((node.raw.length > OPEN_CHARS && !isWrapper) || !node.container) continue;
+      if (!node.isQuickToOpen || !node.container) continue;
       const children = node.children.slice(0, PAGE);
       if (!isWrapper && (lines + children.length > OPEN_LINES || node.key === '_meta')) continue;
       lines += children.length;

@@ -10,7 +10,7 @@ import { Select } from '../ui/Select.tsx';
 import { ActivityStrip } from './ActivityStrip.tsx';
 import { focusList, useKeys } from './keys.ts';
 
-const TYPING_MS = 60;
+const TYPING_MS = 25;
 const KINDS: [string, string][] = [
   ['', 'All kinds'],
   ['call', 'Calls'],

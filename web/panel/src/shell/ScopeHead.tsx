@@ -1,13 +1,22 @@
 // What is on show, and what can be done with it.
 
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
+import { useLayoutEffect, useState } from 'preact/hooks';
 import { counted, duration, millis, shellWord, size, when } from '../format.ts';
 import { exportFile, pin, remove } from '../state/actions.ts';
 import { about } from '../state/connection.ts';
 import { useAnswer } from '../state/load.ts';
 import { href } from '../state/route.ts';
-import { edits, filters, isFiltered, runId, scope, scoped, sessionId } from '../state/scope.ts';
+import {
+  edits,
+  filters,
+  isFiltered,
+  runId,
+  scope,
+  scoped,
+  scopeSessions,
+  sessionId,
+} from '../state/scope.ts';
 import { feed } from '../state/traffic.ts';
 import type { Session } from '../types.ts';
 import { Button } from '../ui/Button.tsx';
@@ -22,7 +31,11 @@ const MAX_CRASHES = 3;
 
 export function ScopeHead(): JSX.Element {
   const body = { filters: [scope.value], limit: MAX_SESSIONS + 1, edits: edits.value };
-  const sessions = useAnswer<Session[]>('sessions', scope.value && feed.value ? body : undefined).value ?? [];
+  const { value } = useAnswer<Session[]>('sessions', scope.value && feed.value ? body : undefined);
+  useLayoutEffect(() => {
+    scopeSessions.value = value;
+  }, [value]);
+  const sessions = value ?? [];
   const session = sessionId.value === undefined ? undefined : sessions[0];
   return (
     <>

@@ -65,6 +65,17 @@ export function TrafficBar(): JSX.Element {
 }
 
 export function Traffic(): JSX.Element {
+  if (about.value?.showsTraffic) return <Workspace />;
+  return (
+    <main class="empty">
+      <p>
+        Traffic is switched off, by <code>inspectors.traffic</code> in the config.
+      </p>
+    </main>
+  );
+}
+
+function Workspace(): JSX.Element {
   useKeys({
     ...Object.fromEntries(VIEWS.map(({ id }, index) => [index + 1, () => go({ view: id })])),
     '?': () => (isHelpOpen.value = true),
@@ -86,7 +97,7 @@ export function Traffic(): JSX.Element {
       {isStoreEmpty.value ? (
         <Welcome />
       ) : (
-        <main class="work">
+        <main class="work" data-detailed={selectedId.value !== undefined}>
           <ScopeHead />
           <FilterBar />
           <section class="view" aria-label={title} data-stale={filterError.value !== undefined}>

@@ -31,6 +31,7 @@ async function attempt(what: string, action: () => Promise<string>): Promise<voi
 
 export const copy = (what: string, text: string): Promise<void> =>
   attempt('copy', async () => {
+    if (!isSecureContext) throw new Error('browsers allow it only over HTTPS or on localhost');
     await navigator.clipboard.writeText(text);
     return `Copied ${what}`;
   });

@@ -11,6 +11,8 @@ interface About {
   home: string | null;
   filterHelp: string;
   readOnly: boolean;
+  /** False when the config has switched traffic off. */
+  showsTraffic: boolean;
 }
 
 export const about = signal<About>();

@@ -2,7 +2,7 @@
 
 import { computed, effect, signal } from '@preact/signals';
 import { quoted } from '../format.ts';
-import type { Row, Run } from '../types.ts';
+import type { Row, Run, Session } from '../types.ts';
 import { colourOf } from '../ui/colours.ts';
 import { access, ask } from './api.ts';
 import { keepLoaded } from './load.ts';
@@ -50,6 +50,9 @@ const idIn = (prefix: string): number | undefined =>
   scope.value?.startsWith(prefix) ? Number(scope.value.slice(prefix.length)) : undefined;
 export const runId = computed(() => idIn('run:'));
 export const sessionId = computed(() => idIn('session:'));
+
+/** The sessions of the run or session on show, once they are known. */
+export const scopeSessions = signal<Session[]>();
 
 /** Filters that must all match, as JSON, so that equal lists are one value. */
 export const filtersKey = computed<string | undefined>(() => {

@@ -35,6 +35,11 @@ effect(() => {
   };
 });
 
+// Someone who has scrolled is reading, so a newer run must not take this one's place.
+effect(() => {
+  if (feed.value?.isFollowing.value === false && scope.peek()) untracked(() => goWithin({}, 'replace'));
+});
+
 effect(() => {
   void selectedId.value;
   isPicking.value = false;

@@ -139,12 +139,13 @@ export function VirtualList<T>(props: ListProps<T>): JSX.Element {
       onKeyDown={onKeyDown}
       onClick={onClick}
     >
-      <div style={{ height: `${items.length * ROW_HEIGHT}px`, paddingTop: `${from * ROW_HEIGHT}px` }}>
+      <div style={{ height: `${items.length * ROW_HEIGHT}px` }}>
         {shown.map((item, offset) => (
           <div
             key={keyOf(item)}
             id={`${id}-${keyOf(item)}`}
             class={`row ${props.lookOf(item)}`}
+            style={{ top: `${(from + offset) * ROW_HEIGHT}px` }}
             role="option"
             tabIndex={-1}
             aria-selected={keyOf(item) === active}

@@ -5,7 +5,7 @@ import { useLayoutEffect } from 'preact/hooks';
 import { counted } from '../format.ts';
 import type { Feed } from '../state/feed.ts';
 import { href, NO_FILTERS } from '../state/route.ts';
-import { hrefWithin, isFiltered, scope } from '../state/scope.ts';
+import { hrefWithin, isFiltered, scope, scopeSessions } from '../state/scope.ts';
 import { comparedId, isPicking, select, selectedId } from '../state/traffic.ts';
 import type { Entry } from '../types.ts';
 import { Button } from '../ui/Button.tsx';
@@ -31,6 +31,7 @@ export function EntryList({ feed, label, entries, draw, onVisible, isExcerpt }: 
       feed.isFollowing.value = false;
     }
   }, [feed, selectedId.value]);
+  const isLive = scopeSessions.value?.some(({ status }) => status === 'live');
   return (
     <div class="list-frame">
       <VirtualList
@@ -54,7 +55,7 @@ export function EntryList({ feed, label, entries, draw, onVisible, isExcerpt }: 
       />
       {entries.length === 0 &&
         (isExcerpt ? <Empty>No calls in this stretch of time.</Empty> : <Nothing feed={feed} />)}
-      {!feed.isFollowing.value && !isExcerpt && selectedId.value === undefined && (
+      {!feed.isFollowing.value && !isExcerpt && (selectedId.value === undefined || isLive) && (
         <Button look="floating" icon="latest" label="Follow live traffic (End)" onClick={() => feed.follow()}>
           Latest
         </Button>

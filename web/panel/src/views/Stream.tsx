@@ -52,7 +52,7 @@ function Cells({ entry, from, to }: { entry: Entry; from: number; to: number }):
         <span class="clip">{nameOf(entry)}</span>
       </span>
       <span class="c-preview" title={[preview, error].filter(Boolean).join('\n')}>
-        {preview && <span class="clip">{preview}</span>}
+        {preview && <span class={error ? 'clip with-why' : 'clip'}>{preview}</span>}
         {error && <span class={entry.failed ? 'clip why failed' : 'clip why'}>{error}</span>}
       </span>
       {hasOutcome(entry) && (

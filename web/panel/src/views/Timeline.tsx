@@ -3,7 +3,9 @@ import { useEffect, useLayoutEffect, useMemo, useState } from 'preact/hooks';
 import { count, duration, exactClock, nameOf, size } from '../format.ts';
 import { useKeys } from '../shell/keys.ts';
 import type { Feed } from '../state/feed.ts';
+import { isFiltered, scopeSessions } from '../state/scope.ts';
 import { isPicking, select, selectedId } from '../state/traffic.ts';
+import type { Entry, Session } from '../types.ts';
 import { clamp } from '../ui/axis.tsx';
 import { Button } from '../ui/Button.tsx';
 import { colourOf } from '../ui/colours.ts';
@@ -11,7 +13,7 @@ import { Badge, Server } from '../ui/marks.tsx';
 import { Select } from '../ui/Select.tsx';
 import { VirtualList } from '../ui/VirtualList.tsx';
 import { lookOf, Nothing, SearchProgress } from './EntryList.tsx';
-import { eventsOf, type WireEvent } from './events.ts';
+import { eventsOf, type TimelineEvent } from './events.ts';
 
 const SPEEDS = ['0.1', '0.25', '0.5', '1', '2', '4', '16'];
 /** Replay shortens a longer silence to this. */
@@ -22,7 +24,12 @@ const START = 0;
 
 export function Timeline({ feed }: { feed: Feed }): JSX.Element {
   const entries = feed.entries.value;
-  const events = useMemo(() => eventsOf(entries), [entries]);
+  const sessions = isFiltered.value ? undefined : scopeSessions.value;
+  const events = useMemo(() => {
+    const [first = 0, last = 0] = [entries[0]?.start, entries.at(-1)?.start];
+    const [hasOlder, hasNewer] = [feed.older.value !== null, feed.newer.value !== null];
+    return eventsOf(entries, sessions ?? [], [hasOlder ? first : 0, hasNewer ? last : Infinity]);
+  }, [entries, sessions]);
   /** The key of the last event played. With none, the timeline is live. */
   const [playhead, setPlayhead] = useState<number>();
   const [isPlaying, setPlaying] = useState(false);
@@ -66,8 +73,8 @@ export function Timeline({ feed }: { feed: Feed }): JSX.Element {
 
   useLayoutEffect(() => {
     const isShown = selectedId.value !== undefined && entries.some(({ id }) => id === selectedId.value);
-    if (isShown && current?.entry.id !== selectedId.value)
-      seek(events.findIndex(({ entry }) => entry.id === selectedId.value));
+    if (isShown && current?.entry?.id !== selectedId.value)
+      seek(events.findIndex(({ entry }) => entry?.id === selectedId.value));
   }, [feed, selectedId.value]);
 
   useEffect(() => {
@@ -83,7 +90,7 @@ export function Timeline({ feed }: { feed: Feed }): JSX.Element {
   }, [isPlaying, speed, current?.key, index === last, isAtEnd, isRewinding]);
 
   const origin = events[0]?.at ?? 0;
-  const isAhead = ({ at, key }: WireEvent): boolean =>
+  const isAhead = ({ at, key }: TimelineEvent): boolean =>
     current !== undefined && (at > current.at || (at === current.at && key > current.key));
   return (
     <div class="timeline">
@@ -134,7 +141,9 @@ export function Timeline({ feed }: { feed: Feed }): JSX.Element {
           label="Events in order"
           items={events}
           keyOf={({ key }) => key}
-          lookOf={(event) => `${lookOf(event.entry)}${isAhead(event) ? ' ahead' : ''}`}
+          lookOf={(event) =>
+            `${event.entry ? lookOf(event.entry) : 'notification'}${isAhead(event) ? ' ahead' : ''}`
+          }
           selected={playhead === undefined ? undefined : current?.key}
           isFollowing={feed.isFollowing.value}
           onFollow={(atEnd) =>
@@ -143,11 +152,17 @@ export function Timeline({ feed }: { feed: Feed }): JSX.Element {
           onPick={({ key, entry }, how) => {
             setPlaying(false);
             setPlayhead(key);
-            select(entry, how);
+            if (entry) select(entry, how);
           }}
           picksOnEnter={isPicking.value}
           onNear={(end) => isRewinding || feed.extend(end)}
-          draw={(event) => <Cells event={event} />}
+          draw={(event) =>
+            event.entry ? (
+              <Cells {...event} entry={event.entry} />
+            ) : (
+              <SessionCells {...event} session={event.session} />
+            )
+          }
         />
         {events.length === 0 && <Nothing feed={feed} />}
         <SearchProgress feed={feed} />
@@ -156,7 +171,26 @@ export function Timeline({ feed }: { feed: Feed }): JSX.Element {
   );
 }
 
-function Cells({ event: { at, entry, isEnd } }: { event: WireEvent }): JSX.Element {
+function SessionCells({ at, session, isEnd }: { at: number; session: Session; isEnd: boolean }): JSX.Element {
+  return (
+    <>
+      <span class="c-time">{exactClock(at)}</span>
+      <span class="c-wire" style={colourOf(session.server)}>
+        <span class="wire-label">{isEnd ? 'session ended' : 'session started'}</span>
+      </span>
+      <span class="c-server">
+        <Server name={session.server} />
+      </span>
+      <span class="c-preview">
+        <span class={isEnd && session.crashed ? 'clip why failed' : 'clip why'}>
+          {isEnd ? session.ending : session.transport}
+        </span>
+      </span>
+    </>
+  );
+}
+
+function Cells({ at, entry, isEnd }: { at: number; entry: Entry; isEnd: boolean }): JSX.Element {
   const { kind, from, responseBytes, durationMs, error } = entry;
   const crossed = isEnd ? responseBytes !== null : kind !== 'stderr';
   const towards = (from === 'client') === isEnd ? 'client' : 'server';
