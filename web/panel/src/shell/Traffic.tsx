@@ -88,6 +88,10 @@ function Workspace(): JSX.Element {
     if (document.activeElement === document.body) focusList();
   }, [Body, isLoaded]);
   useEffect(() => {
+    // A view has no scroll position of its own to go back to.
+    if (selectedId.value === undefined && shown?.newer.value === null) shown.follow();
+  }, [Body]);
+  useEffect(() => {
     if (matchMedia('(width < 860px)').matches) isSidebarToggled.value = false;
   }, [scope.value]);
 

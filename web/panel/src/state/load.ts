@@ -19,6 +19,8 @@ interface Source<T> {
 const MIN_REST_MS = 300;
 /** A costly answer is asked for less often, so that keeping it fresh takes a small share of a core. */
 const REST_PER_WORK = 12;
+/** On a busy machine every answer is slow, and counts should still move. */
+const MAX_REST_MS = 3000;
 
 /** Loads, and loads again as the store changes, until `signal` aborts. */
 export async function keepLoaded<T>(
@@ -40,7 +42,11 @@ export async function keepLoaded<T>(
       }
       if (!signal.aborted) show({ error: messageOf(error) });
     }
-    await Promise.all([news, sleep(Math.max(MIN_REST_MS, REST_PER_WORK * (performance.now() - began)))]);
+    const work = performance.now() - began;
+    await Promise.all([
+      news,
+      sleep(Math.max(MIN_REST_MS, work, Math.min(MAX_REST_MS, REST_PER_WORK * work))),
+    ]);
   }
 }
 

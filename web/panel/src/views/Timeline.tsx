@@ -123,7 +123,11 @@ export function Timeline({ feed }: { feed: Feed }): JSX.Element {
           {`${count(index + 1)} of ${count(events.length)}${feed.older.value === null && feed.newer.value === null ? '' : '+'}`}
           {current && ` · ${duration(current.at - origin)}`}
         </output>
-        <Button label="Follow live traffic" pressed={playhead === undefined} onClick={goLive}>
+        <Button
+          label="Follow live traffic"
+          pressed={playhead === undefined && feed.isFollowing.value}
+          onClick={goLive}
+        >
           Live
         </Button>
       </div>
