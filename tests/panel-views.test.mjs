@@ -232,7 +232,7 @@ test('the timeline replays: rewind, step, scrub, speed, play and pause', async (
   await press(page, 'Play');
   await isAt(5);
   await page.getByRole('button', { name: 'Play' }).waitFor();
-  await press(page, 'Clear the filters');
+  await visit('view=timeline');
   await rows(page, /session ended.*billing.*status 3/).waitFor();
 });
 
