@@ -16,7 +16,11 @@ export async function recordScene(box) {
     connect(box, 'v1', proxy.url),
     connect(box, 'v1', tapped(puppet(), ['--name', 'billing'])),
   ]);
-  const fails = (call) => call.then(() => Promise.reject(new Error('the call should fail')), () => {});
+  const fails = (call) =>
+    call.then(
+      () => Promise.reject(new Error('the call should fail')),
+      () => {},
+    );
   await Promise.all([everything.listTools(), kitchen.listTools()]);
   await everything.callTool('echo', { message: 'first', password: SECRET });
   await everything.callTool('echo', { message: 'second', password: 'another-one-entirely' });
