@@ -27,8 +27,16 @@ const routes = (list) => ({
     bootstrapApplication(B, { providers: [provideRouter([${list}], withComponentInputBinding())] });`,
 });
 
+const prerendered = (more) => ({
+  'a.ts': `import { provideRouter } from '@angular/router';
+    import { RenderMode, withRoutes } from '@angular/ssr';
+    provideRouter([{ path: ':id', component: A, title: 'a' }]);
+    withRoutes([{ path: '**', renderMode: RenderMode.Prerender, ${more} }]);`,
+});
+
 /** The rule, its group, how to make a project, and code with the fault and without. */
 const CASES = [
+  ['prerender-without-params', 'routes', prerendered, '', 'getPrerenderParams'],
   ['template-parse-error', 'templates', view, '@for (a of b) {}', '@for (a of b; track a) {}'],
   [
     'track-by-index',
