@@ -17,14 +17,14 @@ use serde::de::DeserializeOwned;
 use self::page::Answer;
 use crate::{Model, Workspace, detect, lint};
 
-/// Listed in any folder, so that an agent that was started in the wrong one is told so.
 pub static SOURCE: Group = Group {
+    name: "source",
+    applies: |context| detect::is_angular(context.root()),
     instructions: |context| {
         let advice = "The scan_ tools read this Angular project's source as it is now, following imports; prefer them to text search.";
         Some(refusal(context).unwrap_or_else(|| advice.into()))
     },
     warning: refusal,
-    ..Group::named("source")
 };
 
 pub static ANALOG: Group =

@@ -25,11 +25,15 @@ pub struct Declaration<'p> {
     pub metadata: Rc<Record<'p>>,
 }
 
+/// `None` for a list with a part that is not known.
+type Classes<'p> = Option<Rc<[ClassRef<'p>]>>;
+
 pub struct Declarations<'p> {
     all: Vec<Declaration<'p>>,
     major: u32,
     /// The NgModule that declares each class.
     modules: OnceCell<FxHashMap<usize, ClassRef<'p>>>,
+    exports: RefCell<FxHashMap<usize, Classes<'p>>>,
     /// By standalone component or NgModule. `None` where part of the scope is unknown.
     scopes: RefCell<FxHashMap<usize, Option<Rc<FxHashSet<usize>>>>>,
 }
@@ -42,7 +46,13 @@ impl<'p> Model<'p> {
                 .scripts()
                 .flat_map(|file| file.module().classes.iter().map(move |class| ClassRef { file, class }));
             let all = classes.flat_map(|class| self.declarations_of(class)).collect();
-            Declarations { all, major: self.major(), modules: OnceCell::new(), scopes: RefCell::default() }
+            Declarations {
+                all,
+                major: self.major(),
+                modules: OnceCell::new(),
+                exports: RefCell::default(),
+                scopes: RefCell::default(),
+            }
         })
     }
 
@@ -114,27 +124,41 @@ impl<'p> Model<'p> {
         let scope = scopes.entry(owner.id()).or_insert_with(|| {
             let mut scope = FxHashSet::from_iter([owner.id()]);
             let metadata = self.metadata(owner, Role::NgModule).unwrap_or_else(|| user.metadata.clone());
-            let is_known =
-                ["declarations", "imports"].iter().all(|key| self.widen(&mut scope, &metadata, key));
+            let is_known = ["declarations", "imports"]
+                .iter()
+                .all(|key| self.widen(&mut scope, self.classes_in(&metadata, key)));
             is_known.then(|| Rc::new(scope))
         });
         scope.as_ref().is_none_or(|scope| scope.contains(&target.id()))
     }
 
-    /// Adds a list's classes, and what the NgModules among them export.
-    fn widen(&self, scope: &mut FxHashSet<usize>, metadata: &Record<'p>, key: &str) -> bool {
-        self.eval.items_at(metadata, key).into_iter().all(|item| {
-            let class = match item.value {
-                Value::Class(class) => Some(class),
-                Value::Record(with_providers) => {
-                    with_providers.get("ngModule").and_then(|it| self.eval.class(it))
-                }
-                Value::Unknown => return false,
-                _ => None,
-            };
-            let module =
-                class.filter(|it| scope.insert(it.id())).and_then(|it| self.metadata(it, Role::NgModule));
-            module.is_none_or(|module| self.widen(scope, &module, "exports"))
+    /// Adds these classes, and what the NgModules among them export. False if a part is not known.
+    fn widen(&self, scope: &mut FxHashSet<usize>, classes: Classes<'p>) -> bool {
+        classes.is_some_and(|classes| {
+            classes
+                .iter()
+                .all(|&class| !scope.insert(class.id()) || self.widen(scope, self.exports_of(class)))
         })
+    }
+
+    /// Kept, since a shared module is part of nearly every scope.
+    fn exports_of(&self, class: ClassRef<'p>) -> Classes<'p> {
+        let read = || self.classes_in(&self.metadata(class, Role::NgModule).unwrap_or_default(), "exports");
+        self.declared().exports.borrow_mut().entry(class.id()).or_insert_with(read).clone()
+    }
+
+    fn classes_in(&self, metadata: &Record<'p>, key: &str) -> Classes<'p> {
+        let mut classes = Vec::new();
+        for item in self.eval.items_at(metadata, key) {
+            match item.value {
+                Value::Class(class) => classes.push(class),
+                Value::Record(with_providers) => {
+                    classes.extend(with_providers.get("ngModule").and_then(|it| self.eval.class(it)))
+                }
+                Value::Unknown => return None,
+                _ => {}
+            }
+        }
+        Some(classes.into())
     }
 }
