@@ -93,7 +93,7 @@ pub(crate) struct Snapshot {
 /// Dropping it ends the panel.
 pub(crate) enum Stage {
     Chromium(Box<Chromium>),
-    Jsdom(Jsdom),
+    Jsdom(Box<Jsdom>),
 }
 
 impl Stage {
@@ -113,7 +113,7 @@ impl Stage {
                 let (jsdom, sightings) = Jsdom::start(&[&scene.cwd, context.root()]).await?;
                 jsdom.order(&Order::Layout(&host.layout()));
                 jsdom.order(&scene.load_order());
-                (Self::Jsdom(jsdom), sightings)
+                (Self::Jsdom(Box::new(jsdom)), sightings)
             }
         })
     }
