@@ -107,7 +107,8 @@ impl<'p> Page<'p> {
 
 impl<'p> App<'p> {
     pub fn page_files(&self, model: &Model<'p>) -> Vec<(&'p File, &'p str)> {
-        let added = self.added_files(model, "additionalPagesDirs").into_iter();
+        let added =
+            self.added_files(model, "additionalPagesDirs").into_iter().filter(|(file, _)| file.is_script());
         let added = added.map(|(file, path)| {
             (
                 file,
