@@ -63,3 +63,188 @@ bothWays('components can be listed, read, used and changed', async ({ open, call
   assert.equal((await act('reload')).page, page);
   assert.equal((await call('list_components')).total, 5);
 });
+
+bothWays('signals can be read, watched and set, in services too', async ({ open, call, act, refusal }) => {
+  await open('/');
+  const { nodes } = await call('inspect_signals', { component: 'Catalog' });
+  const named = (name) => nodes.find((node) => node.name === name);
+  assert.deepEqual(named('Catalog.shown').reads, [named('Catalog.search').id]);
+  assert.equal(named('Catalog.shown').at, lineOf(CATALOG, 'readonly shown'));
+  assert(named('<shop-catalog>').reads.includes(named('Catalog.shown').id));
+  assert.equal(nodes.find(({ kind }) => kind === 'effect').at, lineOf(CATALOG, 'effect(()'));
+
+  await call('watch_signal', { node: 'Cart.items', stacks: true });
+  await act('click', 'text=Add Mug');
+  const [items] = (await call('inspect_signals', { node: 'Cart.items' })).nodes;
+  assert.deepEqual(
+    items.history.map(({ value }) => value),
+    [[{ name: 'Mug', price: 7 }]],
+  );
+  assert(items.history[0].stack.some((frame) => frame.includes(lineOf('src/app/cart.ts', 'items.update'))));
+  assert.equal((await call('list_console', { search: 'signal changed' })).total, 1);
+  assert.deepEqual((await call('watch_signal', { watch: false })).watching, []);
+
+  assert.equal(
+    (await call('set_signal', { component: 'Cart', property: 'items.0.price', value: 9 })).value,
+    9,
+  );
+  await call('set_signal', { component: 'Cart', property: 'items', value: [{ price: 1 }, { price: 2 }] });
+  await act('wait', '#count', '2 in the cart');
+  assert.match(
+    await refusal('set_signal', { component: 'Cart', property: 'count', value: 1 }),
+    /not writable/,
+  );
+  assert.match(
+    await refusal('set_signal', { component: 'ProductCard', property: 'product' }),
+    /3 components match/,
+  );
+});
+
+bothWays('injectors can be listed, read and explained', async ({ open, call, refusal }) => {
+  await open('/');
+  const { injectors } = await call('inspect_providers');
+  assert.match(injectors.find(({ name }) => name === 'Root').provides, /\bCart\b/);
+  assert.equal(injectors.find(({ name }) => name === 'shop-catalog').provides, 'Stock');
+  const [cart] = (await call('inspect_providers', { token: 'Cart' })).providedBy;
+  assert.match(cart.heldBy, /^App c\d+, Catalog c\d+$/);
+  assert.equal(cart.at, lineOf('src/app/cart.ts', 'class Cart'));
+  assert.equal((await call('read_provider_value', { token: 'CURRENCY' })).value, 'EUR');
+  assert.equal(
+    (await call('read_provider_value', { token: 'Stock', path: 'products.1.name' })).value,
+    'Teapot',
+  );
+  assert.match(await refusal('read_provider_value', { token: 'HttpClient' }), /creates no service/);
+
+  const verdicts = async (args) =>
+    (await call('explain_injection', { injector: 'ProductCard', ...args })).steps.map(
+      ({ injector, verdict }) => `${injector.split(' ')[0]}: ${verdict}`,
+    );
+  assert.deepEqual((await verdicts({ token: 'Stock' })).slice(0, 3), [
+    'shop-product-card: not provided',
+    'shop-catalog: provides',
+    'router-outlet: not asked',
+  ]);
+  assert.equal((await verdicts({ token: 'Stock', host: true }))[1], 'shop-catalog: hidden');
+  assert((await verdicts({ token: 'Cart' })).includes('Root: provides'));
+  const above = await call('explain_injection', { injector: 'App', token: 'Stock' });
+  assert.match(above.outcome, /NG0201/);
+  assert.match(above.providedOffThePath[0], /^shop-catalog/);
+});
+
+bothWays('blocks, highlights, waits and the snapshot', async ({ open, call, act, refusal }) => {
+  await open('/');
+  const [loop] = (await call('for_blocks')).blocks;
+  assert.deepEqual(
+    [loop.owner.name, loop.items, loop.track, loop.empty],
+    ['Catalog', 3, 'expression', 'hidden'],
+  );
+  const [block] = (await call('defer_blocks')).blocks;
+  assert.deepEqual([block.state, block.triggers], ['placeholder', ['on interaction']]);
+  const wait = { condition: 'component', component: 'Reviews' };
+  assert.match(await refusal('wait_for', { ...wait, timeoutMs: 50 }), /did not hold/);
+  const [waited, loaded] = await Promise.all([
+    call('wait_for', { ...wait, timeoutMs: 30_000 }),
+    call('load_defer_block', { block: block.id }),
+  ]);
+  assert.deepEqual([waited.state[0].name, loaded.state], ['Reviews', 'complete']);
+  const { component, box } = await call('highlight', { selector: 'shop-product-card' });
+  assert.deepEqual([component.name, box.width], ['ProductCard', 200]);
+
+  const digest = await call('snapshot');
+  assert.deepEqual([digest.about.title, digest.components.total, digest.errors.total], ['Catalog', 6, 0]);
+  assert.equal(digest.console.newest.at(-1).text, 'The shop is starting');
+  assert.match(digest.skipped.stores, /no NgRx Store/);
+  assert(JSON.stringify(await call('snapshot', { maxChars: 2000 })).length < 2600);
+
+  await act('click', 'text=Account');
+  await act('click', 'text=Sign in');
+  const { state } = await call('wait_for', {
+    condition: 'http-call',
+    url: '/api/*e',
+    after: waited.position,
+  });
+  assert.deepEqual([state[0].url, state[0].status], ['/api/me', 404]);
+  assert.deepEqual((await call('clear_recordings', { target: 'http' })).erased, { http: 1 });
+  assert.equal((await call('snapshot', { sections: ['http'] })).http.total, 0);
+});
+
+bothWays('answers lead to the line of each planted bug', async ({ open, call, act }) => {
+  const banner = 'src/app/bugs/banner.ts';
+  assert.match((await open('/banner')).newErrors[0].message, /NG0100/);
+  const changed = await call('explain_error', { code: 'ng100' });
+  assert.equal(changed.at, lineOf(banner, '[title]'));
+  assert.deepEqual(changed.binding, { name: 'title', previous: 'loading', current: 'ready' });
+  assert.deepEqual(changed.suspects.fieldsWithNewValue, ['status']);
+  assert.equal(changed.suspects.lateHooks[0].at, lineOf(banner, 'ngAfterViewInit()'));
+
+  const shipping = 'src/app/bugs/shipping.ts';
+  const { newErrors } = await act('click', 'text=Shipping');
+  const missing = await call('explain_error', { id: newErrors[0].id });
+  assert.deepEqual([missing.ngCode, missing.at], ['NG0201', lineOf(shipping, 'inject(Rates)')]);
+  assert.deepEqual([missing.missing.name, missing.missing.at], ['Rates', lineOf(shipping, 'class Rates')]);
+  assert.equal((await call('list_errors', { code: 'NG0201' })).errors[0].source, 'handler');
+
+  await open('/wishlist');
+  await act('click', 'role=button[name="Wish"]');
+  const frozen = (await call('inspect_signals')).nodes.filter(({ finding }) => finding);
+  assert.deepEqual(
+    frozen.map(({ at }) => at),
+    [lineOf('src/app/bugs/wishlist.ts', 'computed(()')],
+  );
+});
+
+bothWays('reading runs none of the app, and big state is reached by path', async ({ open, call }) => {
+  await open('/lab');
+  const read = async (path, more) =>
+    (await call('inspect_component', { component: 'Lab', path, ...more })).value;
+  const before = await read('runs');
+  const lab = await call('inspect_component', { component: 'Lab', depth: 5 });
+  for (const tool of ['snapshot', 'inspect_signals', 'inspect_providers', 'list_components'])
+    await call(tool);
+  assert.deepEqual(await read('runs'), { ...before, getter: 0, computed: 0 });
+  assert.deepEqual(lab.getters, ['costly']);
+  assert.deepEqual(lab.properties.ring, { name: 'ring', next: '[circular]' });
+  assert.deepEqual(lab.properties.trap, { sprung: '[getter, not run]' });
+  assert.deepEqual(lab.properties.rows.at(-1), { $more: 99_970 });
+  assert.equal(await read('rows[99999].index'), 99_999);
+  assert.equal(await read('prices.mug'), 7);
+});
+
+bothWays('secrets are in no answer', async ({ open, call, act, refusal, said, client }) => {
+  const { page } = await open('/account');
+  await act('fill', 'label=Password', 'plain-words-typed');
+  await call('watch_signal', { node: 'apiKey' });
+  await call('set_signal', { component: 'Account', property: 'apiKey', value: 'plain-words-set' });
+  await act('click', 'text=Sign in');
+  await refusal('page_action', { action: { type: 'wait', selector: 'p', value: 'other words' } });
+  const account = await call('inspect_component', { component: 'Account', depth: 3 });
+  assert.equal(account.properties.echo, 'You typed [redacted]');
+  assert.deepEqual(account.properties.settings, { theme: 'dark', clientSecret: '[redacted]' });
+  for (const path of ['typed', 'apiKey', 'settings.clientSecret', 'ticket']) {
+    assert.equal((await call('inspect_component', { component: 'Account', path })).value, '[redacted]');
+  }
+  await act('click', 'text=Catalog');
+  assert.match(JSON.stringify(await call('list_errors')), /\[redacted\] was refused/);
+  assert.equal((await call('list_console', { search: 'plain-words' })).total, 0);
+  await act('click', 'text=Account');
+  for (const tool of ['snapshot', 'inspect_signals', 'explain_error', 'list_console']) await call(tool);
+  const graph = await client.sdk.readResource({ uri: `oriel://pages/${page}/signal-graph` });
+  assert.match(graph.contents[0].text, /Account\.apiKey/);
+  assert.doesNotMatch([...said, graph.contents[0].text].join('\n'), /plain-words/);
+});
+
+bothWays(
+  'a production build gives what it has, and says what it lacks',
+  async ({ open, call }) => {
+    assert.equal((await open('/')).build, 'production');
+    const { total, note } = await call('list_components');
+    assert.equal(total, 5);
+    assert.match(note, /production build/);
+    await call('set_signal', { component: 'shop-catalog', property: 'search', value: 'Mug' });
+    await call('wait_for', { condition: 'component', component: 'shop-product-card' });
+    await call('set_component_property', { component: 'shop-catalog', property: 'heading', value: 'Sale' });
+    await call('page_action', { action: { type: 'wait', selector: 'h1', value: 'Sale' } });
+    assert.equal((await call('for_blocks')).blocks[0].items, 1);
+  },
+  { configuration: 'production' },
+);

@@ -10,7 +10,7 @@ use oriel_browser::{Browser, Browsers, Error, Launch, PageEvent};
 use oriel_net::{Upstream, fetch_text};
 use oriel_tool::Context;
 use serde_json::{Value, json};
-use tokio::sync::{mpsc, watch};
+use tokio::sync::{Mutex, mpsc, watch};
 use tokio::time::timeout;
 use url::Url;
 
@@ -27,6 +27,8 @@ const VIEWPORT: (u32, u32) = (1280, 800);
 
 pub(crate) struct Driven {
     pub page: oriel_browser::Page,
+    /// Held while secrets are covered for a screenshot.
+    pub camera: Mutex<()>,
     /// The only one whose documents get the probe.
     origin: String,
     dialog: watch::Sender<Option<String>>,
@@ -74,7 +76,13 @@ pub(crate) async fn open(context: &Context, url: &Url, window: Window, login: Lo
         Ok(navigated) => navigated?,
         Err(_) => bail!("{shown} gave no answer in {} s", LOAD_LIMIT.as_secs()),
     }
-    let driven = Driven { page, origin, dialog: watch::Sender::new(None), profile: login.profile };
+    let driven = Driven {
+        page,
+        camera: Mutex::default(),
+        origin,
+        dialog: watch::Sender::new(None),
+        profile: login.profile,
+    };
     let page = PageState::new(format!("p{:05x}", getrandom::u32()? >> 12), Way::Driven(driven));
     pages.add(page.clone());
     tokio::spawn(follow(Arc::downgrade(&pages), page.id.clone(), events));

@@ -75,6 +75,15 @@ pub(crate) async fn find(context: &Context, id: Option<&str>) -> Result<Found> {
     }
 }
 
+/// Of every page that can be reached.
+pub(crate) async fn ids(context: &Context) -> Result<Vec<String>> {
+    let mut ids: Vec<String> = Pages::of(context)?.present().iter().map(|page| page.id.clone()).collect();
+    for server in remote::servers(context) {
+        ids.extend(server.page_ids().await.unwrap_or_default());
+    }
+    Ok(ids)
+}
+
 pub(crate) fn how_to_get_one(context: &Context) -> String {
     let open = context.mention("open_page", json!({ "url": "http://localhost:4200" }));
     format!(

@@ -62,7 +62,7 @@ impl Server {
                 bail!("`oriel serve` at {} has another token; give both the same ORIEL_MCP_TOKEN", self.url)
             }
             _ => {
-                bail!("{}", answer["error"]["message"].as_str().or(answer["error"].as_str()).unwrap_or(&text))
+                bail!("{}", answer["error"].as_str().unwrap_or(&text))
             }
         }
     }

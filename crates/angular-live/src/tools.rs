@@ -2,7 +2,14 @@
 
 mod action;
 mod components;
+mod digest;
+mod errors;
+mod injectors;
 mod pages;
+mod prompts;
+mod resources;
+mod signals;
+mod views;
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -30,11 +37,21 @@ pub(crate) static GROUP: Group = Group {
 };
 
 pub fn pane() -> Pane {
-    let tools = [pages::tools(), action::tools(), components::tools()];
+    let tools = [
+        pages::tools(),
+        action::tools(),
+        digest::tools(),
+        components::tools(),
+        views::tools(),
+        signals::tools(),
+        injectors::tools(),
+        errors::tools(),
+    ];
     Pane {
         tools: tools.into_iter().flatten().collect(),
         config: vec![Section::new::<Live>("live")],
-        ..Pane::default()
+        prompts: prompts::PROMPTS.into(),
+        resources: resources::TEMPLATES.into(),
     }
 }
 

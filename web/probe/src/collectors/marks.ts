@@ -1,0 +1,97 @@
+// Outlines and covers. They are animations, which leave the DOM and its styles as the app has them.
+
+import { question } from '../core/questions.ts';
+import { blank, searchedRoots, secretFields } from '../core/secrets.ts';
+import { briefOf, componentAround, components, findComponent, findElement } from '../core/views.ts';
+import { hydrationOf } from './components.ts';
+
+const OUTLINE_MS = 4000;
+const MAX_SIDE = 2000;
+const HYDRATION_COLOURS: Record<string, string> = { hydrated: 'green', skipped: 'orange', mismatched: 'red' };
+/** Every pixel becomes the same grey. */
+const COVER = { backgroundColor: 'gray', filter: 'contrast(0)', color: 'transparent', textShadow: 'none' };
+let outlines: Animation[] = [];
+let covers: Animation[] = [];
+
+function outline(element: Element, colour: string, duration: number): void {
+  const look = { outline: `3px solid ${colour}`, outlineOffset: '-2px' };
+  outlines.push(element.animate([look, look], duration));
+}
+
+function targetOf({ component, selector }: { component?: string; selector?: string }) {
+  const { found, others } = component ? findComponent(component) : { found: undefined, others: undefined };
+  const element = found?.element ?? findElement(selector ?? '');
+  if (!(element instanceof Element)) throw new Error(`${component} has no element of its own`);
+  // A host is inline unless styled, and its box may not hold its children's.
+  const contents = document.createRange();
+  contents.selectNodeContents(element.shadowRoot ?? element);
+  element.scrollIntoView({ block: 'nearest', behavior: 'instant' });
+  const boxes = [element, contents]
+    .map((it) => it.getBoundingClientRect())
+    .filter((it) => it.width && it.height);
+  const [left, top] = [Math.min(...boxes.map((it) => it.left)), Math.min(...boxes.map((it) => it.top))];
+  const [right, bottom] = [
+    Math.max(...boxes.map((it) => it.right)),
+    Math.max(...boxes.map((it) => it.bottom)),
+  ];
+  const box = boxes.length
+    ? { x: left + scrollX, y: top + scrollY, width: right - left, height: bottom - top }
+    : null;
+  const owner = found ?? componentAround(element);
+  return { element, facts: { component: owner && briefOf(owner), others, box } };
+}
+
+question('highlight', (args) => {
+  for (const it of outlines) it.cancel();
+  outlines = [];
+  if (args.hydration === undefined) {
+    const { element, facts } = targetOf(args);
+    outline(element, 'magenta', OUTLINE_MS);
+    return facts;
+  }
+  const counts: Record<string, number> = {};
+  for (const { element } of args.hydration ? components() : []) {
+    const status = hydrationOf(element) ?? 'client';
+    counts[status] = (counts[status] ?? 0) + 1;
+    outline(element, HYDRATION_COLOURS[status] ?? 'gray', Infinity);
+  }
+  return { hydration: args.hydration, outlined: counts };
+});
+
+function uncover(): void {
+  for (const it of covers) it.cancel();
+  covers = [];
+}
+
+/** Secret fields, and whatever else shows the value of one. */
+function showingSecrets(): Set<Element> {
+  const found = new Set<Element>(secretFields());
+  for (const root of searchedRoots()) {
+    const texts = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
+    for (let text = texts.nextNode(); text; text = texts.nextNode()) {
+      const shown = text.nodeValue ?? '';
+      if (text.parentElement && blank(shown) !== shown) found.add(text.parentElement);
+    }
+    for (const it of root.querySelectorAll<HTMLInputElement>('input, textarea')) {
+      if (blank(it.value) !== it.value) found.add(it);
+    }
+  }
+  return found;
+}
+
+question('cover', (args) => {
+  const { box, ...facts } = targetOf(args).facts;
+  if (!box) throw new Error('it takes up no room on the page');
+  const secrets = [...showingSecrets()];
+  covers.push(...secrets.map((it) => it.animate([COVER, COVER], 60_000)));
+  const clip = {
+    ...box,
+    width: Math.min(box.width, MAX_SIDE),
+    height: Math.min(box.height, MAX_SIDE),
+    scale: 1,
+  };
+  const isCut = box.width > MAX_SIDE || box.height > MAX_SIDE;
+  return { ...facts, covered: secrets.length, clip, note: isCut ? `Cut at ${MAX_SIDE} px.` : undefined };
+});
+
+question('uncover', uncover);
