@@ -19,9 +19,21 @@ const bin = (name) => [NODE, join(ROOT, 'node_modules/.bin', name)];
 const env = { CHROME_DEVTOOLS_MCP_NO_USAGE_STATISTICS: '1', CHROME_DEVTOOLS_MCP_NO_UPDATE_CHECKS: '1' };
 
 const SERVERS = {
-  oriel: { command: [ORIEL, 'mcp', '--root', SHOP], open: 'open_page', snapshot: 'snapshot', shows: /shop-cell/ },
+  oriel: {
+    command: [ORIEL, 'mcp', '--root', SHOP],
+    open: 'open_page',
+    snapshot: 'snapshot',
+    shows: /shop-cell/,
+  },
   '@playwright/mcp': {
-    command: [...bin('playwright-mcp'), '--headless', '--isolated', '--no-sandbox', '--executable-path', BROWSER],
+    command: [
+      ...bin('playwright-mcp'),
+      '--headless',
+      '--isolated',
+      '--no-sandbox',
+      '--executable-path',
+      BROWSER,
+    ],
     open: 'browser_navigate',
     snapshot: 'browser_snapshot',
     shows: /Cell 47/,
@@ -77,7 +89,14 @@ const tryBare = (files, size) =>
       if (!request.url.startsWith('/grid')) return filesOf(files)(request, response);
       response.writeHead(200, { 'content-type': 'text/html' }).end(index);
     });
-    const flags = ['--headless', '--no-sandbox', '--disable-gpu', '--no-first-run', '--disable-background-networking', CONFINED];
+    const flags = [
+      '--headless',
+      '--no-sandbox',
+      '--disable-gpu',
+      '--no-first-run',
+      '--disable-background-networking',
+      CONFINED,
+    ];
     const first = await timed(() => {
       box.spawn([BROWSER, ...flags, `--user-data-dir=${box.path('profile')}`, `${origin}/grid?size=${size}`]);
       return rendered.promise;
@@ -90,7 +109,9 @@ async function appCost(browser, url, size, withProbe) {
   const page = await browser.newPage();
   const session = await page.context().newCDPSession(page);
   await session.send('Performance.enable', { timeDomain: 'threadTicks' });
-  const busy = async () => (await session.send('Performance.getMetrics')).metrics.find((it) => it.name === 'TaskDuration').value * 1000;
+  const busy = async () =>
+    (await session.send('Performance.getMetrics')).metrics.find((it) => it.name === 'TaskDuration').value *
+    1000;
   await page.addInitScript(withProbe ? PROBE : ';');
   await page.goto(url);
   await page.waitForFunction(() => document.querySelector('shop-cell button'));
@@ -121,16 +142,24 @@ for (const size of [50, 5000]) {
     const browser = await personsBrowser(box);
     const costs = [[], []];
     for (let round = 0; round < 4 * ROUNDS; round++) {
-      for (const side of round % 2 ? [0, 1] : [1, 0]) costs[side].push(await appCost(browser, url, size, side));
+      for (const side of round % 2 ? [0, 1] : [1, 0])
+        costs[side].push(await appCost(browser, url, size, side));
     }
-    const results = Object.entries(runs).map(([name, all]) => ({ name, first: medianOf(all, 'first'), snapshot: medianOf(all, 'snapshot') }));
+    const results = Object.entries(runs).map(([name, all]) => ({
+      name,
+      first: medianOf(all, 'first'),
+      snapshot: medianOf(all, 'snapshot'),
+    }));
     printTable([
       [`${size} components`, 'spawn to first answer', 'snapshot'],
       ...results.map((it) => [it.name, figure(it.first, ' ms'), figure(it.snapshot, ' ms')]),
     ]);
     printTable([
       ['CPU time', 'boot', 'change detection'],
-      ...costs.map((all, side) => [side ? 'with the probe' : 'without', ...['boot', 'checks'].map((key) => figure(medianOf(all, key), ' ms'))]),
+      ...costs.map((all, side) => [
+        side ? 'with the probe' : 'without',
+        ...['boot', 'checks'].map((key) => figure(medianOf(all, key), ' ms')),
+      ]),
     ]);
     const [oriel, ...peers] = results;
     const bare = peers.pop();
@@ -140,8 +169,18 @@ for (const size of [50, 5000]) {
       { name: `${size}: snapshot against the faster peer`, value: speed('snapshot'), unit: 'x', atLeast: 2 },
       // Either of the two meets the target.
       speed('first') >= 2
-        ? { name: `${size}: first answer against the faster peer`, value: speed('first'), unit: 'x', atLeast: 2 }
-        : { name: `${size}: first answer over bare Chromium`, value: oriel.first / bare.first, unit: 'x', atMost: 1.15 },
+        ? {
+            name: `${size}: first answer against the faster peer`,
+            value: speed('first'),
+            unit: 'x',
+            atLeast: 2,
+          }
+        : {
+            name: `${size}: first answer over bare Chromium`,
+            value: oriel.first / bare.first,
+            unit: 'x',
+            atMost: 1.15,
+          },
       { name: `${size}: probe adds to boot`, value: added('boot'), unit: '%', atMost: 3 },
       { name: `${size}: probe adds to change detection`, value: added('checks'), unit: '%', atMost: 3 },
     );

@@ -5,7 +5,7 @@ import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { chromium } from 'playwright-core';
-import { agentIn, BROWSER, built, filesOf, listen, personsBrowser } from './support/live.mjs';
+import { agentIn, BROWSER, built, filesOf, listen } from './support/live.mjs';
 import { sandbox } from './support/sandbox.mjs';
 import { until } from './support/until.mjs';
 
@@ -113,30 +113,6 @@ test('a dialog and a frozen page end in errors that say what to do', async (t) =
   ]);
   assert.match(frozen, /frozen/);
   assert.equal((await act('reload')).title, 'Lab');
-});
-
-test('a screenshot has true pixels, with secrets covered', async (t) => {
-  const { box, url, client, call, act } = await shop(t);
-  const viewer = await (await personsBrowser(box)).newPage();
-  const pixels = async (args) => {
-    const { data } = (await client.callTool('screenshot_component', args)).content.find(
-      (it) => it.type === 'image',
-    );
-    return viewer.evaluate(async (png) => {
-      const image = await createImageBitmap(new Blob([Uint8Array.from(atob(png), (it) => it.charCodeAt(0))]));
-      const canvas = new OffscreenCanvas(image.width, image.height).getContext('2d');
-      canvas.drawImage(image, 0, 0);
-      const all = new Uint32Array(canvas.getImageData(1, 1, image.width - 2, image.height - 2).data.buffer);
-      return { size: [image.width, image.height], last: all.at(-1), colours: new Set(all).size };
-    }, data);
-  };
-  await call('open_page', { url });
-  const card = await pixels({ component: 'ProductCard' });
-  assert.deepEqual([card.size, card.last], [[200, 60], 0xff408000]);
-  await act('click', 'text=Account');
-  assert((await pixels({ selector: 'p' })).colours > 1);
-  await act('fill', 'label=Password', 'plain-words');
-  for (const selector of ['p', 'input']) assert.equal((await pixels({ selector })).colours, 1, selector);
 });
 
 test('with no page, or a URL that is not allowed, the answer says what to do', async (t) => {

@@ -1,7 +1,7 @@
 // The live tools against the example app, through both ways in.
 
 import assert from 'node:assert/strict';
-import { bothWays, lineOf } from './support/live.mjs';
+import { bothWays, lineOf, personsBrowser } from './support/live.mjs';
 
 const CATALOG = 'src/app/catalog/catalog.ts';
 
@@ -248,3 +248,33 @@ bothWays(
   },
   { configuration: 'production' },
 );
+
+bothWays('a screenshot shows the component, with secrets covered', async ({ box, open, client, act }) => {
+  const viewer = await (await personsBrowser(box)).newPage();
+  const pixels = async (args) => {
+    const { content } = await client.callTool('screenshot_component', args);
+    const { data } = content.find((it) => it.type === 'image') ?? assert.fail(content[0].text);
+    return viewer.evaluate(async (png) => {
+      const image = await createImageBitmap(new Blob([Uint8Array.from(atob(png), (it) => it.charCodeAt(0))]));
+      const canvas = new OffscreenCanvas(image.width, image.height).getContext('2d');
+      canvas.drawImage(image, 0, 0);
+      const all = new Uint32Array(canvas.getImageData(2, 2, image.width - 4, image.height - 4).data.buffer);
+      return { size: [image.width, image.height], last: all.at(-1), colours: new Set(all).size };
+    }, data);
+  };
+  await open('/');
+  const card = await pixels({ component: 'ProductCard' });
+  assert.deepEqual([card.size, card.last], [[200, 60], 0xff408000]);
+  await act('click', 'text=Account');
+  assert((await pixels({ selector: 'p' })).colours > 1);
+  await act('fill', 'label=Password', 'plain-words');
+  for (const selector of ['p', 'input']) assert.equal((await pixels({ selector })).colours, 1, selector);
+});
+
+bothWays('a reload in mid-call ends the call', async ({ open, act, refusal }) => {
+  await open('/');
+  const waiting = refusal('page_action', { action: { type: 'wait', selector: 'never', value: 60_000 } });
+  await act('wait', undefined, 1000);
+  await act('reload');
+  assert.match(await waiting, /reloaded/);
+});

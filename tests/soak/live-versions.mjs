@@ -10,7 +10,11 @@ import { ROOT } from '../support/paths.mjs';
 
 const VERSIONS = {
   20: { angular: '^20.3.0', builder: '@angular/build', more: { typescript: '~5.9.0' } },
-  17: { angular: '^17.3.0', builder: '@angular-devkit/build-angular', more: { typescript: '~5.4.0', 'zone.js': '~0.14.0' } },
+  17: {
+    angular: '^17.3.0',
+    builder: '@angular-devkit/build-angular',
+    more: { typescript: '~5.4.0', 'zone.js': '~0.14.0' },
+  },
 };
 
 const source = (isModule) => `
@@ -75,7 +79,10 @@ function install(major, { angular, builder, more }) {
   const tsconfig = JSON.parse(readFileSync(join(SHOP, 'tsconfig.json')));
   Object.assign(tsconfig.compilerOptions, { module: 'ES2022', moduleResolution: 'bundler' });
   const files = {
-    'package.json': JSON.stringify({ private: true, dependencies: { ...Object.fromEntries(packages), rxjs: '7', tslib: '2', ...more } }),
+    'package.json': JSON.stringify({
+      private: true,
+      dependencies: { ...Object.fromEntries(packages), rxjs: '7', tslib: '2', ...more },
+    }),
     'angular.json': JSON.stringify(workspace),
     'tsconfig.json': JSON.stringify(tsconfig),
     'src/index.html': readFileSync(join(SHOP, 'src/index.html')),
@@ -84,7 +91,9 @@ function install(major, { angular, builder, more }) {
   mkdirSync(join(project, 'src'), { recursive: true });
   for (const [name, text] of Object.entries(files)) writeFileSync(join(project, name), text);
   if (!existsSync(join(project, 'node_modules/.package-lock.json'))) {
-    execFileSync('npm', ['install', '--ignore-scripts', '--no-audit', '--no-fund', '--legacy-peer-deps'], { cwd: project });
+    execFileSync('npm', ['install', '--ignore-scripts', '--no-audit', '--no-fund', '--legacy-peer-deps'], {
+      cwd: project,
+    });
   }
   return project;
 }
@@ -92,30 +101,43 @@ function install(major, { angular, builder, more }) {
 for (const [major, version] of Object.entries(VERSIONS)) {
   const project = install(major, version);
   const line = (text) => lineOf('src/main.ts', text, project);
-  bothWays(`Angular ${major}`, async ({ open, call, act }) => {
-    const { angular, zoneless, stable } = await open('/');
-    assert.deepEqual([angular.split('.')[0], zoneless, stable], [major, major !== '17', true]);
-    await act('click', 'text=Add');
-    const item = await call('inspect_component', { component: 'Item' });
-    assert.deepEqual([item.inputs, item.changeDetection, item.at], [{ name: 'Mug' }, 'OnPush', line('class Item')]);
-    await call('set_component_property', { component: 'Item', property: 'name', value: 'Cup' });
-    await act('wait', 'b', 'Cup');
+  bothWays(
+    `Angular ${major}`,
+    async ({ open, call, act }) => {
+      const { angular, zoneless, stable } = await open('/');
+      assert.deepEqual([angular.split('.')[0], zoneless, stable], [major, major !== '17', true]);
+      await act('click', 'text=Add');
+      const item = await call('inspect_component', { component: 'Item' });
+      assert.deepEqual(
+        [item.inputs, item.changeDetection, item.at],
+        [{ name: 'Mug' }, 'OnPush', line('class Item')],
+      );
+      await call('set_component_property', { component: 'Item', property: 'name', value: 'Cup' });
+      await act('wait', 'b', 'Cup');
 
-    await call('set_signal', { component: 'Cart', property: 'items', value: ['a', 'b'] });
-    await act('wait', 'output', '2 items');
-    const { nodes } = await call('inspect_signals', { component: 'App' });
-    const [count, items] = ['Cart.count', 'Cart.items'].map((name) => nodes.find((it) => it.name === name));
-    assert.deepEqual([count.value, count.reads, count.at], [2, [items.id], line('count = computed')]);
-    const [loop] = (await call('for_blocks')).blocks;
-    assert.deepEqual([loop.items, loop.track], [2, 'index']);
-    assert.match((await call('explain_injection', { injector: 'Item', token: 'Cart' })).outcome, /^Root/);
-    assert.equal((await call('snapshot')).components.total, 3);
+      await call('set_signal', { component: 'Cart', property: 'items', value: ['a', 'b'] });
+      await act('wait', 'output', '2 items');
+      const { nodes } = await call('inspect_signals', { component: 'App' });
+      const [count, items] = ['Cart.count', 'Cart.items'].map((name) => nodes.find((it) => it.name === name));
+      assert.deepEqual([count.value, count.reads, count.at], [2, [items.id], line('count = computed')]);
+      const [loop] = (await call('for_blocks')).blocks;
+      assert.deepEqual([loop.items, loop.track], [2, 'index']);
+      assert.match((await call('explain_injection', { injector: 'Item', token: 'Cart' })).outcome, /^Root/);
+      assert.equal((await call('snapshot')).components.total, 3);
 
-    await act('click', 'text=Shipping');
-    const missing = await call('explain_error');
-    assert.deepEqual([missing.at, missing.missing.name, missing.missing.at], [line('inject(Rates)'), 'Rates', line('class Rates')]);
-    await act('click', 'text=Banner');
-    const changed = await call('explain_error', { code: 'NG0100' });
-    assert.deepEqual([changed.at, changed.suspects.lateHooks[0].at], [line('[title]'), line('ngAfterViewInit')]);
-  }, { project });
+      await act('click', 'text=Shipping');
+      const missing = await call('explain_error');
+      assert.deepEqual(
+        [missing.at, missing.missing.name, missing.missing.at],
+        [line('inject(Rates)'), 'Rates', line('class Rates')],
+      );
+      await act('click', 'text=Banner');
+      const changed = await call('explain_error', { code: 'NG0100' });
+      assert.deepEqual(
+        [changed.at, changed.suspects.lateHooks[0].at],
+        [line('[title]'), line('ngAfterViewInit')],
+      );
+    },
+    { project },
+  );
 }

@@ -64,7 +64,8 @@ pub(crate) async fn open(context: &Context, url: &Url, window: Window, login: Lo
         .context("cannot restore the login")??;
     let origin = url.origin().ascii_serialization();
     let source = format!("if (self === top && location.origin === {}) {{{PROBE}\n}}", json!(origin));
-    page.session().send("Page.addScriptToEvaluateOnNewDocument", json!({ "source": source }));
+    // Awaited, since a navigation that is sent with it may get ahead of it.
+    page.session().call("Page.addScriptToEvaluateOnNewDocument", json!({ "source": source })).await?;
     let shown = oriel_mask::scrub_url(url.as_str());
     match timeout(LOAD_LIMIT, page.navigate(url.as_str())).await {
         Ok(Err(Error::Refused { message, .. })) if message.contains("CONNECTION_REFUSED") => {

@@ -79,7 +79,7 @@ async fn act(context: Context, page: Page, Arguments { action }: Arguments) -> R
         }
     };
     match done {
-        Err(error) if !error.is::<Obstacle>() && !error.is::<Interrupted>() => Err(error),
+        Err(error) if !error.is::<Obstacle>() => Err(error),
         _ => settled(&page, SETTLE_LIMIT).await,
     }
 }
@@ -152,7 +152,12 @@ async fn give_input(page: &Page, Action { r#type: kind, mut selector, value }: A
         Way::Driven(driven) => {
             let given = driven.unless_dialog(async {
                 let frame = driven.page.main_frame().await?;
-                Ok(driven.page.input(&frame, selector.as_deref(), &input, patience).await?.err())
+                match driven.page.input(&frame, selector.as_deref(), &input, patience).await {
+                    Err(oriel_browser::Error::Refused { method: "Runtime.callFunctionOn", .. }) => {
+                        Err(Interrupted.into())
+                    }
+                    given => Ok(given?.err()),
+                }
             });
             match timeout(limit, given).await.map_err(|_| page.silence(limit))?? {
                 // It quotes the page, and only the probe knows what to blank.

@@ -1,6 +1,6 @@
 //! What a component looks like, and the blocks in its template.
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use oriel_tool::{Context, Tier, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -49,7 +49,11 @@ struct Screenshot {
 async fn screenshot(_: Context, page: Page, target: Screenshot) -> Result<Value> {
     ensure!(target.component.is_some() != target.selector.is_some(), "give one of component and selector");
     let Way::Driven(driven) = &page.way else {
-        bail!("Oriel cannot see the pixels of a person's tab; open the same URL with open_page")
+        let mut answer = page.ask("redraw", target).await?;
+        ensure!(answer.is_object(), "the page's answer is not usable");
+        answer["note"] =
+            "Redrawn from the DOM, without images and web fonts. open_page gives true pixels.".into();
+        return Ok(answer);
     };
     // One picture's covers must not come off during another.
     let _turn = driven.camera.lock().await;

@@ -1,9 +1,10 @@
-import { Component, inject } from '@angular/core';
+import { ChangeDetectionStrategy, Component, inject } from '@angular/core';
 import { RouterLink, RouterOutlet } from '@angular/router';
 import { Cart } from './cart';
 
 @Component({
   selector: 'shop-root',
+  changeDetection: ChangeDetectionStrategy.Eager,
   imports: [RouterLink, RouterOutlet],
   template: `
     <nav>

@@ -23,15 +23,11 @@ interface Line {
   count: number;
 }
 
-/** Angular's own frames would use up V8's ten before any of the app's. */
-const STACK_FRAMES = 40;
 const LATE_HOOKS = ['ngAfterContentInit', 'ngAfterContentChecked', 'ngAfterViewInit', 'ngAfterViewChecked'];
 const faults = new Log<Fault>('errors', 100);
 const lines = new Log<Line>('console', 200);
 const seen = new WeakSet<object>();
 let faultCount = 0;
-
-Object.assign(Error, { stackTraceLimit: STACK_FRAMES });
 
 const textOf = (value: unknown): string =>
   typeof value === 'string'

@@ -1,6 +1,7 @@
 // Outlines and covers. They are animations, which leave the DOM and its styles as the app has them.
 
 import { question } from '../core/questions.ts';
+import { redraw } from '../core/redraw.ts';
 import { blank, searchedRoots, secretFields } from '../core/secrets.ts';
 import { briefOf, componentAround, components, findComponent, findElement } from '../core/views.ts';
 import { hydrationOf } from './components.ts';
@@ -79,19 +80,34 @@ function showingSecrets(): Set<Element> {
   return found;
 }
 
-question('cover', (args) => {
-  const { box, ...facts } = targetOf(args).facts;
+function pictureOf(args: { component?: string; selector?: string }) {
+  const { element, facts } = targetOf(args);
+  const { box, ...rest } = facts;
   if (!box) throw new Error('it takes up no room on the page');
-  const secrets = [...showingSecrets()];
-  covers.push(...secrets.map((it) => it.animate([COVER, COVER], 60_000)));
   const clip = {
     ...box,
     width: Math.min(box.width, MAX_SIDE),
     height: Math.min(box.height, MAX_SIDE),
     scale: 1,
   };
-  const isCut = box.width > MAX_SIDE || box.height > MAX_SIDE;
-  return { ...facts, covered: secrets.length, clip, note: isCut ? `Cut at ${MAX_SIDE} px.` : undefined };
+  const cut = box.width > MAX_SIDE || box.height > MAX_SIDE ? `at ${MAX_SIDE} px` : undefined;
+  return { element, facts: { ...rest, clip, cut } };
+}
+
+question('cover', (args) => {
+  const { facts } = pictureOf(args);
+  covers.push(...[...showingSecrets()].map((it) => it.animate([COVER, COVER], 60_000)));
+  return facts;
 });
 
 question('uncover', uncover);
+
+question(
+  'redraw',
+  async (args) => {
+    const { element, facts } = pictureOf(args);
+    const [width, height] = [Math.ceil(facts.clip.width), Math.ceil(facts.clip.height)];
+    return { ...facts, screenshot: await redraw(element, width, height, showingSecrets()) };
+  },
+  { isCode: true },
+);

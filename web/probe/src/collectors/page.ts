@@ -50,7 +50,10 @@ question('position', () => ({ position: lastPosition(), document: performance.ti
 question('mark', () => {
   markedAt = lastPosition();
 });
-question('clear', ({ target }) => ({ erased: clearLogs(target) }));
+question('clear', ({ target }) => {
+  const erased = clearLogs(target);
+  return { erased, skipped: Object.keys(erased).length ? undefined : `Oriel records nothing of "${target}"` };
+});
 
 question('settle', async ({ limitMs }: { limitMs: number }) => {
   const stable = await settle(isRestless ? RESTLESS_MS : limitMs);

@@ -48,15 +48,10 @@ export async function frameOf(code: unknown): Promise<string | undefined> {
   return frames.length === 1 ? frames[0] : undefined;
 }
 
-/** The stack of the caller, deep enough to get past the framework's frames. */
-export function stackHere(): string {
-  const engine = Error as { stackTraceLimit?: number };
-  const { stackTraceLimit } = engine;
-  engine.stackTraceLimit = 30;
-  const { stack = '' } = new Error();
-  engine.stackTraceLimit = stackTraceLimit;
-  return stack;
-}
+// Angular's own frames would use up V8's ten before any of the app's.
+Object.assign(Error, { stackTraceLimit: 40 });
+
+export const stackHere = (): string => new Error().stack ?? '';
 
 question(
   'sourceMap',

@@ -1,5 +1,6 @@
 import { HttpClient } from '@angular/common/http';
 import { Component, computed, inject, signal } from '@angular/core';
+import { BehaviorSubject } from 'rxjs';
 
 /** Careless with secrets, on purpose. */
 @Component({
@@ -17,6 +18,7 @@ export class Account {
   readonly echo = computed(() => `You typed ${this.typed()}`);
   readonly apiKey = signal('plain-words-one');
   readonly settings = { theme: 'dark', clientSecret: 'plain-words-two' };
+  readonly accessToken$ = new BehaviorSubject('plain-words-four');
   readonly ticket = 'plain-words-three';
 
   signIn(): void {
