@@ -237,9 +237,10 @@ bothWays(
   'a production build gives what it has, and says what it lacks',
   async ({ open, call }) => {
     assert.equal((await open('/')).build, 'production');
-    const { total, note } = await call('list_components');
+    const { total, note, kinds } = await call('list_components');
     assert.equal(total, 5);
     assert.match(note, /production build/);
+    assert.deepEqual(kinds[1], { name: 'shop-catalog', at: lineOf(CATALOG, '@Component') });
     await call('set_signal', { component: 'shop-catalog', property: 'search', value: 'Mug' });
     await call('wait_for', { condition: 'component', component: 'shop-product-card' });
     await call('set_component_property', { component: 'shop-catalog', property: 'heading', value: 'Sale' });

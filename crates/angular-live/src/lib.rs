@@ -7,6 +7,7 @@
 mod config;
 mod driven;
 mod front;
+mod join;
 mod masking;
 mod page;
 mod pages;

@@ -12,6 +12,7 @@ use tokio::sync::Mutex;
 
 use crate::page::{PATIENCE, PageState};
 
+const MARKS: [&str; 2] = ["$at", "$stack"];
 const MAX_MAPS: usize = 200;
 const MAX_FRAMES: usize = 40;
 const MAX_CODE_CHARS: usize = 200;
@@ -38,8 +39,8 @@ struct Place {
 
 pub(crate) async fn resolve(page: &PageState, answer: &mut Value) {
     let mut urls: Vec<String> = Vec::new();
-    for_each_mark(answer, &mut |holder| {
-        let stacks = ["$at", "$stack"].into_iter().filter_map(|key| holder.get(key)?.as_str());
+    for_each_with(&MARKS, answer, &mut |holder| {
+        let stacks = MARKS.into_iter().filter_map(|key| holder.get(key)?.as_str());
         urls.extend(stacks.flat_map(frames).map(|frame| frame.url.to_owned()));
     });
     let mut maps = Maps::new();
@@ -60,7 +61,7 @@ pub(crate) async fn resolve(page: &PageState, answer: &mut Value) {
         }
         maps.clone_from(known);
     }
-    for_each_mark(answer, &mut |holder| replace_marks(holder, &maps));
+    for_each_with(&MARKS, answer, &mut |holder| replace_marks(holder, &maps));
 }
 
 fn decode(text: &str) -> Option<DecodedMap> {
@@ -73,12 +74,17 @@ fn decode(text: &str) -> Option<DecodedMap> {
     }
 }
 
-fn for_each_mark(value: &mut Value, visit: &mut impl FnMut(&mut Map<String, Value>)) {
+/// Visits each object that has one of the keys.
+pub(crate) fn for_each_with(
+    keys: &[&str],
+    value: &mut Value,
+    visit: &mut impl FnMut(&mut Map<String, Value>),
+) {
     match value {
-        Value::Array(items) => items.iter_mut().for_each(|item| for_each_mark(item, visit)),
+        Value::Array(items) => items.iter_mut().for_each(|item| for_each_with(keys, item, visit)),
         Value::Object(members) => {
-            members.values_mut().for_each(|member| for_each_mark(member, visit));
-            if members.contains_key("$at") || members.contains_key("$stack") {
+            members.values_mut().for_each(|member| for_each_with(keys, member, visit));
+            if keys.iter().any(|key| members.contains_key(*key)) {
                 visit(members);
             }
         }

@@ -26,7 +26,7 @@ use crate::page::Page;
 use crate::pages::{Found, find};
 
 pub(crate) static GROUP: Group = Group {
-    applies: |context| context.root().join("angular.json").is_file(),
+    applies: |context| oriel_angular_scan::is_angular(context.root()),
     instructions: |context| {
         let open = context.mention("open_page", json!({ "url": "http://localhost:4200" }))?;
         (GROUP.applies)(context).then(|| {
@@ -75,8 +75,11 @@ where
             match find(&context, page.as_deref()).await? {
                 Found::Here(page) => {
                     let id = page.id.clone();
-                    let answer = handler(context, page, own).await.with_context(|| format!("page {id}"))?;
-                    Ok(naming_page(&id, serde_json::to_value(answer)?))
+                    let answer =
+                        handler(context.clone(), page, own).await.with_context(|| format!("page {id}"))?;
+                    let mut answer = serde_json::to_value(answer)?;
+                    crate::join::place_components(&context, &mut answer).await;
+                    Ok(naming_page(&id, answer))
                 }
                 Found::Elsewhere(server, id) => {
                     json.insert("page".into(), id.into());

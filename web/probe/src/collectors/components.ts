@@ -17,8 +17,8 @@ import {
   labelOf,
   matching,
   PARENT,
+  placeOf,
   selectorOf,
-  sourceOf,
   TVIEW,
   tagOf,
 } from '../core/views.ts';
@@ -69,7 +69,7 @@ question('components', ({ filter, depth = Infinity, directiveHosts = true }) => 
     rows = rows.filter(({ host }) => kept.has(host));
   }
   const outline: string[] = [];
-  const sources: Record<string, string | undefined> = {};
+  const sources: Record<string, object> = {};
   let below = 0;
   const closeLine = () => {
     if (below) outline.push(`${outline.pop()} (+${below} below)`);
@@ -80,11 +80,11 @@ question('components', ({ filter, depth = Infinity, directiveHosts = true }) => 
     else {
       closeLine();
       outline.push(' '.repeat(row.host.depth) + lineOf(row));
-      if (row.host.view) sources[labelOf(row.host)] ??= sourceOf(row.host.def);
+      if (row.host.view) sources[labelOf(row.host)] ??= placeOf(row.host);
     }
   }
   closeLine();
-  const kinds = Object.entries(sources).map(([name, at]) => ({ name, at }));
+  const kinds = Object.entries(sources).map(([name, place]) => ({ name, ...place }));
   return { total: all.filter((it) => it.view).length, note: productionNote(), kinds, outline };
 });
 

@@ -47,11 +47,17 @@ export function sourceOf(def: Private): string | undefined {
   return filePath && `${filePath}:${lineNumber}`;
 }
 
+/** Without debug data, Oriel looks a component up in the project by its selector. */
+export function placeOf(it: Instance): { at?: string; $selector?: string } {
+  const at = sourceOf(it.def);
+  return at || isDevelopment() ? { at } : { $selector: selectorOf(it) };
+}
+
 export const briefOf = (it: Instance) => ({
   id: idOf(it.instance),
   name: labelOf(it),
   tag: tagOf(it),
-  at: sourceOf(it.def),
+  ...placeOf(it),
 });
 
 export function elementOf(slot: Private): Element {
