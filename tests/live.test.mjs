@@ -73,6 +73,10 @@ bothWays('signals can be read, watched and set, in services too', async ({ open,
   assert(named('<shop-catalog>').reads.includes(named('Catalog.shown').id));
   assert.equal(nodes.find(({ kind }) => kind === 'effect').at, lineOf(CATALOG, 'effect(()'));
 
+  const names = (await call('inspect_signals')).nodes.map(({ name }) => name);
+  assert(names.includes('Cart.total'));
+  assert.doesNotMatch(names.join(), /RouterState|_queryParams/);
+
   await call('watch_signal', { node: 'Cart.items', stacks: true });
   await act('click', 'text=Add Mug');
   const [items] = (await call('inspect_signals', { node: 'Cart.items' })).nodes;

@@ -84,7 +84,7 @@ pub(crate) async fn open(context: &Context, url: &Url, window: Window, login: Lo
         dialog: watch::Sender::new(None),
         profile: login.profile,
     };
-    let page = PageState::new(format!("p{:05x}", getrandom::u32()? >> 12), Way::Driven(driven));
+    let page = PageState::new(format!("p{:05x}", getrandom::u32()? >> 12), Way::Driven(Box::new(driven)));
     pages.add(page.clone());
     tokio::spawn(follow(Arc::downgrade(&pages), page.id.clone(), events));
     tokio::spawn(keep_saving(Arc::downgrade(&page)));

@@ -29,7 +29,7 @@ pub(crate) struct PageState {
 }
 
 pub(crate) enum Way {
-    Driven(Driven),
+    Driven(Box<Driven>),
     Tab(Tab),
 }
 

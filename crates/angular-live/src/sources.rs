@@ -4,6 +4,7 @@
 //! `stack`, a list of frames.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use serde_json::{Map, Value, json};
@@ -52,11 +53,11 @@ pub(crate) async fn resolve(page: &PageState, answer: &mut Value) {
             (*known_document, *known) = (document, Maps::new());
         }
         for url in urls {
-            if !known.contains_key(&url) {
+            if let Entry::Vacant(entry) = known.entry(url.clone()) {
                 let Ok(text) = page.ask_plainly(PATIENCE, "sourceMap", json!({ "url": url })).await else {
                     break;
                 };
-                known.insert(url, text.as_str().and_then(decode).map(Arc::new));
+                entry.insert(text.as_str().and_then(decode).map(Arc::new));
             }
         }
         maps.clone_from(known);

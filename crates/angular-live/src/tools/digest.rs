@@ -65,7 +65,8 @@ async fn snapshot(context: Context, page: Page, arguments: Snapshot) -> Result<V
         signals::explain_nodes(&context, section);
     }
     let mut skipped = facts["skipped"].as_object().cloned().unwrap_or_default();
-    skipped.extend(off.iter().map(|(name, tool)| (name.to_string(), format!("{tool} is off").into())));
+    skipped
+        .extend(off.iter().map(|(name, tool)| (name.to_string(), format!("{tool} is not available").into())));
     let mut room =
         arguments.max_chars.unwrap_or(20_000).saturating_sub(json!(skipped).to_string().len() + 500);
     let (mut answer, mut cut) = (Map::new(), Map::new());

@@ -34,7 +34,7 @@ const textOf = (value: unknown): string =>
     ? cut(value, 2000)
     : value instanceof Error
       ? errorText(value)
-      : JSON.stringify(describe(value, { depth: 2, limit: 10, text: 200 }));
+      : JSON.stringify(describe(value, { depth: 3, limit: 10, text: 200 }));
 
 function noteError(thrown: unknown, source: string, place = ''): void {
   // zone.js wraps a rejection.

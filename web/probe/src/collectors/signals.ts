@@ -108,8 +108,23 @@ question('signals', async ({ component, selector, node: wanted, history = true }
   const nodes = new Set<Private>(
     centre ? [centre] : [...holders.flatMap(signalsOf).map(([it]) => it), ...templates],
   );
+  // A library's node, such as a link's, is shown without its insides, unless it leads to a signal of the app's.
+  const leading = new Map<Private, boolean>();
+  const isOwn = (node: Private): boolean => {
+    if (!leading.has(node)) {
+      leading.set(node, false);
+      leading.set(
+        node,
+        names.has(node) ||
+          !('computation' in node) ||
+          producersOf(node).some(([it]) => names.has(it) || ('computation' in it && isOwn(it))),
+      );
+    }
+    return leading.get(node) ?? false;
+  };
   for (const node of centre ? [centre] : nodes) {
     if (nodes.size > MAX_NODES) break;
+    if (!isOwn(node)) continue;
     for (const [producer] of producersOf(node)) nodes.add(producer);
     const readers = centre || names.has(node) ? consumersOf(node) : [];
     for (const it of readers) if (centre || !scope || kindOf(it) !== 'template') nodes.add(it);
@@ -126,7 +141,7 @@ question('signals', async ({ component, selector, node: wanted, history = true }
     rows.push({
       ...factsOf(node, names),
       reads:
-        kindOf(node) === 'signal' || kindOf(node) === 'input'
+        !isOwn(node) || kindOf(node) === 'signal' || kindOf(node) === 'input'
           ? undefined
           : producersOf(node).map(([it]) => nodeId(it)),
       changes: 'value' in node ? node.version : undefined,

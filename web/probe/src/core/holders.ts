@@ -39,7 +39,9 @@ function holdersIn(injectors: Injector[]): Holder[] {
 
 /** Angular's own services keep signals too, which are no part of the app's state. */
 const isFrameworks = ({ instance }: Holder): boolean =>
-  ['navigateByUrl', 'setupNavigations', 'attachView', 'hasPendingTasks'].some((key) => has(instance, key));
+  ['navigateByUrl', 'setupNavigations', 'attachView', 'hasPendingTasks', 'formDirective'].some((key) =>
+    has(instance, key),
+  ) || has(instance, 'router', 'fragment', 'queryParams', 'path', 'serializer');
 
 export const serviceHolders = (): Holder[] =>
   holdersIn(providingInjectors()).filter((it) => !isFrameworks(it));

@@ -64,8 +64,9 @@ const isList = (value: unknown): boolean => Array.isArray(value) || value instan
 
 function keysOf(value: Private): string[] {
   if (value instanceof Map) return [...Map.prototype.keys.call(value)].map(keyText);
-  // A subject's or a form control's other fields are the framework's.
+  // A subject's, an activated route's or a form control's other fields are the framework's.
   if (has(value, 'subscribe', '_value')) return ['_value'];
+  if (has(value, 'urlSubject', 'paramsSubject')) return ['params', 'queryParams', 'fragment', 'data'];
   if (has(value, 'updateValueAndValidity', 'markAsTouched')) return ['value', 'errors'];
   return Object.keys(value).filter((key) => !key.startsWith('__ng'));
 }
