@@ -147,3 +147,16 @@ test('`oriel serve` and `oriel open` hand the browser a link of its own', { skip
   const links = [await opened(0), await box.text('open'), await opened(1)];
   for (const link of links) assert.equal((await redeem(link.split('#')[0], link)).status, 200);
 });
+
+test('config that switches an action off binds the panel, and a large import is no large request', async (t) => {
+  const box = sandbox(t);
+  await box.text('demo');
+  const config = { actions: { delete_session: false }, limits: { bodyBytes: 1024 } };
+  writeFileSync(box.path('oriel.config.json'), JSON.stringify(config));
+  const server = await servePanel(box);
+  const headers = await signIn(server);
+  assert.equal((await post(server.url, 'delete', { sessions: [1] }, headers)).status, 403);
+  const body = await box.text('export');
+  assert(body.length > 1024);
+  assert.equal((await fetch(`${server.url}api/panel/import`, { method: 'POST', headers, body })).status, 200);
+});

@@ -200,6 +200,17 @@ test('a reader that waits on its pager holds no transaction', async (t) => {
   assert.equal(other.prepare('PRAGMA wal_checkpoint(TRUNCATE)').get().busy, 0);
 });
 
+test("another program's open read transaction neither stops the wire nor loses frames", async (t) => {
+  const box = sandbox(t);
+  await record(box, 1);
+  const other = openStore(box);
+  box.defer(() => other.close());
+  other.exec('BEGIN; SELECT count(*) FROM entries');
+  // Well past the size at which writers wait for readers to let go of the log.
+  assert.equal(await record(box, 400, { text: KILOBYTE.repeat(100) }), '');
+  assert.equal((await calls(box, 'last', 'status:ok')).length, 400);
+});
+
 describe('ORIEL_MAX_STORE', () => {
   const LIMIT = 6 * MIB;
 
@@ -224,6 +235,14 @@ describe('ORIEL_MAX_STORE', () => {
       assert.equal((await calls(box, `server:${name}`, 'status:ok')).length, CALLS_PER_MIB, name);
     }
     assert.match(await box.text('sessions'), /6(\.0)? MiB/);
+  });
+
+  test('keeps the newest traffic even when pinned sessions fill it', async (t) => {
+    const box = sandbox(t);
+    await record(box, 8 * CALLS_PER_MIB, { name: 'pinned', text: KILOBYTE });
+    await box.text('pin', 'last');
+    await record(box, 20, { name: 'fresh', env: { ORIEL_MAX_STORE: '6MiB' } });
+    assert.equal((await calls(box, 'server:fresh')).length, 20);
   });
 
   test('trims the start of a session that alone outgrows it, and says so', async (t) => {

@@ -27,6 +27,7 @@ pub struct Writer {
     home: Home,
     max_size: u64,
     patience: Duration,
+    is_log_held: bool,
     checkpointer: Checkpointer,
     connection: Option<Connection>,
     presence: Option<Presence>,
@@ -38,6 +39,7 @@ impl Writer {
             home,
             max_size,
             patience: PATIENCE,
+            is_log_held: false,
             checkpointer: Checkpointer::default(),
             connection: None,
             presence: None,
@@ -124,19 +126,27 @@ impl Writer {
     }
 
     fn connect(&mut self) -> Result<&Connection> {
-        let connection = match self.connection.take() {
-            Some(connection) => connection,
-            None => {
-                let connection = schema::connect(&self.home, self.patience)?;
-                lock::take_charge(&connection)?;
-                connection
-            }
-        };
-        Ok(self.connection.insert(connection))
+        connected(&mut self.connection, &self.home, self.patience)
     }
 
     fn begin(&mut self) -> Result<rusqlite::Transaction<'_>> {
-        let patience = self.patience;
-        lock::begin(self.connect()?, patience)
+        let connection = connected(&mut self.connection, &self.home, self.patience)?;
+        lock::begin(connection, self.patience, &mut self.is_log_held)
     }
+}
+
+fn connected<'a>(
+    slot: &'a mut Option<Connection>,
+    home: &Home,
+    patience: Duration,
+) -> Result<&'a Connection> {
+    let connection = match slot.take() {
+        Some(connection) => connection,
+        None => {
+            let connection = schema::connect(home, patience)?;
+            lock::take_charge(&connection)?;
+            connection
+        }
+    };
+    Ok(slot.insert(connection))
 }

@@ -96,10 +96,7 @@ pub(crate) fn offered_credentials(headers: &HeaderMap) -> impl Iterator<Item = &
 }
 
 pub(super) async fn guard(shared: State, request: Request, next: Next) -> Response {
-    let body_bytes = shared.toolbox.context().config().limits().body_bytes as u64;
     let mut response = match shared.access.guard.check(request.headers()) {
-        // An announced length is refused before any of the body is read.
-        Ok(()) if request.body().size_hint().lower() > body_bytes => ApiError::too_large().into_response(),
         Ok(()) => next.run(request).await,
         Err(refusal) => ApiError::forbidden(format!("{refusal}; see --allowed-origin")).into_response(),
     };
@@ -113,5 +110,9 @@ pub(super) async fn guard(shared: State, request: Request, next: Next) -> Respon
 
 pub(super) async fn require_token(shared: State, request: Request, next: Next) -> Result<Response, ApiError> {
     shared.access.admit(request.headers(), Token::is)?;
+    // An announced length is refused before any of the body is read.
+    if request.body().size_hint().lower() > shared.toolbox.context().config().limits().body_bytes as u64 {
+        return Err(ApiError::too_large());
+    }
     Ok(next.run(request).await)
 }

@@ -38,21 +38,22 @@ enum Format {
 }
 
 pub(super) async fn pin(shared: State, Json(chosen): Json<Chosen>) -> Result<Response, ApiError> {
-    writing(shared, move |_, writer| {
+    writing(shared, "pin_session", move |_, writer| {
         Ok(chosen.sessions.iter().try_for_each(|&session| writer.set_pinned(session, chosen.pinned))?)
     })
     .await
 }
 
 pub(super) async fn delete(shared: State, Json(chosen): Json<Chosen>) -> Result<Response, ApiError> {
-    writing(shared, move |_, writer| Ok(writer.delete(&chosen.sessions)?)).await
+    writing(shared, "delete_session", move |_, writer| Ok(writer.delete(&chosen.sessions)?)).await
 }
 
 /// The file is read as it arrives, so its size costs no memory.
 pub(super) async fn import(shared: State, file: Body) -> Result<Response, ApiError> {
     let chunks = file.into_data_stream().map(|chunk| chunk.map_err(io::Error::other));
     let mut file = BufReader::new(SyncIoBridge::new(StreamReader::new(chunks)));
-    writing(shared, move |store, writer| {
+    // An import keeps a session for good, as a pin does.
+    writing(shared, "pin_session", move |store, writer| {
         let imported = transfer::import(&mut file, writer);
         // A browser shows no answer to an upload that was not read to its end.
         io::copy(&mut file, &mut io::sink())?;
@@ -82,13 +83,18 @@ pub(super) async fn export(shared: State, Json(export): Json<Export>) -> Result<
     }))
 }
 
+/// Config that switches the tool's actions off binds people too.
 async fn writing<T: Serialize>(
     shared: State,
+    tool: &str,
     write: impl FnOnce(&Store, &mut Writer) -> Result<T> + Send + 'static,
 ) -> Result<Response, ApiError> {
     let context = shared.toolbox.context();
     if !context.may_act() {
         return Err(ApiError::forbidden("this server is read-only"));
+    }
+    if !shared.toolbox.lets_people(tool) {
+        return Err(ApiError::forbidden("the config switches this action off"));
     }
     answer(shared, move |store| write(store, &mut oriel_traffic::tools::writer(&context)?)).await
 }

@@ -54,11 +54,19 @@ impl Drop for Checkpointer {
 }
 
 /// Waits for as long as other writers commit, and for `patience` when none does.
-pub(super) fn begin(connection: &Connection, patience: Duration) -> Result<Transaction<'_>> {
+///
+/// `is_log_held` remembers a foreign reader that keeps the log from being reset, so that it is waited for once.
+pub(super) fn begin<'c>(
+    connection: &'c Connection,
+    patience: Duration,
+    is_log_held: &mut bool,
+) -> Result<Transaction<'c>> {
     let mut last_progress = (Instant::now(), None);
     loop {
         let waited = last_progress.0.elapsed();
-        if log_has_room(connection) || waited >= READER_PATIENCE.min(patience) {
+        let has_room = log_has_room(connection);
+        *is_log_held = !has_room && (*is_log_held || waited >= READER_PATIENCE);
+        if has_room || *is_log_held || patience.is_zero() {
             match Transaction::new_unchecked(connection, TransactionBehavior::Immediate).map_err(Error::from)
             {
                 Err(error) if error.is_busy() => {}

@@ -49,13 +49,25 @@ impl Writer {
 
     /// Drops the least recently active sessions, never pinned or imported ones, until the store fits.
     pub fn shrink_to(&mut self, size: u64) -> Result<Pruned> {
+        self.shrink(size, None)
+    }
+
+    /// With `spared`, it stops when the sessions that it may drop hold no more than that.
+    fn shrink(&mut self, size: u64, spared: Option<u64>) -> Result<Pruned> {
+        let is_too_large = |writer: &mut Self| -> Result<bool> {
+            let connection = writer.connect()?;
+            let droppable = || bytes_of(connection, "NOT pinned AND NOT imported");
+            Ok(size_of(connection)? > size
+                && spared.map_or(Ok(true), |spared| droppable().map(|bytes| bytes > spared))?)
+        };
         self.pruning(|writer, pruned| {
-            while size_of(writer.connect()?)? > size {
+            while is_too_large(writer)? {
                 let Some((session, has_ended)) = oldest(writer.connect()?)? else { break };
                 // An ended session goes whole, unless it alone is most of the store.
-                let goes_whole = has_ended && bytes_of(writer.connect()?, session)? < size / 2;
+                let goes_whole =
+                    has_ended && bytes_of(writer.connect()?, &format!("id = {session}"))? < size / 2;
                 while writer.step(session, i64::MAX, STEP_BYTES.min(size / 20), pruned)?
-                    && (goes_whole || size_of(writer.connect()?)? > size)
+                    && (goes_whole || is_too_large(writer)?)
                 {}
             }
             Ok(())
@@ -66,7 +78,8 @@ impl Writer {
         // A little under the limit, so that not every commit prunes, and no prune takes long.
         let slack = (self.max_size / 20).min(16 << 20);
         if size_of(self.connect()?)? > self.max_size {
-            self.shrink_to(self.max_size - slack)?;
+            // Even when pinned and imported sessions fill the store, the newest traffic is kept.
+            self.shrink(self.max_size - slack, Some(self.max_size / 10))?;
         }
         Ok(())
     }
@@ -177,9 +190,13 @@ fn oldest(connection: &Connection) -> Result<Option<(i64, bool)>> {
     Ok(statement.query_row([], |row| row.try_into()).optional()?)
 }
 
-fn bytes_of(connection: &Connection, session: i64) -> Result<u64> {
-    let sql = "SELECT coalesce(max(bytes - pruned_bytes), 0) FROM sessions WHERE id = ?";
-    Ok(connection.query_row(sql, [session], |row| row.get::<_, i64>(0))? as u64)
+/// The frames of the sessions that meet a condition, and about what their rows take beside them.
+fn bytes_of(connection: &Connection, condition: &str) -> Result<u64> {
+    let sql = format!(
+        "SELECT coalesce(sum(bytes - pruned_bytes + length(about) + 50 * (frames - missed_frames - pruned_frames)), 0)
+         FROM sessions WHERE {condition}"
+    );
+    Ok(connection.query_row(&sql, [], |row| row.get::<_, i64>(0))? as u64)
 }
 
 pub(crate) fn size_of(connection: &Connection) -> Result<u64> {
