@@ -124,8 +124,8 @@ struct Recording {
     /// The server's name in recordings [default: its own, or one made from its command or URL]
     #[arg(long, value_parser = clap::builder::NonEmptyStringValueParser::new())]
     name: Option<String>,
-    /// Show a call as timed out after this long with no reply or progress; the wire is not touched
-    #[arg(long, value_name = "DURATION", default_value = "30s", value_parser = parse_timeout)]
+    /// Show a call as timed out after this long (seconds, or such as 2m) with no reply or progress
+    #[arg(long, value_name = "DURATION", default_value = "30", value_parser = parse_timeout)]
     call_timeout: Duration,
 }
 
