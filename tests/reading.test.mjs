@@ -6,7 +6,7 @@ import { test } from 'node:test';
 import { ORIEL } from './support/paths.mjs';
 import { ask, initialize, line, puppet, reply, request, tapPuppet, toolCall } from './support/rpc.mjs';
 import { jsonLines, Sandbox, sandbox, tapped } from './support/sandbox.mjs';
-import { calls, only, sessions } from './support/store.mjs';
+import { calls, only, sessions, storeFile } from './support/store.mjs';
 
 const ESCAPE = '\u001b';
 
@@ -200,6 +200,16 @@ test('an export is masked and says where, and with --reveal comes back to the by
   assert.deepEqual(jsonLines(await other.text('export', '--reveal')), jsonLines(saved));
   assert.deepEqual(await calls(other), await calls(box));
   assert.equal(only(await sessions(other)).imported, true);
+});
+
+test('a preview decodes escapes and keeps big numbers, and an export never replaces the store', async (t) => {
+  const box = sandbox(t);
+  const input = toolCall(1, 'find', { q: 'Q' }).replace('"Q"', '"caf\\u00e9","n":12345678901234567890123');
+  await box.run(tapped(['sh', '-c', 'cat >/dev/null']), { input });
+  const { code, stderr } = await box.oriel(['export', '--out', storeFile(box)]);
+  assert.equal(code, 2);
+  assert.match(stderr, /is the store itself/);
+  assert.equal(only(await calls(box)).preview, '{"q":"café","n":12345678901234567890123}');
 });
 
 test('a filtered export holds only what matched, and the handshake', async (t) => {

@@ -254,6 +254,10 @@ test('POST /events records frames and events, all of a batch or none', async (t)
   const refused = await server.post('events', [frame, { session, type: 'tool:stat' }]);
   assert.equal(refused.status, 400);
   assert.match(refused.json.error, /item 1: "tool:stat" is not a type/);
+  assert.equal(
+    (await server.post('events', { session, type: 'tool:end', call: 1, latencyMs: -5 })).status,
+    400,
+  );
   assert.deepEqual(await sessions(box), []);
 
   assert.deepEqual((await server.post('events', frame)).json, { accepted: 1, sessions: { [session]: 1 } });

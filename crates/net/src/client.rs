@@ -14,6 +14,7 @@ use rmcp::{RoleClient, ServiceError};
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
+use tokio::sync::Mutex;
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
 
@@ -43,7 +44,7 @@ pub enum ClientError {
 /// Dropping it ends a server that it started, with whatever that has started.
 pub struct Client {
     service: RunningService<RoleClient, ClientConfig>,
-    _process: Option<Process>,
+    process: Mutex<Option<Process>>,
 }
 
 struct Process {
@@ -92,7 +93,7 @@ impl Client {
             }
         };
         let cause = match started {
-            Ok(Ok(service)) => return Ok(Self { service, _process: process }),
+            Ok(Ok(service)) => return Ok(Self { service, process: Mutex::new(process) }),
             Ok(Err(error)) => error,
             Err(_) => return Err((false, too_slow("initialize"))),
         };
@@ -114,7 +115,12 @@ impl Client {
                 Err(ClientError::Refused { code: error.code.0, message: error.message.into_owned() })
             }
             Err(ServiceError::TransportClosed) => {
-                Err(failed(format!("the server left before it answered {method}")))
+                let process = self.process.lock().await.take();
+                let said = match process {
+                    Some(mut process) => process.parting_words().await,
+                    None => None,
+                };
+                Err(failed(said.unwrap_or_else(|| format!("the server left before it answered {method}"))))
             }
             Err(error) => Err(failed(error)),
         }
@@ -134,7 +140,7 @@ impl Client {
 
     /// Closes the server's stdin or its HTTP session, and gives it a moment to end by itself.
     pub async fn close(self) {
-        let Self { service, _process: mut process } = self;
+        let (service, mut process) = (self.service, self.process.into_inner());
         let _ = timeout(PARTING_LIMIT, service.cancel()).await;
         if let Some(process) = &mut process {
             let _ = timeout(PARTING_LIMIT, process.child.wait()).await;

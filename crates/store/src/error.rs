@@ -14,7 +14,7 @@ pub enum Error {
         path.display()
     )]
     Newer { path: PathBuf, found: u32, known: u32 },
-    #[error("{} is a database of some other program; move it, or set ORIEL_HOME", .0.display())]
+    #[error("{} is not a database of Oriel's; move it away, or set ORIEL_HOME", .0.display())]
     Foreign(PathBuf),
     #[error("the store is locked by a process that has not committed for {0} s")]
     Stalled(u64),

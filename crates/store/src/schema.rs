@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use rusqlite::config::DbConfig;
-use rusqlite::{Connection, Transaction, TransactionBehavior};
+use rusqlite::{Connection, ErrorCode, Transaction, TransactionBehavior};
 
 use crate::{Error, Home, Result};
 
@@ -40,6 +40,9 @@ fn connect_with(home: &Home, patience: Duration, migrations: &[&str]) -> Result<
     loop {
         match prepare(&connection, home, migrations) {
             Ok(()) => break,
+            Err(Error::Sqlite(error)) if error.sqlite_error_code() == Some(ErrorCode::NotADatabase) => {
+                return Err(Error::Foreign(path));
+            }
             Err(error) if !error.is_busy() => return Err(error),
             Err(_) if began.elapsed() >= patience => return Err(Error::Stalled(PATIENCE.as_secs())),
             Err(_) => std::thread::sleep(Duration::from_millis(2)),

@@ -41,6 +41,12 @@ impl Export {
             return write(&store, &filter, format, terminal::json_stream()).map(drop);
         };
 
+        let home = store.home().path().canonicalize()?;
+        let is_store = path.canonicalize().is_ok_and(|file| {
+            file.parent() == Some(&home)
+                && file.extension().is_some_and(|it| it.as_encoded_bytes().starts_with(b"db"))
+        });
+        anyhow::ensure!(!is_store, "{} is the store itself; export to another file", path.display());
         let exported = write_file(path, |file| write(&store, &filter, format, file))
             .with_context(|| format!("could not export to {}", path.display()))?;
         let items = counted(exported.items, if format == Format::Har { "call" } else { "frame" });

@@ -98,11 +98,19 @@ fn reason_in(json: &str) -> Option<String> {
     first_text.or_else(|| string(body.get("statusMessage"))).map(String::from)
 }
 
-/// Shows `\u00e9` as `é`.
+/// Shows `\u00e9` as `é`. Only strings are spelled anew, so that big numbers stay exact.
 fn readable(json: &str) -> Cow<'_, str> {
-    let decoded = (json.len() <= MASKED_BYTES && json.contains("\\u"))
-        .then(|| serde_json::from_str::<Value>(json).ok());
-    decoded.flatten().map_or(json.into(), |value| value.to_string().into())
+    if json.len() > MASKED_BYTES || !json.contains("\\u") {
+        return json.into();
+    }
+    let (mut shown, mut rest) = (String::new(), json);
+    while let Some(start) = rest.find('"') {
+        let mut strings = serde_json::Deserializer::from_str(&rest[start..]).into_iter::<String>();
+        let Some(Ok(text)) = strings.next() else { break };
+        shown.extend([&rest[..start], &Value::from(text).to_string()]);
+        rest = &rest[start + strings.byte_offset()..];
+    }
+    (shown + rest).into()
 }
 
 fn start_of<'a>(frame: &Frame<'a>) -> Cow<'a, str> {

@@ -9,6 +9,7 @@ use serde_json::value::RawValue;
 const MAX_KEY_BYTES: usize = 256;
 /// The last instant that a time can be written for.
 const MAX_MILLIS: f64 = 2.5e14;
+const MAX_LATENCY_MS: f64 = 365.0 * 86_400_000.0;
 
 /// One checked item.
 #[derive(Debug)]
@@ -163,7 +164,9 @@ impl Item {
             _ if self.result.as_deref().is_some_and(is_error) => from_server("result", json(self.result)),
             _ => from_server("error", error_object(self.error.unwrap_or_default()).to_string()),
         };
-        let latency = (self.latency_ms.unwrap_or(0.0).clamp(0.0, 1e12) * 1000.0) as Micros;
+        let latency_ms =
+            Some(self.latency_ms.unwrap_or(0.0)).filter(|ms| (0.0..=MAX_LATENCY_MS).contains(ms));
+        let latency = (latency_ms.ok_or("`latencyMs` must be between 0 and a year")? * 1000.0) as Micros;
         Ok(News::Call { id: id.to_string(), request, reply, latency })
     }
 }
