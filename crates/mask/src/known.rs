@@ -9,8 +9,9 @@ use crate::MASK;
 use crate::command::{find_in_arguments, value_start};
 use crate::escapes::{Escaping, MAX_DEPTH};
 use crate::hits::{self, Hit};
+use crate::names::{built_in, last_word};
 use crate::policy::{Policy, Purpose};
-use crate::text::{byte_at, byte_before, is_among};
+use crate::text::{byte_at, byte_before, has_digit, is_among, is_word};
 use crate::values::is_literal;
 
 /// Shorter values would match all over ordinary output.
@@ -37,13 +38,19 @@ impl KnownSecrets {
         let policy = Policy::default().with_purpose(Purpose::Command);
         let mut values = Vec::new();
         let mut collect = |text: &str, hits: Vec<Hit>| {
-            hits.into_iter().for_each(|hit| add_spellings(&text.as_bytes()[hit.range], &mut values));
+            for secret in hits.into_iter().map(|hit| &text.as_bytes()[hit.range]) {
+                add_spellings(secret, &mut values);
+                items(secret).for_each(|item| add_spellings(item, &mut values));
+            }
         };
         for (name, value) in env {
             let mut hits = policy.find(value.as_bytes());
             hits.extend(
                 value_start(name.as_bytes(), value.as_bytes()).map(|start| (start..value.len()).into()),
             );
+            if holds_keys(name.as_bytes(), value.as_bytes()) {
+                hits.push((0..value.len()).into());
+            }
             collect(&value, hits);
         }
         args.iter().zip(find_in_arguments(args)).for_each(|(arg, hits)| collect(arg, hits));
@@ -63,11 +70,15 @@ impl KnownSecrets {
 
     /// The line without the known values, be they raw, JSON-escaped or percent-encoded.
     pub fn scrub<'a>(&self, line: &'a [u8]) -> Cow<'a, [u8]> {
+        hits::apply(line, self.hits(line)).0
+    }
+
+    pub(crate) fn hits(&self, line: &[u8]) -> Vec<Hit> {
         let mut hits = Vec::new();
         if !self.finders.is_empty() {
             self.find_unescaping(line, Escaping::DoubleQuoted, MAX_DEPTH, &mut hits);
         }
-        hits::apply(line, hits).0
+        hits
     }
 
     /// Whether the text ends in the start of a known value.
@@ -101,6 +112,28 @@ impl KnownSecrets {
             hits.extend(finder.find_iter(text).filter(counts).map(|start| Hit::from(start..start + length)));
         }
     }
+}
+
+/// The items of `a,b`, `a;b` or `["a", "b"]`. Spaces part keys, but not the words of a passphrase.
+fn items(value: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let is_list = !value.starts_with(b"{") && value.iter().any(|byte| b",;[".contains(byte));
+    let listed = value.split(|byte| b",;[]\"'".contains(byte)).filter(move |_| is_list);
+    listed.chain(value.split(|&byte| byte == b' ').filter(|word| may_be_key(word)))
+}
+
+fn may_be_key(word: &[u8]) -> bool {
+    word.len() >= 6
+        && word.iter().copied().all(is_word)
+        && has_digit(word)
+        && word.iter().any(u8::is_ascii_alphabetic)
+}
+
+/// `STRIPE_KEY`, `WORK_PAT`, `OPENAI_KEYS`. A miss is stored for good, so the value need not look generated.
+fn holds_keys(name: &[u8], value: &[u8]) -> bool {
+    let singular = name.strip_suffix(b"S").unwrap_or(name);
+    is_among(last_word(singular), "key pat token")
+        && built_in(singular).is_some()
+        && items(value).any(may_be_key)
 }
 
 /// Adds each line of a value: as given, decoded, and with a form's `+` for a space.

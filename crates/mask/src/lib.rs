@@ -15,6 +15,8 @@ mod policy;
 mod scan;
 mod separators;
 mod shapes;
+mod sql;
+mod stderr;
 mod text;
 mod url;
 mod values;
@@ -26,6 +28,7 @@ pub use command::scrub_command;
 pub use http::{scrub_header, scrub_oauth_body, scrub_url};
 pub use known::KnownSecrets;
 pub use names::is_secret_name;
+pub use stderr::StderrScrubber;
 
 use policy::Policy;
 

@@ -21,6 +21,8 @@ pub(crate) enum Kind {
     Pin,
     /// Secret if it looks generated.
     Opaque,
+    /// In an object named `tokens`, which may hold counts, a theme or credentials. Secret if it is random.
+    AmongTokens,
 }
 
 /// Whether values under this name (of a key, variable, header or flag) are secret as a rule.
@@ -141,6 +143,7 @@ fn by_last_word(word: &[u8], before: &[u8], name: &[u8]) -> Option<Kind> {
         b"signature" | b"sig" | b"salt" | b"nonce" | b"sid" | b"auth" | b"dpop" | b"sessionid"
         | b"jsessionid" | b"phpsessid" => Some(Kind::Opaque),
         b"id" => after("session").then_some(Kind::Opaque),
+        b"pat" if after(TOKEN_OWNERS) => Some(Kind::Secret),
         b"pat" | b"dsn" => Some(Kind::Opaque),
         b"tokens" => after(TOKEN_OWNERS).then_some(Kind::Secret),
         b"code" if after("pin") => Some(Kind::Pin),
@@ -189,6 +192,11 @@ fn by_inner_word(last: &[u8], before: &[u8], name: &[u8]) -> Option<Kind> {
     let (before, word) = split_last_word(before);
     let kind = by_last_word(&word.to_ascii_lowercase(), before, name)?;
     matches!(kind, Kind::Secret | Kind::Token).then_some(Kind::Opaque)
+}
+
+/// `access`, `refresh`, `github`: a word that makes a token a credential.
+pub(crate) fn is_token_owner(name: &[u8]) -> bool {
+    is_among(last_word(name), TOKEN_OWNERS)
 }
 
 pub(crate) fn is_extension_header(name: &[u8]) -> bool {

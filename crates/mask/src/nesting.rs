@@ -15,6 +15,8 @@ pub(crate) struct Nesting {
     pub pair_name: Option<(usize, Kind)>,
     /// `{value: "…"}`, waiting for the `name` at its level.
     pub pair_value: Option<(usize, Quoted)>,
+    /// After the start of a tag that could not be read. Its pair ends at the next `<`.
+    pub is_in_broken_tag: bool,
 }
 
 impl Nesting {

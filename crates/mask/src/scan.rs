@@ -4,6 +4,7 @@
 //! In valid JSON the quotes are followed exactly, and a hit is either inside one string or a whole
 //! number. That is why JSON stays valid.
 
+mod markup;
 mod pairs;
 
 use std::ops::Range;
@@ -11,7 +12,7 @@ use std::ops::Range;
 use crate::bare::Assignment;
 use crate::escapes::{Escaping, MAX_DEPTH};
 use crate::hits::{self, Hit};
-use crate::names::{Kind, describes};
+use crate::names::{Kind, describes, is_token_owner};
 use crate::nesting::{Nesting, Role};
 use crate::policy::{Policy, Purpose};
 use crate::separators::{Separator, initializer_after_type, separator_after};
@@ -23,7 +24,7 @@ use crate::text::{
 use crate::values::{
     entropy, is_number, is_number_byte, is_secret_number, is_user_flag, password_of_user, secret_part,
 };
-use crate::{Entropy, url};
+use crate::{Entropy, sql, url};
 
 /// A string of base64 that is this long is an image or a file.
 const MIN_BLOB: usize = 256;
@@ -33,7 +34,7 @@ pub(crate) fn find(policy: &Policy, text: &[u8], depth: usize, hits: &mut Vec<Hi
     if depth > MAX_DEPTH {
         return hits::add(hits, text, 0..text.len());
     }
-    Scanner { policy, text, depth, hits, nesting: Nesting::default(), path_end: 0 }.run();
+    Scanner { policy, text, depth, hits, nesting: Nesting::default(), path_end: 0 }.run(0);
 }
 
 struct Key {
@@ -44,6 +45,7 @@ struct Key {
     /// What the name or the group around it says.
     kind: Option<Kind>,
     role: Role,
+    is_tokens: bool,
 }
 
 struct Scanner<'a> {
@@ -58,8 +60,7 @@ struct Scanner<'a> {
 
 /// Each step takes the position of a token and returns the position to go on from.
 impl Scanner<'_> {
-    fn run(&mut self) {
-        let mut at = 0;
+    fn run(&mut self, mut at: usize) {
         while let Some(&byte) = self.text.get(at) {
             at = match byte {
                 _ if is_word(byte) => self.word(at),
@@ -82,6 +83,7 @@ impl Scanner<'_> {
                     self.nesting.leave_groups();
                     at + 1
                 }
+                b'<' => self.tag(at),
                 b'@' => {
                     shapes::go_dsn_password(self.text, at).map_or(at + 1, |password| self.add(password) + 1)
                 }
@@ -122,6 +124,9 @@ impl Scanner<'_> {
             let name = start_of_name(text, start..end)..end;
             let key = self.key(&text[name.clone()], name, false);
             return self.value(&key, separator, value);
+        }
+        if let Some(password) = sql::password_after(text, start..end) {
+            return (self.add(password) + 1).min(text.len());
         }
         match byte_at(text, end) {
             b' ' if word[0] == b'-' => self.flag(start..end),
@@ -273,11 +278,17 @@ impl Scanner<'_> {
         };
         let inherited = self.nesting.kind().filter(|&group| match group {
             _ if names.is_unmasked(name) => false,
-            Kind::Secret | Kind::Header => !describes(name),
+            Kind::Secret | Kind::Header | Kind::AmongTokens => !describes(name),
             _ => is_among(name, "value default const example examples anyOf oneOf allOf items"),
         });
         let kind = if inherited == Some(Kind::Secret) { inherited } else { own.or(inherited) };
-        Key { range, is_quoted, own, kind, role }
+        let is_tokens = name.eq_ignore_ascii_case(b"tokens") && !names.is_unmasked(name);
+        let is_credential = kind == Some(Kind::AmongTokens)
+            && is_token_owner(name)
+            && separator_after(self.text, range.end, is_quoted)
+                .is_some_and(|(_, value)| b"\"'{".contains(&byte_at(self.text, value)));
+        let kind = if is_credential { Some(Kind::Token) } else { kind };
+        Key { range, is_quoted, own, kind, role, is_tokens }
     }
 
     fn value(&mut self, key: &Key, separator: Separator, at: usize) -> usize {
@@ -306,7 +317,8 @@ impl Scanner<'_> {
                 self.string_value(&string, key.kind)
             }
             b'{' | b'[' => {
-                self.nesting.open(key.kind);
+                let holds_tokens = key.is_tokens && text[at] == b'{';
+                self.nesting.open(key.kind.or(holds_tokens.then_some(Kind::AmongTokens)));
                 if key.role == Role::NameList {
                     self.nesting.name_list.get_or_insert(self.nesting.level);
                 }

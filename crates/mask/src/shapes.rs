@@ -126,23 +126,28 @@ pub(crate) fn go_dsn_password(text: &[u8], at: usize) -> Option<Range<usize>> {
 }
 
 pub(crate) const PEM_START: &[u8] = b"-----BEGIN";
+pub(crate) const PEM_END: &[u8] = b"-----END";
+
+fn armour_end(text: &[u8], label: usize) -> usize {
+    let label_end = skip(text, label, |byte| byte.is_ascii_alphanumeric() || byte == b' ');
+    skip(text, label_end, |byte| byte == b'-')
+}
+
+/// Where the body starts, if the `-----BEGIN` at `start` opens a private key.
+pub(crate) fn private_key_body(text: &[u8], start: usize) -> Option<usize> {
+    let body = armour_end(text, start + PEM_START.len());
+    contains(&text[start..body], "PRIVATE KEY").then_some(body)
+}
 
 /// The private key whose `-----BEGIN` is at `start`, with its armour. It may be cut off.
 pub(crate) fn private_key(text: &[u8], start: usize) -> Option<Range<usize>> {
-    let armour_end = |at| {
-        let label_end = skip(text, at, |byte| byte.is_ascii_alphanumeric() || byte == b' ');
-        skip(text, label_end, |byte| byte == b'-')
-    };
-    let body = armour_end(start + PEM_START.len());
-    if !contains(&text[start..body], "PRIVATE KEY") {
-        return None;
-    }
+    let body = private_key_body(text, start)?;
     let (mut at, mut end) = (body, None);
     loop {
         at = skip(text, at, |byte| byte.is_ascii_whitespace());
-        if text[at..].starts_with(b"-----END") {
+        if text[at..].starts_with(PEM_END) {
             return (end.is_some() || skip(text, body, |byte| !is_base64(byte)) < at)
-                .then(|| start..armour_end(at + "-----END".len()));
+                .then(|| start..armour_end(text, at + PEM_END.len()));
         }
         let run_end = skip(text, at, is_base64);
         match byte_at(text, run_end) {

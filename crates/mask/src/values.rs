@@ -21,6 +21,7 @@ pub(crate) fn secret_part(kind: Kind, value: &[u8]) -> Option<Range<usize>> {
         Kind::Pass => !is_folder(secret) && !is_literal(secret) && !is_verdict(secret),
         Kind::Pin => secret.iter().filter(|byte| byte.is_ascii_digit()).count() >= 4,
         Kind::Opaque => start > 0 || is_opaque(secret) && (secret.len() >= 12 || changes(secret) > 2),
+        Kind::AmongTokens => is_opaque(secret) && is_random(secret),
     };
     is_secret.then_some(start..value.len())
 }
@@ -30,7 +31,7 @@ pub(crate) fn is_secret_number(kind: Kind, number: &[u8]) -> bool {
         Kind::Secret | Kind::Header | Kind::Token => true,
         Kind::Pin => number.len() >= 4,
         Kind::Pass => number.len() >= 6 && number.iter().all(u8::is_ascii_digit),
-        Kind::Opaque => false,
+        Kind::Opaque | Kind::AmongTokens => false,
     }
 }
 

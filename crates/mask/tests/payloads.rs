@@ -70,6 +70,39 @@ fn groups_and_pairs() {
 }
 
 #[test]
+fn a_pair_lies_within_one_tag() {
+    check(&[
+        r#"<input name="api_key"><input id=ro readonly value=keep><input id=n type=number>"#,
+        r#"<input type="password" name="password"><input type="submit" value="Sign in">"#,
+        r#"<input name="password" onclick=f('a')><input onclick=f('b') value="keep">"#,
+        "<input name=password value=«abc1»><input value=keep><p data-token=«abc123»><b>a</b>",
+        r#"<input type="password" value="«x»"><INPUT VALUE='«a>b»' TYPE=Password><input value="«y»" name="secret"/>"#,
+        r#"<input type="password" value=""><input type="password" value="«cut»"#,
+        r#"<add key="ApiKey" value="«x»"/> <Login password: «hunter2» >"#,
+    ]);
+}
+
+#[test]
+fn objects_of_tokens() {
+    check(&[
+        r#"{"tokens":{"access":"«ZZ03abcdef»","refresh":{"value":"«abcd»"},"type":"Bearer"},"id":"abcd"}"#,
+        &format!(r#"{{"tokens":{{"work":"«{RANDOM}»"}}}}"#),
+        r#"{"tokens":{"input":12,"output":5,"session":1200000,"model":"gpt-4o-mini"}}"#,
+        r#"{"tokens":512} {"tokens":["the","cat"]} {"tokens":[{"id":"word1"}]}"#,
+    ]);
+}
+
+#[test]
+fn sql_passwords() {
+    check(&[
+        "CREATE USER a WITH PASSWORD '«ZZ15k»'; alter role b encrypted password E'«it''s»' login",
+        "CREATE USER 'a'@'%' IDENTIFIED BY '«x»', b IDENTIFIED WITH caching_sha2_password BY \"«y»\";",
+        "ALTER USER a IDENTIFIED BY «tiger»; SELECT PASSWORD('«x»')",
+        "rows are identified by 'id'. SELECT password FROM users; ALTER USER a PASSWORD NULL",
+    ]);
+}
+
+#[test]
 fn broken_frames() {
     check(&[
         r#"{"a":1,"password":"«hunt»"#,

@@ -5,7 +5,9 @@ mod common;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use common::{PEM_LINE, RANDOM, split};
-use oriel_mask::{KnownSecrets, is_secret_name, scrub_command, scrub_header, scrub_oauth_body, scrub_url};
+use oriel_mask::{
+    KnownSecrets, StderrScrubber, is_secret_name, scrub_command, scrub_header, scrub_oauth_body, scrub_url,
+};
 
 #[track_caller]
 fn check(cases: &[&str], scrub: impl Fn(&str) -> String) {
@@ -120,6 +122,10 @@ fn known_secrets_leave_stderr() {
         ("AUTH_HEADER", "Bearer tok-en"),
         ("DATABASE_URL", "postgres://ann:p%40ssword@db/app"),
         ("PRIVATE_KEY", &pem),
+        ("GH_PAT", "ZZ61pw"),
+        ("WORK_PAT", "ZZ64pw"),
+        ("API_KEYS", "ZZ62a,ZZ63b"),
+        ("OPENAI_KEYS", r#"["ZZ65aa", "ZZ66bb"]"#),
         ("DB_PASS", "wolf"),
         ("USE_TOKEN", "true"),
         ("SECRET", "1"),
@@ -132,6 +138,7 @@ fn known_secrets_leave_stderr() {
     let env = env.map(|(name, value)| (name.to_owned(), value.to_owned()));
     let known = KnownSecrets::from_process(env, &arguments("server|--token|from-args|--name|visible"));
     let cases: &[&str] = &[
+        "«ZZ61pw» «ZZ64pw» «ZZ62a» «ZZ63b» «ZZ66bb» «ZZ62a,ZZ63b»",
         "raw «a/b \"c\"é» end",
         r#"{"k":"«a\/b \"c\"\u00e9»","j":"\"«a/b \\\"c\\\"é»\""}"#,
         "?k=«a%2Fb%20%22c%22%C3%A9»&j=«a%2fb+%22c%22%c3%a9»",
@@ -141,6 +148,30 @@ fn known_secrets_leave_stderr() {
     ];
     check(cases, |line| String::from_utf8(known.scrub(line.as_bytes()).into_owned()).unwrap());
     assert!(!format!("{known:?}").contains("wolf"));
+}
+
+#[test]
+fn private_keys_leave_stderr() {
+    let armour = |edge| format!("-----{edge} RSA PRIVATE {}-----", "KEY");
+    let (begin, end, body) = (armour("BEGIN"), armour("END"), format!("«{PEM_LINE}»"));
+    let scrub = |text: &str| {
+        let mut scrubber = StderrScrubber::new(KnownSecrets::default());
+        let lines: Vec<_> = text.split_inclusive('\n').map(|line| scrubber.scrub(line.as_bytes())).collect();
+        String::from_utf8(lines.concat()).unwrap()
+    };
+    for (before, after) in
+        [("", ""), ("\x1b[31m", "\x1b[0m"), ("12:00:01 [info] ", "\r"), (r#"{"msg":""#, r#"","n":1}"#)]
+    {
+        let lines = [&begin, &body, &body, "«AB==»", &end, PEM_LINE];
+        check(&[&lines.map(|line| format!("{before}{line}{after}\n")).concat()], scrub);
+    }
+    let cases: &[&str] = &[
+        &format!("{begin}\\n«{PEM_LINE}\\nAB==\\n»{end}\n{PEM_LINE}"),
+        &format!("expected {begin}\n{}{PEM_LINE}", "still here\n".repeat(20)),
+        &format!("{begin}\n{}{PEM_LINE}", format!("{body}\n").repeat(200) + &end + "\n"),
+        &format!("-----BEGIN CERTIFICATE-----\n{PEM_LINE}\n"),
+    ];
+    check(cases, scrub);
 }
 
 #[test]

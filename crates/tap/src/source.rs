@@ -1,6 +1,6 @@
 //! Turns what the tap reads into one recording.
 
-use oriel_mask::KnownSecrets;
+use oriel_mask::{KnownSecrets, StderrScrubber};
 use oriel_store::{EndedBy, Ending, Recording, units};
 use oriel_wire::{Channel, Frame, Lines, Micros};
 
@@ -20,7 +20,7 @@ pub(super) struct TapSource {
     /// By channel.
     lines: [Lines; 3],
     recording: Recording,
-    secrets: KnownSecrets,
+    secrets: StderrScrubber,
 }
 
 impl TapSource {
@@ -33,7 +33,7 @@ impl TapSource {
         let fallback_name = name::from_command(&about.command, about.cwd.as_deref().unwrap_or_default());
         Self {
             lines: [Channel::Client, Channel::Server, Channel::Stderr].map(Lines::new),
-            secrets: KnownSecrets::from_process(env, &command),
+            secrets: StderrScrubber::new(KnownSecrets::from_process(env, &command)),
             recording: Recording::new(options.name, fallback_name, about, started_at),
         }
     }
