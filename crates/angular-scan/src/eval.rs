@@ -4,11 +4,12 @@ mod calls;
 mod names;
 mod read;
 mod value;
+mod writes;
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::read::Item;
 pub use self::value::{Api, Call, ClassRef, Place, Record, Term, Value};
@@ -29,14 +30,16 @@ pub struct Evaluator<'p> {
     memo: RefCell<FxHashMap<usize, Value<'p>>>,
     /// For a barrel, the file behind each name that its `export *` lines bring.
     starred: RefCell<FxHashMap<&'p str, Rc<FxHashMap<&'p str, &'p File>>>>,
+    /// The callees that are being worked out to see what they write, by address.
+    open_calls: RefCell<FxHashSet<usize>>,
     depth: Cell<u32>,
     steps: Cell<u32>,
 }
 
 impl<'p> Evaluator<'p> {
     pub fn new(files: &'p Files<'p>) -> Self {
-        let (memo, starred, depth, steps) = Default::default();
-        Self { resolver: Resolver::new(files), memo, starred, depth, steps }
+        let (memo, starred, open_calls, depth, steps) = Default::default();
+        Self { resolver: Resolver::new(files), memo, starred, open_calls, depth, steps }
     }
 
     pub fn value(&self, term: &Term<'p>) -> Value<'p> {
@@ -82,7 +85,7 @@ impl<'p> Evaluator<'p> {
     fn compute(&self, term: &Term<'p>) -> Value<'p> {
         let of = |expr: &'p Expr| self.value(&term.part(expr));
         match &term.expr.kind {
-            Kind::Opaque => Value::Unknown,
+            Kind::Opaque | Kind::Written(_) => Value::Unknown,
             Kind::Undefined => Value::Undefined,
             Kind::Null => Value::Null,
             // The build swaps these files, so their switches can go either way.

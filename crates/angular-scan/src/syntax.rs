@@ -1,15 +1,18 @@
 //! What is kept of a script: small owned facts, and the expressions that a constant can be made of.
 
 mod blocks;
+mod changes;
 mod facts;
 mod lower;
 mod module;
+mod writes;
 
 use std::sync::{Arc, Mutex};
 
 pub use compact_str::CompactString as Name;
 use oxc_span::Span;
 
+pub use self::writes::{Action, Write};
 use crate::template::Template;
 
 #[derive(Default)]
@@ -43,6 +46,8 @@ pub struct Binding {
 pub struct Block {
     pub bindings: Vec<Binding>,
     pub result: Expr,
+    /// What it writes through its parameters, by position.
+    pub writes: Vec<(usize, Expr)>,
 }
 
 #[derive(Clone)]
@@ -83,8 +88,10 @@ pub enum Kind {
     Scoped(Box<Block>),
     /// The class that starts where this expression does.
     Class,
-    /// A value after a change that is not followed, such as `splice`.
+    /// A value after a change that is not followed, such as a `push` in a `while`.
     Mutated(Box<Expr>),
+    /// Among a binding's changes, one inside its value. As a term, the part that this made unknown.
+    Written(Box<Write>),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -198,6 +205,10 @@ impl Expr {
 
     fn conditional(test: Self, yes: Self, no: Self) -> Self {
         Self::new(test.span, Kind::Conditional(Box::new([test, yes, no])))
+    }
+
+    pub fn is_write(&self) -> bool {
+        matches!(self.kind, Kind::Written(_))
     }
 
     /// The callee and arguments of a call or a `new`.

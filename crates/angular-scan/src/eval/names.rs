@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::value::{Either, Frame, Scope};
 use super::{Api, Evaluator, Term, Value};
 use crate::files::File;
-use crate::syntax::{Binding, Kind, find_binding};
+use crate::syntax::{Binding, Expr, Kind, find_binding};
 
 impl<'p> Evaluator<'p> {
     /// One step along a reference. `None` for what is no reference, or leads nowhere.
@@ -71,7 +71,11 @@ impl<'p> Evaluator<'p> {
         if binding.changes.is_empty() {
             return first;
         }
-        let change = |so_far: Term<'p>, expr| {
+        let change = |so_far: Term<'p>, expr: &'p Expr| {
+            if expr.is_write() {
+                let before = self.value(&so_far);
+                return so_far.with(self.written(&before, &first.part(expr)).unwrap_or(before));
+            }
             let so_far = Some((binding.name.as_str(), so_far));
             let frame =
                 Frame { parent: first.scope.frame.clone(), bindings: &[], arguments: Vec::new(), so_far };
@@ -79,9 +83,16 @@ impl<'p> Evaluator<'p> {
                 Term { expr, scope: Scope { file: first.file(), frame: Some(Rc::new(frame)) }, known: None };
             term.with(self.value(&term))
         };
-        let last = || self.value(&binding.changes.iter().fold(first.clone(), change));
+        let before = binding.changes.iter().all(Expr::is_write).then(|| self.value(&first));
+        if before.as_ref().is_some_and(|it| it.identity().is_none()) {
+            return first;
+        }
+        let start = Term { known: before.clone(), ..first.clone() };
+        let last = || self.value(&binding.changes.iter().fold(start, change));
         let is_top_level = first.scope.frame.is_none();
-        first.with(if is_top_level { self.once(binding.changes.as_ptr().addr(), last) } else { last() })
+        let after = if is_top_level { self.once(binding.changes.as_ptr().addr(), last) } else { last() };
+        // A value that no write touched keeps the way to its origin.
+        if before.is_some_and(|it| it.identity() == after.identity()) { first } else { first.with(after) }
     }
 
     /// `at` is the expression that asks, and stands for a member that has no source of its own.
@@ -147,5 +158,5 @@ impl<'p> Evaluator<'p> {
 
 /// Whether each item is one element, so that positions can be trusted.
 pub(super) fn is_exact(items: &[Term]) -> bool {
-    !items.iter().any(|item| matches!(item.expr.kind, Kind::Spread(_) | Kind::Mutated(_)))
+    !items.iter().any(|item| matches!(item.expr.kind, Kind::Spread(_) | Kind::Mutated(_) | Kind::Written(_)))
 }

@@ -118,7 +118,8 @@ impl<'p> Evaluator<'p> {
                     self.flatten(side, &mut items, open, is_whole);
                     items
                 });
-                items.extend(merge_sides(&either.test.source(), yes, no));
+                let prefix = if either.test.expr.is_write() { "not removed by " } else { "" };
+                items.extend(merge_sides(&format!("{prefix}{}", either.test.source()), yes, no));
             }
             value => items.push(item(value)),
         };

@@ -48,7 +48,7 @@ pub struct Frame<'p> {
     pub so_far: Option<(&'p str, Term<'p>)>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Record<'p> {
     /// A later field hides an earlier one of its name.
     pub fields: Vec<(Cow<'p, str>, Term<'p>)>,
@@ -169,6 +169,16 @@ impl<'p> Value<'p> {
 
     pub fn text(text: impl Into<Cow<'p, str>>) -> Self {
         Self::Text(text.into())
+    }
+
+    /// The address of a value that has parts.
+    pub fn identity(&self) -> Option<usize> {
+        match self {
+            Self::List(it) => Some(Rc::as_ptr(it).addr()),
+            Self::Record(it) => Some(Rc::as_ptr(it).addr()),
+            Self::Either(it) => Some(Rc::as_ptr(it).addr()),
+            _ => None,
+        }
     }
 
     pub fn truth(&self) -> Option<bool> {

@@ -221,13 +221,20 @@ impl<'m, 'p> Reader<'m, 'p> {
             }
             _ => Path::UnknownRoutes(term.source()),
         };
-        let guards = GUARDS.iter().flat_map(|&(key, kind)| {
+        let lists = GUARDS.map(|(key, kind)| (kind, eval.items_at(record, key)));
+        let write_in =
+            |items: &[Item<'p>]| items.iter().find(|it| it.term.expr.is_write()).map(|it| it.term.source());
+        let guard_write = lists.iter().find_map(|(_, items)| write_in(items));
+        let guards = lists.into_iter().flat_map(|(kind, mut items)| {
+            if write_in(&items).is_some() {
+                items.retain(|it| !it.term.expr.is_write() && it.condition.is_none());
+            }
             let guard = move |it: Item<'p>| Guard {
                 kind,
                 name: eval.label(&it.term),
                 is_class: matches!(it.value, Value::Class(_)),
             };
-            eval.items_at(record, key).into_iter().map(guard)
+            items.into_iter().map(guard)
         });
         let resolve = field("resolve").and_then(|it| eval.record(it)).unwrap_or_default();
         let lazy = field("loadComponent").map(|loader| self.loaded(loader));
@@ -255,7 +262,7 @@ impl<'m, 'p> Reader<'m, 'p> {
             always_runs: eval.text_at(record, "runGuardsAndResolvers").as_deref() == Some("always"),
             has_lazy_component: lazy.is_some(),
             has_lazy_children: field("loadChildren").is_some(),
-            unknown_fields: record.gaps.first().map(|(_, gap)| gap.source()),
+            unknown_fields: record.gaps.first().map(|(_, gap)| gap.source()).or(guard_write),
             location: Some(self.model.locate(&eval.origin(term))),
             ..Route::default()
         }

@@ -1,87 +1,21 @@
-//! From statements to names and a result: `if` becomes a conditional, and `push` in a loop a `flatMap`.
+//! From statements to names and a result: `if` becomes a conditional.
 
 use oxc_ast::ast::{self, BindingPattern, Declaration, Expression, Statement};
 use oxc_span::{GetSpan, Span};
 
-use super::lower::{Lower, root_name};
-use super::{Binding, Block, Expr, Kind, Name, Operator};
-
-pub const MUTATORS: &[&str] = &["push", "unshift", "splice", "pop", "shift", "sort", "reverse"];
-
-/// What a statement does to a variable.
-pub struct Change {
-    name: Name,
-    effect: Effect,
-    /// For `Append` and `Prepend`, the list of new items.
-    value: Expr,
-}
-
-#[derive(PartialEq)]
-enum Effect {
-    Replace,
-    Append,
-    Prepend,
-}
-
-impl Change {
-    /// A change at `span` whose outcome is not known.
-    pub fn unknown(name: &str, span: Span) -> Self {
-        let value = Expr::new(span, Kind::Mutated(Box::new(Expr::name(span, name))));
-        Self { name: name.into(), effect: Effect::Replace, value }
-    }
-
-    fn only_if(mut self, test: &Expr, holds: bool) -> Self {
-        let span = self.value.span;
-        let unchanged = match self.effect {
-            Effect::Replace => Expr::name(span, &self.name),
-            _ => Expr::new(span, Kind::Array(Box::new([]))),
-        };
-        let (yes, no) = if holds { (self.value, unchanged) } else { (unchanged, self.value) };
-        self.value = Expr::conditional(test.clone(), yes, no);
-        self
-    }
-
-    fn for_each(mut self, list: &Expr, bindings: &[Binding]) -> Self {
-        let span = self.value.span;
-        if self.effect != Effect::Append {
-            return Self::unknown(&self.name, span);
-        }
-        let body = Kind::Function(Box::new(Block { bindings: bindings.to_vec(), result: self.value }));
-        let flat_map = Expr::member(span, list.clone(), Expr::text(span, "flatMap"));
-        self.value = Expr::new(span, Kind::Call(Box::new([flat_map, Expr::new(span, body)])));
-        self
-    }
-}
-
-/// Sorts the bindings and gives them their changes. Returns the changes to other variables.
-pub fn settle(bindings: &mut [Binding], changes: Vec<Change>) -> Vec<Change> {
-    bindings.sort_by(|a, b| a.name.cmp(&b.name));
-    let mut outer = Vec::new();
-    for change in changes {
-        let Ok(index) = bindings.binary_search_by(|it| it.name.cmp(&change.name)) else {
-            outer.push(change);
-            continue;
-        };
-        let span = change.value.span;
-        let list = |a: Expr, b: Expr| Expr::new(span, Kind::Array(Box::new([a.spread(), b.spread()])));
-        bindings[index].changes.push(match change.effect {
-            Effect::Replace => change.value,
-            Effect::Append => list(Expr::name(span, &change.name), change.value),
-            Effect::Prepend => list(change.value, Expr::name(span, &change.name)),
-        });
-    }
-    outer
-}
+use super::changes::{Change, argument_writes, settle};
+use super::lower::Lower;
+use super::{Binding, Block, Expr, Kind, Operator};
 
 pub fn bind(name: &str, value: Expr) -> Binding {
     Binding { name: name.into(), value, changes: Vec::new() }
 }
 
-fn scoped(bindings: Vec<Binding>, result: Expr) -> Expr {
+pub fn scoped(bindings: Vec<Binding>, result: Expr) -> Expr {
     if bindings.is_empty() {
         return result;
     }
-    Expr::new(result.span, Kind::Scoped(Box::new(Block { bindings, result })))
+    Expr::new(result.span, Kind::Scoped(Box::new(Block { bindings, result, writes: Vec::new() })))
 }
 
 impl Lower<'_> {
@@ -95,17 +29,21 @@ impl Lower<'_> {
         let bindings = self.parameters(&node.params);
         Kind::Function(Box::new(match &node.body {
             ast::ArrowFunctionBody::FunctionBody(body) => self.body(bindings, &body.statements, node.span),
-            body => Block { bindings, result: self.expr(body.to_expression()) },
+            body => {
+                let body = body.to_expression();
+                let writes = argument_writes(settle(&mut bindings.clone(), self.effects(body)));
+                Block { bindings, result: self.expr(body), writes }
+            }
         }))
     }
 
     fn body(&self, mut bindings: Vec<Binding>, statements: &[Statement], span: Span) -> Block {
-        self.locals_of(statements, &mut bindings);
+        let writes = argument_writes(self.locals_of(statements, &mut bindings));
         let result = self.result(statements).unwrap_or(Expr::new(span, Kind::Undefined));
-        Block { bindings, result }
+        Block { bindings, result, writes }
     }
 
-    fn parameters(&self, parameters: &ast::FormalParameters) -> Vec<Binding> {
+    pub fn parameters(&self, parameters: &ast::FormalParameters) -> Vec<Binding> {
         let mut bindings = Vec::new();
         for (index, it) in parameters.items.iter().enumerate() {
             let value = self.or_default(Expr::new(it.span, Kind::Argument(index)), it.initializer.as_deref());
@@ -124,7 +62,7 @@ impl Lower<'_> {
         Expr::new(value.span, Kind::Binary(Operator::Default, Box::new([value, self.expr(default)])))
     }
 
-    fn pattern(&self, pattern: &BindingPattern, value: Expr, bindings: &mut Vec<Binding>) {
+    pub fn pattern(&self, pattern: &BindingPattern, value: Expr, bindings: &mut Vec<Binding>) {
         let mut part = |inner: &BindingPattern, key: Expr| {
             self.pattern(inner, Expr::member(inner.span(), value.clone(), key), bindings);
         };
@@ -198,9 +136,10 @@ impl Lower<'_> {
     }
 
     /// Adds what the statements declare, and returns their changes to other variables.
-    fn locals_of(&self, statements: &[Statement], bindings: &mut Vec<Binding>) -> Vec<Change> {
+    pub fn locals_of(&self, statements: &[Statement], bindings: &mut Vec<Binding>) -> Vec<Change> {
         let mut changes = Vec::new();
         for statement in statements {
+            changes.extend(self.initializer_changes(statement));
             match (statement, statement.as_declaration()) {
                 (Statement::ExportDeclaration(it), _) => self.declaration(&it.declaration, bindings),
                 (_, Some(declaration)) => self.declaration(declaration, bindings),
@@ -244,101 +183,6 @@ impl Lower<'_> {
             }
             _ => Expr::opaque(span),
         }
-    }
-
-    pub fn changes(&self, statement: &Statement) -> Vec<Change> {
-        let unknown = |inner: &[Statement]| -> Vec<Change> {
-            let changes = self.block_changes(inner);
-            changes.iter().map(|change| Change::unknown(&change.name, statement.span())).collect()
-        };
-        let changes = || match statement {
-            Statement::ExpressionStatement(it) => self.effects(&it.expression),
-            Statement::BlockStatement(it) => self.block_changes(&it.body),
-            Statement::IfStatement(it) => {
-                let yes = self.changes(&it.consequent).into_iter().map(|change| (change, true));
-                let no = it.alternate.iter().flat_map(|it| self.changes(it)).map(|change| (change, false));
-                yes.chain(no).map(|(change, holds)| change.only_if(&self.expr(&it.test), holds)).collect()
-            }
-            Statement::ForOfStatement(it) => {
-                let mut bindings = Vec::new();
-                if let ast::ForStatementLeft::VariableDeclaration(left) = &it.left {
-                    for item in &left.declarations {
-                        self.pattern(&item.id, Expr::new(item.span, Kind::Argument(0)), &mut bindings);
-                    }
-                }
-                let changes = settle(&mut bindings, self.changes(&it.body));
-                changes.into_iter().map(|change| change.for_each(&self.expr(&it.right), &bindings)).collect()
-            }
-            Statement::ForStatement(it) => unknown(std::slice::from_ref(&it.body)),
-            Statement::ForInStatement(it) => unknown(std::slice::from_ref(&it.body)),
-            Statement::WhileStatement(it) => unknown(std::slice::from_ref(&it.body)),
-            Statement::DoWhileStatement(it) => unknown(std::slice::from_ref(&it.body)),
-            Statement::TryStatement(it) => unknown(&it.block.body),
-            Statement::SwitchStatement(it) => {
-                it.cases.iter().flat_map(|it| unknown(&it.consequent)).collect()
-            }
-            _ => Vec::new(),
-        };
-        self.nested(changes).unwrap_or_default()
-    }
-
-    fn block_changes(&self, statements: &[Statement]) -> Vec<Change> {
-        let mut bindings = Vec::new();
-        let changes = self.locals_of(statements, &mut bindings);
-        changes.into_iter().map(|it| Change { value: scoped(bindings.clone(), it.value), ..it }).collect()
-    }
-
-    fn effects(&self, node: &Expression) -> Vec<Change> {
-        match node.get_inner_expression() {
-            Expression::AssignmentExpression(it) => self.assignment(it).into_iter().collect(),
-            Expression::CallExpression(it) => self.method_effects(it).unwrap_or_default(),
-            _ => Vec::new(),
-        }
-    }
-
-    fn assignment(&self, node: &ast::AssignmentExpression) -> Option<Change> {
-        let (span, is_plain) = (node.span, node.operator == ast::AssignmentOperator::Assign);
-        let replace = |name: &str, value| Change { name: name.into(), effect: Effect::Replace, value };
-        if let ast::AssignmentTarget::AssignmentTargetIdentifier(it) = &node.left {
-            return Some(replace(
-                &it.name,
-                if is_plain { self.expr(&node.right) } else { Expr::opaque(span) },
-            ));
-        }
-        let member = node.left.as_member_expression()?;
-        let (name, _) = root_name(member.object())?;
-        Some(match member.static_property_name() {
-            Some(key) if is_plain && member.object().is_specific_id(name) => {
-                let fields =
-                    [(None, Expr::name(span, name)), (Some(Expr::text(span, key)), self.expr(&node.right))];
-                replace(name, Expr::new(span, Kind::Object(Box::new(fields))))
-            }
-            _ => Change::unknown(name, span),
-        })
-    }
-
-    fn method_effects(&self, call: &ast::CallExpression) -> Option<Vec<Change>> {
-        let member = call.callee.get_member_expr()?;
-        let method = member.static_property_name()?;
-        if let ("forEach", Some(ast::Argument::ArrowFunctionExpression(each))) =
-            (method, call.arguments.first())
-        {
-            let changes = match &each.body {
-                ast::ArrowFunctionBody::FunctionBody(body) => self.block_changes(&body.statements),
-                body => self.effects(body.to_expression()),
-            };
-            let (list, mut bindings) = (self.expr(member.object()), self.parameters(&each.params));
-            let changes = settle(&mut bindings, changes);
-            return Some(changes.into_iter().map(|it| it.for_each(&list, &bindings)).collect());
-        }
-        let (name, _) = root_name(member.object()).filter(|_| MUTATORS.contains(&method))?;
-        let effect = match method {
-            "push" if member.object().is_specific_id(name) => Effect::Append,
-            "unshift" if member.object().is_specific_id(name) => Effect::Prepend,
-            _ => return Some(vec![Change::unknown(name, call.span)]),
-        };
-        let items = Kind::Array(call.arguments.iter().map(|it| self.argument(it)).collect());
-        Some(vec![Change { name: name.into(), effect, value: Expr::new(call.span, items) }])
     }
 }
 

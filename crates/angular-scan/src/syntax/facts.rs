@@ -7,8 +7,9 @@ use oxc_ast_visit::{VisitJs, walk_js};
 use oxc_span::{GetSpan, Span};
 use oxc_syntax::scope::{ScopeFlags, ScopeId};
 
-use super::blocks::{Change, MUTATORS};
+use super::changes::Change;
 use super::lower::{Lower, key_name, root_name};
+use super::writes::{ADDERS, Action, call_of, member_set_by};
 use super::{Class, Expr, Kind, Member, Module, Name, Parameter, SIGNAL_APIS, Site};
 
 const MAX_DEPTH: u32 = 10_000;
@@ -99,7 +100,7 @@ impl<'a> Facts<'a, '_> {
             ("", "bootstrapModule")
         } else {
             let (local, _) = root_name(callee)?;
-            if method.is_some_and(|method| MUTATORS.contains(&method)) {
+            if method.is_some_and(|method| ADDERS.contains(&method)) {
                 return self.note_change(local, span);
             }
             let Kind::Imported(request, name) = &self.module.binding(local)?.value.kind else { return None };
@@ -118,9 +119,32 @@ impl<'a> Facts<'a, '_> {
 
     fn note_change(&mut self, name: &'a str, span: Span) -> Option<()> {
         let binding = self.module.binding(name).filter(|_| self.functions > 0)?;
-        let is_followed = binding.changes.iter().any(|change| change.span.contains_inclusive(span));
+        let is_followed = binding.changes.iter().any(|change| match &change.kind {
+            Kind::Written(write) => write.span == span,
+            _ => change.span.contains_inclusive(span),
+        });
         if !is_followed && !matches!(binding.value.kind, Kind::Imported(..) | Kind::Class) {
             self.mentions.push((name, Mention::Change(Change::unknown(name, span))));
+        }
+        Some(())
+    }
+
+    /// Notes what a function writes inside the top-level variable that `subject` starts from.
+    fn note_writes(
+        &mut self,
+        subject: &Expression<'a>,
+        changes: impl FnOnce(&Lower) -> Vec<Change>,
+    ) -> Option<()> {
+        let (name, _) = root_name(subject).filter(|_| self.functions > 0)?;
+        let binding = self.module.binding(name)?;
+        if matches!(binding.value.kind, Kind::Imported(..) | Kind::Class | Kind::Function(_)) {
+            return None;
+        }
+        for write in changes(&Lower::new(&self.locals)).into_iter().filter_map(|it| it.write_to(name)) {
+            let is_noted = binding.changes.iter().any(|it| it.span.contains_inclusive(write.span));
+            if !is_noted && !matches!(write.action, Action::Add) {
+                self.mentions.push((name, Mention::Change(Change::inside(name, write))));
+            }
         }
         Some(())
     }
@@ -223,11 +247,26 @@ impl<'a> VisitJs<'a> for Facts<'a, '_> {
     fn visit_import_declaration(&mut self, _: &ast::ImportDeclaration<'a>) {}
 
     fn visit_expression(&mut self, it: &Expression<'a>) {
+        if let Some((member, _)) = member_set_by(it) {
+            self.note_writes(member.object(), |lower| lower.effects(it));
+        } else if let Some(call) = call_of(it) {
+            let arguments = call.arguments.iter().filter_map(|it| it.as_expression());
+            for subject in arguments.chain([&call.callee]) {
+                self.note_writes(subject, |lower| lower.effects(it));
+            }
+        }
         self.depth += 1;
         if self.depth < MAX_DEPTH {
             walk_js::walk_expression(self, it);
         }
         self.depth -= 1;
+    }
+
+    fn visit_statement(&mut self, it: &ast::Statement<'a>) {
+        if let ast::Statement::ForOfStatement(each) = it {
+            self.note_writes(&each.right, |lower| lower.changes(it));
+        }
+        walk_js::walk_statement(self, it);
     }
 
     fn visit_function(&mut self, it: &ast::Function<'a>, flags: ScopeFlags) {

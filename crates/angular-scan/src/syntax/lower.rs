@@ -152,7 +152,7 @@ impl<'s> Lower<'s> {
         }
     }
 
-    fn member(&self, node: &ast::MemberExpression) -> Kind {
+    pub fn member(&self, node: &ast::MemberExpression) -> Kind {
         let key = match node {
             ast::MemberExpression::StaticMemberExpression(it) => {
                 Expr::text(it.property.span, &it.property.name)

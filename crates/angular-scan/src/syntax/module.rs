@@ -7,7 +7,8 @@ use oxc_ast::ast::{self, ExportDefaultDeclarationKind, ImportDeclarationSpecifie
 use oxc_parser::{ParseOptions, Parser};
 use oxc_span::{GetSpan, SourceType};
 
-use super::blocks::{bind, settle};
+use super::blocks::bind;
+use super::changes::settle;
 use super::lower::Lower;
 use super::{Expr, Kind, Module, facts};
 
@@ -47,6 +48,7 @@ impl Module {
         let lower = Lower::new(&[]);
         let mut changes = Vec::new();
         for statement in &program.body {
+            changes.extend(lower.initializer_changes(statement));
             match statement.as_declaration() {
                 Some(declaration) => lower.declaration(declaration, &mut self.bindings),
                 None if statement.is_module_declaration() => self.import_or_export(statement, &lower),
