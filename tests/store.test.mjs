@@ -141,7 +141,9 @@ describe('traffic flows, with one line on stderr, when the store', () => {
     const other = openStore(box);
     other.exec('BEGIN IMMEDIATE');
     const tap = await tapPuppet(box, { flags: ['--name', 'killed'] });
-    await until('a note beside the store', () => storeHolds(box, '"name":"killed"'));
+    // Only live/ is read: closing any descriptor of the store would drop this process's lock on it.
+    const notes = () => storeFiles(box).filter((file) => file.includes('/live/'));
+    await until('a note beside the store', () => notes().some((file) => readFileSync(file).includes('"killed"')));
     tap.kill('SIGKILL');
     await tap.exited;
     other.close();
