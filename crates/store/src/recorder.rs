@@ -16,7 +16,7 @@ const BATCH_TIME: Duration = Duration::from_millis(20);
 /// A batch of this size is committed without waiting, and none is much larger.
 const BATCH_BYTES: usize = 512 << 10;
 /// With this much queued, the wire waits.
-const FULL_BYTES: usize = 3 * BATCH_BYTES;
+const FULL_BYTES: usize = 4 * BATCH_BYTES;
 /// The first and the longest wait before a store that failed is tried again on an idle wire.
 const RETRY_WAITS: (Micros, Micros) = (500_000, 10_000_000);
 

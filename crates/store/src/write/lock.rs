@@ -14,7 +14,9 @@ use crate::{Error, Home, Result};
 /// Past this, a thread moves the log into the store while writing goes on.
 const LONG_LOG_BYTES: u64 = 4 << 20;
 /// Past this, writers checkpoint instead of writing.
-const MAX_LOG_BYTES: u64 = 32 << 20;
+const MAX_LOG_BYTES: u64 = 44 << 20;
+/// Bounds how long an exit waits for the thread, while other processes go on writing.
+const MAX_PASSES: usize = 8;
 /// A writer appends, and seldom needs a page twice.
 const CACHE_PAGES: i64 = 32;
 /// A reader that holds the log for longer is not ours, and recording goes on around it.
@@ -39,8 +41,7 @@ impl Checkpointer {
         };
         if self.0.as_ref().is_none_or(JoinHandle::is_finished) && is_due() {
             let home = home.clone();
-            let work =
-                move || drop(schema::connect(&home, Duration::ZERO).map(|own| checkpoint(&own, "PASSIVE")));
+            let work = move || drop(schema::connect(&home, Duration::ZERO).map(|own| catch_up(&own)));
             self.0 = std::thread::Builder::new().spawn(work).ok();
         }
     }
@@ -89,6 +90,16 @@ pub(super) fn empty_log(connection: &Connection) {
     let began = Instant::now();
     while checkpoint(connection, "TRUNCATE").is_none() && began.elapsed() < READER_PATIENCE {
         std::thread::sleep(RETRY_AFTER);
+    }
+}
+
+/// The log starts again only once all of it has moved, and commits add to it during each pass.
+fn catch_up(connection: &Connection) {
+    for _ in 0..MAX_PASSES {
+        let log = checkpoint(connection, "PASSIVE").and_then(|_| checkpoint(connection, "NOOP"));
+        if log.is_none_or(|log| log.moved_bytes == log.bytes) {
+            return;
+        }
     }
 }
 
