@@ -29,6 +29,8 @@ const CERTAIN_AFTER = {
   "list[1].children[0].path = 'x'": '/a /b',
   "list[0] = { path: 'x' }": '/b /b/c',
   'prefix(list)': '',
+  "list[1].children.push({ path: 'd' }); if (log()) list[1].children?.push({ path: 'e' })": '/a /b /b/c /b/d',
+  "list[log()].children.push({ path: 'd' })": '/a /b /b/c',
   'const outer = (all) => prefix(all); outer(list[1].children)': '/a /b',
   "function later() { list[0].path = 'x'; }": '/b /b/c',
   'list[1].children.splice(0, 1)': '/a /b',
@@ -45,6 +47,14 @@ for (const [code, expected] of Object.entries(CERTAIN_AFTER)) {
     assert.equal(certain.map((row) => row.fullPath).join(' '), expected);
   });
 }
+
+test('a push into a nested list is followed, with its condition', async (t) => {
+  const rows = await routesAfter(t, "if (log()) list[1].children.push({ path: 'd' })");
+  assert.deepEqual(
+    rows.slice(3).map((row) => [row.fullPath, row.condition]),
+    [['/b/d', 'log()']],
+  );
+});
 
 test('a removal is a condition, and a changed guard is unresolved', async (t) => {
   const [removed] = await routesAfter(t, 'list.shift()');

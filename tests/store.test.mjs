@@ -143,7 +143,9 @@ describe('traffic flows, with one line on stderr, when the store', () => {
     const tap = await tapPuppet(box, { flags: ['--name', 'killed'] });
     // Only live/ is read: closing any descriptor of the store would drop this process's lock on it.
     const notes = () => storeFiles(box).filter((file) => file.includes('/live/'));
-    await until('a note beside the store', () => notes().some((file) => readFileSync(file).includes('"killed"')));
+    await until('a note beside the store', () =>
+      notes().some((file) => readFileSync(file).includes('"killed"')),
+    );
     tap.kill('SIGKILL');
     await tap.exited;
     other.close();

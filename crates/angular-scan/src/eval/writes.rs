@@ -46,6 +46,11 @@ impl<'p> Evaluator<'p> {
             (Value::List(items), Some((key, rest)), _) => {
                 let only = key.as_ref().map(|key| key.parse::<usize>()).transpose().ok()?;
                 let only = only.filter(|_| is_exact(items));
+                if only.is_none() && matches!(action, Action::Append(_)) {
+                    // Which item gets them is not known.
+                    static ADD: Action = Action::Add;
+                    return self.write(value, steps, &ADD, site, open);
+                }
                 let mut after: Option<Vec<Term<'p>>> = None;
                 for (index, item) in items.iter().enumerate() {
                     let steps = if matches!(item.expr.kind, Kind::Spread(_)) { steps } else { rest };
@@ -70,6 +75,9 @@ impl<'p> Evaluator<'p> {
             }
             (Value::List(_) | Value::Record(_), None, Action::Pass(callee, index)) => {
                 self.passed(value, &site.part(callee), *index, open)
+            }
+            (Value::List(items), None, Action::Append(more)) => {
+                Some(Value::list(items.iter().cloned().chain([site.part(more)]).collect()))
             }
             (Value::Record(record), None, Action::Set(key)) => {
                 let mut record = Record::clone(record);

@@ -24,6 +24,8 @@ enum Effect {
     Replace,
     Append,
     Prepend,
+    /// Appends to the list that these keys lead to, as in `routes[0].children.push(…)`.
+    AppendAt(Vec<Option<Name>>),
     /// A write inside the variable's value. If the variable itself gets the exact change, it is for aliases only.
     Write {
         is_followed: bool,
@@ -127,6 +129,9 @@ fn give(bindings: &mut [Binding], change: Change, seen: &mut Vec<usize>, outer: 
         Effect::Write { is_followed: true } => return,
         Effect::Append => list(Expr::name(span, &change.name), change.value),
         Effect::Prepend => list(change.value, Expr::name(span, &change.name)),
+        Effect::AppendAt(steps) => {
+            Write { span, steps, action: Action::Append(change.value.spread()) }.into_expr()
+        }
         _ => change.value,
     });
 }
@@ -288,11 +293,16 @@ impl Lower<'_> {
 
     fn addition(&self, call: &ast::CallExpression) -> Option<Change> {
         let member = call.callee.get_member_expr()?;
-        let (name, _) =
-            root_name(member.object()).filter(|(name, _)| member.object().is_specific_id(name))?;
-        let effect = match member.static_property_name()? {
-            "push" => Effect::Append,
-            "unshift" => Effect::Prepend,
+        let method = member.static_property_name().filter(|it| matches!(*it, "push" | "unshift"))?;
+        let (name, _) = root_name(member.object())?;
+        let effect = match (method, member.object().is_specific_id(name)) {
+            ("push", true) => Effect::Append,
+            (_, true) => Effect::Prepend,
+            ("push", false) => {
+                let addition = Write { span: call.span, steps: Vec::new(), action: Action::Add };
+                let (_, Write { steps, .. }) = addition.through(&self.expr(member.object())).pop()?;
+                steps.iter().all(Option::is_some).then_some(Effect::AppendAt(steps))?
+            }
             _ => return None,
         };
         let items = Kind::Array(call.arguments.iter().map(|it| self.argument(it)).collect());

@@ -25,6 +25,8 @@ pub enum Action {
     /// Assigns or deletes this key, or any.
     Set(Option<Name>),
     Add,
+    /// Adds these items, a spread, at the end.
+    Append(Expr),
     Remove,
     /// Gives it to this function, as the argument at this position.
     Pass(Expr, usize),
