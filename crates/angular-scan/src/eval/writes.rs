@@ -79,6 +79,17 @@ impl<'p> Evaluator<'p> {
             (Value::List(items), None, Action::Append(more)) => {
                 Some(Value::list(items.iter().cloned().chain([site.part(more)]).collect()))
             }
+            (Value::List(_) | Value::Record(_), None, Action::PassInList(callee, index)) => {
+                let list = Value::list(vec![site.part(callee).with(value.clone())]);
+                match self.passed(&list, &site.part(callee), *index, open)? {
+                    // What happens to the list itself does not reach its item.
+                    Value::List(items) => items
+                        .first()
+                        .map(|item| self.value(item))
+                        .filter(|it| !matches!(it, Value::Either(_))),
+                    other => Some(other),
+                }
+            }
             (Value::Record(record), None, Action::Set(key)) => {
                 let mut record = Record::clone(record);
                 match key {

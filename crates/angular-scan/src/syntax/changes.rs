@@ -194,7 +194,7 @@ impl Lower<'_> {
         changes.into_iter().map(enclose).collect()
     }
 
-    /// The removals in a declaration such as `const last = list.pop()`.
+    /// The changes in a declaration such as `const last = list.pop()` or `const all = prefix(list)`.
     pub fn initializer_changes(&self, statement: &Statement) -> Vec<Change> {
         let declaration = match statement {
             Statement::ExportDeclaration(it) => Some(&it.declaration),
@@ -202,11 +202,12 @@ impl Lower<'_> {
         };
         let Some(Declaration::VariableDeclaration(all)) = declaration else { return Vec::new() };
         let values = all.declarations.iter().filter_map(|it| it.init.as_ref());
-        let is_removal = |it: &&Expression| {
-            let method = call_of(it).and_then(|call| call.callee.get_member_expr()?.static_property_name());
-            method.is_some_and(|method| REMOVERS.contains(&method))
+        let may_write = |it: &&Expression| {
+            let Some(call) = call_of(it) else { return false };
+            let method = call.callee.get_member_expr().and_then(|it| it.static_property_name());
+            method.map_or(call.callee.is_identifier_reference(), |method| REMOVERS.contains(&method))
         };
-        values.filter(is_removal).flat_map(|it| self.writes(it)).map(Change::write).collect()
+        values.filter(may_write).flat_map(|it| self.writes(it)).map(Change::write).collect()
     }
 
     pub fn effects(&self, node: &Expression) -> Vec<Change> {

@@ -30,6 +30,8 @@ pub enum Action {
     Remove,
     /// Gives it to this function, as the argument at this position.
     Pass(Expr, usize),
+    /// The same, as an item of a list written in the call: `prefix([a, b])`.
+    PassInList(Expr, usize),
 }
 
 #[derive(Clone)]
@@ -76,6 +78,12 @@ impl Write {
                     Kind::Spread(list) => in_copy_of(list),
                     Kind::Name(_) | Kind::Member(_) if is_any => {
                         in_item().map(|write| write.through(item)).unwrap_or_default()
+                    }
+                    Kind::Name(_) | Kind::Member(_)
+                        if let ([], Action::Pass(callee, index)) = (&self.steps[..], &self.action) =>
+                    {
+                        Self { action: Action::PassInList(callee.clone(), *index), ..self.clone() }
+                            .through(item)
                     }
                     _ => Vec::new(),
                 };
