@@ -174,7 +174,9 @@ bothWays('blocks, highlights, waits and the snapshot', async ({ open, call, act,
 
 bothWays('answers lead to the line of each planted bug', async ({ open, call, act }) => {
   const banner = 'src/app/bugs/banner.ts';
-  assert.match((await open('/banner')).newErrors[0].message, /NG0100/);
+  // In a person's tab the error may come before the first action, and so not be new to it.
+  await open('/banner');
+  assert.match((await call('list_errors')).errors[0].message, /NG0100/);
   const changed = await call('explain_error', { code: 'ng100' });
   assert.equal(changed.at, lineOf(banner, '[title]'));
   assert.deepEqual(changed.binding, { name: 'title', previous: 'loading', current: 'ready' });

@@ -248,7 +248,8 @@ test('hostile payloads neither run nor load anything', async (t) => {
   );
   const policy = (await fetch(url)).headers.get('content-security-policy');
   assert.match(policy, /^default-src 'none'; script-src 'self';.*require-trusted-types-for 'script'/);
-  assert.doesNotMatch(policy, /unsafe|\*|https?:/);
+  // The one way out is for the App tab, whose sandbox has a loopback port of its own.
+  assert.doesNotMatch(policy.replace('; frame-src http://127.0.0.1:*;', ';'), /unsafe|\*|https?:/);
 });
 
 test('a huge result opens, pages and is searched', async (t) => {
