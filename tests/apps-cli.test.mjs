@@ -61,7 +61,7 @@ test('render exits 1 on an error or a failed step, and 2 when it cannot render',
 for (const [name, tool, text, findings] of [
   ['basic-vanillajs', 'get-time', /Server Time:\s\d{4}-/, []],
   ['budget-allocator', 'get-budget-data', /Marketing/, []],
-  ['system-monitor', 'get-system-info', /GB \/ /, []],
+  ['system-monitor', 'get-system-info', /\d [MG]B \/ [\d.]+ [MGT]B/, []],
   ['threejs', 'show_threejs_scene', /Error/, ['eval']],
 ]) {
   test(`${name} renders from its live server`, async (t) => {
