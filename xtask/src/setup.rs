@@ -10,7 +10,7 @@ use crate::shell::{command, root, run};
 pub fn for_tests() -> Result<()> {
     npm_packages()?;
     chromium()?;
-    example_app()?;
+    example_apps()?;
     python_packages("tests")
 }
 
@@ -23,11 +23,18 @@ pub fn npm_packages() -> Result<()> {
     install_if_stale("package-lock.json", "node_modules", || run(&mut command("npm", &["ci"])))
 }
 
-/// Angular needs another TypeScript than the rest, so the app has packages of its own.
-fn example_app() -> Result<()> {
-    install_if_stale("examples/live-shop/package-lock.json", "examples/live-shop/node_modules", || {
-        run(command("npm", &["ci", "--ignore-scripts"]).current_dir(root().join("examples/live-shop")))
-    })
+/// Angular needs another TypeScript than the rest, so each example app with a lockfile has packages of its own.
+fn example_apps() -> Result<()> {
+    for entry in fs::read_dir(root().join("examples")).context("could not list examples/")? {
+        let app = format!("examples/{}", entry?.file_name().display());
+        let lockfile = format!("{app}/package-lock.json");
+        if root().join(&lockfile).is_file() {
+            install_if_stale(&lockfile, &format!("{app}/node_modules"), || {
+                run(command("npm", &["ci", "--ignore-scripts"]).current_dir(root().join(&app)))
+            })?;
+        }
+    }
+    Ok(())
 }
 
 /// Where Chromium or Chrome is: `ORIEL_BROWSER`, on `PATH`, or where macOS keeps it.

@@ -47,3 +47,26 @@ export function clearLogs(target: string): Record<string, number> {
   }
   return erased;
 }
+
+/** An entry as the timeline shows it. `time` is when it began, if that is not when it was logged. */
+export interface Moment {
+  what: string;
+  time?: number;
+  ms?: number;
+  failed?: boolean;
+  /** What the tool that explains this kind of entry takes to name it. */
+  id?: string | number;
+}
+
+type Kind = 'input' | 'navigation' | 'http' | 'store' | 'form' | 'error' | 'cycle';
+
+export const tracks: { kind: Kind; log: Log<object>; tell: (entry: never) => Moment | undefined }[] = [];
+
+/** Puts a log's entries on the timeline, but for those that `tell` returns nothing for. */
+export function track<T extends object>(
+  kind: Kind,
+  log: Log<T>,
+  tell: (entry: Entry<T>) => Moment | undefined,
+): void {
+  tracks.push({ kind, log, tell });
+}
