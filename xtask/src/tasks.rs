@@ -20,6 +20,7 @@ pub fn lint() -> Result<()> {
         cargo(&["clippy", "--workspace", "--all-targets", "--", "-D", "warnings"]),
         npm_tool("biome", &["check", "--error-on-warnings"])?,
         npm_tool("tsc", &[])?,
+        npm_tool("tsc", &["--project", "npm", "--noEmit"])?,
         npm_tool("tsc", &["--project", "web/panel"])?,
         npm_tool("tsc", &["--project", "web/host"])?,
         npm_tool("tsc", &["--project", "web/probe"])?,
