@@ -15,9 +15,10 @@ use tokio::time::timeout;
 use url::Url;
 
 pub(crate) use self::login::{Login, Profile};
+use crate::config;
 use crate::page::{Interrupted, Page, PageState, Way};
 use crate::pages::Pages;
-use crate::{PROBE, config};
+use crate::settings::Settings;
 
 const MAX_PAGES: usize = 32;
 const LOAD_LIMIT: Duration = Duration::from_secs(30);
@@ -31,6 +32,8 @@ pub(crate) struct Driven {
     pub camera: Mutex<()>,
     /// The only one whose documents get the probe.
     origin: String,
+    /// The id of the script that puts the probe into each document.
+    script: Mutex<Option<Value>>,
     dialog: watch::Sender<Option<String>>,
     profile: Option<Profile>,
 }
@@ -63,11 +66,18 @@ pub(crate) async fn open(context: &Context, url: &Url, window: Window, login: Lo
         .await
         .context("cannot restore the login")??;
     let origin = url.origin().ascii_serialization();
-    let source = format!("if (self === top && location.origin === {}) {{{PROBE}\n}}", json!(origin));
+    let driven = Driven {
+        page,
+        camera: Mutex::default(),
+        origin,
+        script: Mutex::default(),
+        dialog: watch::Sender::new(None),
+        profile: login.profile,
+    };
     // Awaited, since a navigation that is sent with it may get ahead of it.
-    page.session().call("Page.addScriptToEvaluateOnNewDocument", json!({ "source": source })).await?;
+    driven.install_probe(&*Settings::of(context)?).await?;
     let shown = oriel_mask::scrub_url(url.as_str());
-    match timeout(LOAD_LIMIT, page.navigate(url.as_str())).await {
+    match timeout(LOAD_LIMIT, driven.page.navigate(url.as_str())).await {
         Ok(Err(Error::Refused { message, .. })) if message.contains("CONNECTION_REFUSED") => {
             bail!(
                 "nothing answers at {shown}, or where it redirects; start the app's dev server, such as `ng serve`"
@@ -77,13 +87,6 @@ pub(crate) async fn open(context: &Context, url: &Url, window: Window, login: Lo
         Ok(navigated) => navigated?,
         Err(_) => bail!("{shown} gave no answer in {} s", LOAD_LIMIT.as_secs()),
     }
-    let driven = Driven {
-        page,
-        camera: Mutex::default(),
-        origin,
-        dialog: watch::Sender::new(None),
-        profile: login.profile,
-    };
     let page = PageState::new(format!("p{:05x}", getrandom::u32()? >> 12), Way::Driven(Box::new(driven)));
     pages.add(page.clone());
     tokio::spawn(follow(Arc::downgrade(&pages), page.id.clone(), events));
@@ -146,6 +149,20 @@ async fn keep_saving(page: Weak<PageState>) {
 }
 
 impl Driven {
+    /// For the documents to come.
+    pub async fn install_probe(&self, settings: &Settings) -> Result<()> {
+        let mut script = self.script.lock().await;
+        if let Some(old) = script.take() {
+            self.page.session().send("Page.removeScriptToEvaluateOnNewDocument", old);
+        }
+        let source =
+            format!("if (self === top && location.origin === {}) {}", json!(self.origin), settings.probe());
+        let add =
+            self.page.session().call("Page.addScriptToEvaluateOnNewDocument", json!({ "source": source }));
+        *script = Some(timeout(LOAD_LIMIT, add).await.context("the page is frozen")??);
+        Ok(())
+    }
+
     pub async fn ask(&self, question: &str, arguments: &Value) -> Result<String> {
         let expression = format!(
             "location.origin === {} ? __orielProbe({}, JSON.parse({})) : [location.origin, location.pathname]",

@@ -27,8 +27,9 @@ use url::{Position, Url};
 
 use self::inject::Injector;
 pub(crate) use self::tab::Tab;
+use crate::config;
 use crate::pages::Pages;
-use crate::{PROBE, config};
+use crate::settings::Settings;
 
 const DEFAULT_PORT: u16 = 6899;
 const PROBE_PATH: &str = "/__oriel/probe.js";
@@ -40,6 +41,7 @@ struct Front {
     proxy: ReverseProxy,
     guard: Guard,
     pages: Arc<Pages>,
+    settings: Arc<Settings>,
     /// Turns a tab's key into its id, in a way that no other tab can aim at.
     ids: RandomState,
 }
@@ -64,7 +66,14 @@ pub async fn front(context: &Context, app: &str, port: Option<u16>) -> Result<St
     let url = format!("http://{host}:{port}{}", &app[Position::BeforePath..]);
     let guard = Guard::listening_on(Ipv4Addr::LOCALHOST.into());
     let proxy = ReverseProxy::new(Upstream::new(&app[..Position::AfterPort], [])?, guard.clone())?;
-    let front = Arc::new(Front { app, proxy, guard, pages: Pages::of(context)?, ids: RandomState::new() });
+    let front = Arc::new(Front {
+        app,
+        proxy,
+        guard,
+        pages: Pages::of(context)?,
+        settings: Settings::of(context)?,
+        ids: RandomState::new(),
+    });
     tokio::spawn(oriel_net::accept(listener, move |request| front.clone().answer(request)));
     Ok(url)
 }
@@ -76,9 +85,12 @@ impl Front {
         }
         match request.uri().path() {
             PROBE_PATH => {
-                let headers =
-                    [("content-type", "text/javascript; charset=utf-8"), ("cache-control", "no-cache")];
-                (headers, PROBE).into_response()
+                let headers = [
+                    ("content-type", "text/javascript; charset=utf-8"),
+                    ("cache-control", "no-cache"),
+                    ("cross-origin-resource-policy", "same-origin"),
+                ];
+                (headers, self.settings.probe()).into_response()
             }
             SOCKET_PATH => self.admit_tab(request).await,
             _ => self.forward(request).await.unwrap_or_else(|error| {

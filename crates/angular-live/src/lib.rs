@@ -12,10 +12,9 @@ mod masking;
 mod page;
 mod pages;
 mod remote;
+mod settings;
 mod sources;
 mod tools;
 
 pub use front::front;
 pub use tools::pane;
-
-const PROBE: &str = include_str!("../bundle/probe.js");

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use oriel_mask::Rules;
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use crate::schema::Schema;
@@ -83,11 +83,50 @@ pub struct Limits {
     /// The largest request body that `oriel serve` takes; 16 MiB unless set.
     #[schemars(range(min = 1024, max = 268_435_456))]
     pub body_bytes: usize,
+    #[serde(flatten)]
+    pub recordings: Recordings,
+}
+
+/// How much a live page records.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Recordings {
+    /// The navigations that a live page keeps; 50 unless set.
+    #[schemars(range(min = 5, max = 500))]
+    pub navigations: u32,
+    /// The form changes that a live page keeps; 200 unless set.
+    #[schemars(range(min = 10, max = 2000))]
+    pub form_timeline: u32,
+    /// The HTTP calls that a live page keeps; 200 unless set.
+    #[schemars(range(min = 10, max = 2000))]
+    pub http_calls: u32,
+    /// The store changes that a live page keeps; 200 unless set.
+    #[schemars(range(min = 10, max = 2000))]
+    pub change_log: u32,
+    /// The change-detection cycles that a live page keeps; 200 unless set.
+    #[schemars(range(min = 10, max = 2000))]
+    pub cd_cycles: u32,
+    /// A change-detection cycle of this many milliseconds is slow; 16 unless set.
+    #[schemars(range(min = 1, max = 10_000))]
+    pub cd_slow_ms: u32,
+}
+
+impl Default for Recordings {
+    fn default() -> Self {
+        Self {
+            navigations: 50,
+            form_timeline: 200,
+            http_calls: 200,
+            change_log: 200,
+            cd_cycles: 200,
+            cd_slow_ms: 16,
+        }
+    }
 }
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { answer_bytes: 20_000, body_bytes: 16 << 20 }
+        Self { answer_bytes: 20_000, body_bytes: 16 << 20, recordings: Recordings::default() }
     }
 }
 

@@ -4,6 +4,7 @@ import { type Entry, Log } from '../core/log.ts';
 import { conditions, sections } from '../core/questions.ts';
 import { quietly, spy } from '../core/safe.ts';
 import { noteSecret } from '../core/secrets.ts';
+import { settings } from '../core/settings.ts';
 import { cut } from '../core/values.ts';
 
 interface Call {
@@ -18,7 +19,7 @@ const CREDENTIAL_HEADER = /^((proxy-)?authorization|.*(api-?key|auth-token|acces
 /** A request that stays open longer is a long poll, and the page does not wait for it. */
 const LONG_POLL_MS = 10_000;
 
-export const calls = new Log<Call>('http', 200);
+export const calls = new Log<Call>('http', settings.limits.httpCalls);
 
 export const openRequests = (): number =>
   calls.entries.filter((call) => call.status === undefined && Date.now() - call.time < LONG_POLL_MS).length;

@@ -2,23 +2,20 @@
 
 import { ask } from './questions.ts';
 import { later, quietly } from './safe.ts';
+import { kept } from './settings.ts';
 
-const STORED_KEY = '__orielPage';
 const RETRY_MS = 2000;
 const NativeSocket = WebSocket;
 
 export function connect(): void {
-  // The key lets a reloaded tab keep its id. It is stored only between two documents, so that neither the app
-  // nor a duplicate of the tab finds it.
-  const key =
-    quietly(() => sessionStorage.getItem(STORED_KEY)) ?? crypto.getRandomValues(new Uint32Array(4)).join('-');
+  // The key lets a reloaded tab keep its id.
+  kept.key ??= crypto.getRandomValues(new Uint32Array(4)).join('-');
   let socket: WebSocket | undefined;
   const report = () => {
     if (socket?.readyState === NativeSocket.OPEN) socket.send(document.hidden ? 'hidden' : 'shown');
   };
   const open = () => {
-    quietly(() => sessionStorage.removeItem(STORED_KEY));
-    const opened = new NativeSocket(`ws://${location.host}/__oriel/socket?${key}`);
+    const opened = new NativeSocket(`ws://${location.host}/__oriel/socket?${kept.key}`);
     socket = opened;
     opened.onopen = report;
     opened.onclose = () => later(() => socket === opened && quietly(open), RETRY_MS);
@@ -32,7 +29,6 @@ export function connect(): void {
   addEventListener('focus', report);
   addEventListener('pageshow', ({ persisted }) => persisted && quietly(open));
   addEventListener('pagehide', () => {
-    quietly(() => sessionStorage.setItem(STORED_KEY, key));
     socket?.close();
     socket = undefined;
   });

@@ -1,0 +1,54 @@
+//! What every page's probe must know before its app boots, such as HTTP rules and the size of recordings.
+//!
+//! Settings belong to this process and end with it. Tabs that an `oriel serve` holds have that server's.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use anyhow::Result;
+use futures_util::future::join_all;
+use oriel_tool::Context;
+use serde_json::{Value, json};
+
+use crate::page::{Page, Way};
+use crate::pages::Pages;
+
+const PROBE: &str = include_str!("../bundle/probe.js");
+
+pub(crate) struct Settings(Mutex<Value>);
+
+impl Settings {
+    pub fn of(context: &Context) -> Result<Arc<Self>> {
+        context.service(|| Ok(Self(Mutex::new(json!({ "limits": context.config().limits().recordings })))))
+    }
+
+    pub fn now(&self) -> Value {
+        self.all().clone()
+    }
+
+    /// The probe, with the settings as they are now.
+    pub fn probe(&self) -> String {
+        format!("((ORIEL_SETTINGS) => {{{PROBE}\n}})({});", self.all())
+    }
+
+    fn all(&self) -> MutexGuard<'_, Value> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Sets `settings[key]` in every page, now and in each later document. Returns the ids of the pages that did not
+/// confirm it.
+#[allow(dead_code)]
+pub(crate) async fn share(context: &Context, key: &str, value: Value) -> Result<Vec<String>> {
+    let settings = Settings::of(context)?;
+    settings.all()[key] = value;
+    let tell = async |page: Page| {
+        let told = async {
+            if let Way::Driven(driven) = &page.way {
+                driven.install_probe(&settings).await?;
+            }
+            page.ask("settings", settings.now()).await
+        };
+        told.await.is_err().then(|| page.id.clone())
+    };
+    Ok(join_all(Pages::of(context)?.present().into_iter().map(tell)).await.into_iter().flatten().collect())
+}
