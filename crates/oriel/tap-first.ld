@@ -17,6 +17,7 @@ SECTIONS {
     *liballoc-*.rlib:*(.text .text.*)
     *libstd*.rlib:*(.text .text.*)
     *liboriel_tap-*.rlib:*(.text .text.*)
+    *liboriel_os-*.rlib:*(.text .text.*)
     *libcompiler_builtins-*.rlib:*(.text .text.*)
     *libsysinfo-*.rlib:*(.text .text.*)
     *libwhich-*.rlib:*(.text .text.*)

@@ -3,13 +3,14 @@
 /// `base/relative` without `.` and `..`. The file system's root is the empty string.
 pub fn join(base: &str, relative: &str) -> String {
     let mut path = String::with_capacity(base.len() + relative.len() + 10);
-    if !relative.starts_with('/') {
+    if !(relative.starts_with('/') || std::path::Path::new(relative).is_absolute()) {
         path.push_str(base);
     }
     for part in relative.split(['/', '\\']) {
         match part {
             "" | "." => {}
             ".." => path.truncate(path.rfind('/').unwrap_or(0)),
+            drive if cfg!(windows) && path.is_empty() && drive.ends_with(':') => path.push_str(drive),
             _ => path.extend(["/", part]),
         }
     }

@@ -22,12 +22,12 @@ pub struct Workspace {
 impl Workspace {
     /// Fails for a folder that is not an Angular project.
     pub fn open(root: &Path) -> Result<Self> {
-        let root = root.canonicalize().with_context(|| format!("cannot read {}", root.display()))?;
+        let root = oriel_os::canonicalize(root).with_context(|| format!("cannot read {}", root.display()))?;
         detect::require_angular(&root)?;
         let path = root.to_str().with_context(|| format!("{} is not named in UTF-8", root.display()))?;
         let threads = std::thread::available_parallelism().map_or(1, |count| count.get().min(MAX_THREADS));
         let pool = ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build()?;
-        Ok(Self { tree: Mutex::new(Tree::new(path.to_owned())), root, pool })
+        Ok(Self { tree: Mutex::new(Tree::new(path.replace(std::path::MAIN_SEPARATOR, "/"))), root, pool })
     }
 
     /// Answers from the files as they are now.

@@ -63,7 +63,8 @@ pub struct Scene {
 impl Scene {
     pub async fn gather(context: &Context, mut request: Request, asker: Asker<'_>) -> Result<Self> {
         let cwd = context.root().join(request.cwd.take().unwrap_or_default());
-        let cwd = cwd.canonicalize().with_context(|| format!("cannot use the cwd {}", cwd.display()))?;
+        let cwd =
+            oriel_os::canonicalize(&cwd).with_context(|| format!("cannot use the cwd {}", cwd.display()))?;
         let live = asker.live();
         let has_own_html = check_sources(&request, live.is_some())?;
         if let (Some(url), Asker::Agent) = (&request.panel_url, asker) {

@@ -14,6 +14,11 @@ const ON_PATH: [&str; 6] = [
     "microsoft-edge",
 ];
 const MAC_APPS: [&str; 3] = ["Google Chrome", "Chromium", "Microsoft Edge"];
+const WINDOWS_APPS: [&str; 3] = [
+    "Google/Chrome/Application/chrome.exe",
+    "Chromium/Application/chrome.exe",
+    "Microsoft/Edge/Application/msedge.exe",
+];
 /// Inside the one platform folder of a Playwright build.
 const IN_PLAYWRIGHT_BUILD: [&str; 5] = [
     "chrome",
@@ -32,12 +37,16 @@ pub fn find() -> Result<PathBuf> {
     let mac_apps = [PathBuf::from("/Applications"), home.join("Applications")]
         .into_iter()
         .flat_map(|folder| MAC_APPS.map(|app| folder.join(format!("{app}.app/Contents/MacOS/{app}"))));
-    let caches = env::var_os("PLAYWRIGHT_BROWSERS_PATH")
-        .map(PathBuf::from)
+    let windows_folders = ["LOCALAPPDATA", "ProgramFiles", "ProgramFiles(x86)"].map(env::var_os);
+    let windows_apps = WINDOWS_APPS
         .into_iter()
-        .chain([".cache", "Library/Caches"].map(|cache| home.join(cache).join("ms-playwright")));
+        .flat_map(|app| windows_folders.iter().flatten().map(move |folder| Path::new(folder).join(app)));
+    let caches = env::var_os("PLAYWRIGHT_BROWSERS_PATH").map(PathBuf::from).into_iter().chain(
+        [".cache", "Library/Caches", "AppData/Local"].map(|cache| home.join(cache).join("ms-playwright")),
+    );
     (ON_PATH.map(PathBuf::from).into_iter())
         .chain(mac_apps)
+        .chain(windows_apps)
         .chain(caches.flat_map(|cache| playwright_builds(&cache)))
         .find_map(|candidate| which::which(candidate).ok())
         .ok_or(Error::NotFound)

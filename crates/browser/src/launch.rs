@@ -1,23 +1,21 @@
 //! The browser's process and its throwaway profile.
 
+#[cfg_attr(unix, path = "launch/unix.rs")]
+#[cfg_attr(windows, path = "launch/windows.rs")]
+mod platform;
+
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io;
-use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::process::Child;
 use std::time::Duration;
 
-use nix::sys::signal::{Signal, killpg};
-use nix::unistd::{Pid, geteuid};
+use oriel_os::Tree;
 use tempfile::TempDir;
-use tokio::process::{ChildStdin, ChildStdout};
 
 use crate::Session;
 
-/// Chromium reads descriptor 3 and writes 4, and ends when 3 closes. The shell outlives it, so the profile
-/// goes even when Oriel is killed.
-const SUPERVISOR: &str = r#""$@" 3<&0 4>&1 </dev/null >/dev/null; rm -rf -- "$0""#;
 const STDERR_FILE: &str = "stderr.txt";
 
 const FLAGS: &[&str] = &[
@@ -97,33 +95,26 @@ pub enum Reach {
 }
 
 pub(crate) struct Process {
-    supervisor: Child,
+    child: Child,
+    tree: Tree,
     profile: TempDir,
 }
 
 impl Process {
     pub fn start(executable: &Path, launch: &Launch) -> io::Result<(Self, Session)> {
         let profile = tempfile::Builder::new().prefix("oriel-browser-").tempdir()?;
-        let supervisor = Command::new("/bin/sh")
-            .args(["-c", SUPERVISOR])
-            .args([profile.path(), executable])
+        let mut command = platform::command(executable, profile.path());
+        Tree::detach(&mut command)
             .args(launch.flags())
             .arg(format!("--user-data-dir={}", profile.path().display()))
             // Sockets and crash reports would otherwise be left outside the profile.
             .envs(["TMPDIR", "BREAKPAD_DUMP_LOCATION"].map(|name| (name, profile.path())))
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(File::create(profile.path().join(STDERR_FILE))?)
-            .process_group(0)
-            .spawn()?;
-        let mut process = Self { supervisor, profile };
-        let pipes = process.supervisor.stdout.take().zip(process.supervisor.stdin.take());
-        let (from_browser, to_browser) = pipes.ok_or(io::ErrorKind::BrokenPipe)?;
-        let session = Session::over(ChildStdout::from_std(from_browser)?, ChildStdin::from_std(to_browser)?);
-        Ok((process, session))
+            .stderr(File::create(profile.path().join(STDERR_FILE))?);
+        let (child, session) = platform::spawn(&mut command)?;
+        Ok((Self { tree: Tree::of(child.id())?, child, profile }, session))
     }
 
-    /// Stays readable after the supervisor has removed it.
+    /// Stays readable after the profile is removed.
     pub fn stderr(&self) -> io::Result<File> {
         File::open(self.profile.path().join(STDERR_FILE))
     }
@@ -131,8 +122,8 @@ impl Process {
 
 impl Drop for Process {
     fn drop(&mut self) {
-        let _ = killpg(Pid::from_raw(self.supervisor.id().cast_signed()), Signal::SIGKILL);
-        let _ = self.supervisor.wait();
+        self.tree.kill();
+        let _ = self.child.wait();
         // A process that is still dying may add a file while the folder is emptied.
         for _ in 0..50 {
             match fs::remove_dir_all(self.profile.path()) {
@@ -150,10 +141,6 @@ impl Launch {
         let headless = if self.is_visible { &[] } else { HEADLESS_FLAGS };
         let mut flags: Vec<String> = FLAGS.iter().chain(headless).map(|&flag| flag.into()).collect();
         flags.push(format!("--disable-features={}", DISABLED_FEATURES.join(",")));
-        // Chromium refuses to start its own sandbox as root.
-        if geteuid().is_root() {
-            flags.push("--no-sandbox".into());
-        }
         if let Reach::Only(hosts) = &self.reach {
             let is_host = |host: &&String| !host.contains([',', ' ']);
             let exceptions: String =

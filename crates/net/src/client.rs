@@ -4,8 +4,7 @@ use std::collections::VecDeque;
 use std::process::Stdio;
 use std::time::Duration;
 
-use nix::sys::signal::{Signal, killpg};
-use nix::unistd::Pid;
+use oriel_os::Tree;
 use rmcp::model::{ClientConfig, ProtocolVersion};
 use rmcp::service::{ClientLifecycleMode, ClientServiceExt, RunningService};
 use rmcp::transport::StreamableHttpClientTransport;
@@ -49,7 +48,7 @@ pub struct Client {
 
 struct Process {
     child: Child,
-    group: Option<Pid>,
+    tree: Option<Tree>,
     last_lines: JoinHandle<Vec<String>>,
 }
 
@@ -150,22 +149,22 @@ impl Client {
 
 impl Process {
     fn spawn(program: &str, args: &[String]) -> Result<(Self, (ChildStdout, ChildStdin)), ClientError> {
-        let mut command = Command::new(program);
-        command
+        let mut command = oriel_os::command(program);
+        Tree::detach(&mut command)
             .args(args)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .process_group(0);
-        let mut child =
-            command.spawn().map_err(|error| failed(format!("could not run {program}: {error}")))?;
+            .stderr(Stdio::piped());
+        let mut child = Command::from(command)
+            .spawn()
+            .map_err(|error| failed(format!("could not run {program}: {error}")))?;
         let (Some(stdin), Some(stdout), Some(stderr)) =
             (child.stdin.take(), child.stdout.take(), child.stderr.take())
         else {
             return Err(failed("the server has no pipes"));
         };
-        let group = child.id().map(|id| Pid::from_raw(id.cast_signed()));
-        Ok((Self { child, group, last_lines: tokio::spawn(last_lines(stderr)) }, (stdout, stdin)))
+        let tree = child.id().and_then(|id| Tree::of(id).ok());
+        Ok((Self { child, tree, last_lines: tokio::spawn(last_lines(stderr)) }, (stdout, stdin)))
     }
 
     /// How it ended, if it has.
@@ -179,8 +178,8 @@ impl Process {
 
 impl Drop for Process {
     fn drop(&mut self) {
-        if let Some(group) = self.group {
-            let _ = killpg(group, Signal::SIGTERM);
+        if let Some(tree) = &self.tree {
+            tree.terminate();
         }
     }
 }

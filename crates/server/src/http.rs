@@ -24,7 +24,6 @@ use oriel_traffic::events::Inbox;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use tokio::net::TcpListener;
-use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
@@ -155,11 +154,8 @@ pub fn parse_base(text: &str) -> Result<String> {
 }
 
 pub(crate) async fn stop_signal() -> io::Result<()> {
-    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-    tokio::select! {
-        _ = interrupt.recv() => Ok(()),
-        _ = terminate.recv() => Ok(()),
-    }
+    oriel_os::Stop::listen()?.asked().await;
+    Ok(())
 }
 
 async fn bind(ip: IpAddr, port: Option<u16>) -> Result<TcpListener> {

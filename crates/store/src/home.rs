@@ -1,7 +1,6 @@
 //! The folder that holds everything Oriel keeps. Only its owner can read it.
 
-use std::fs::{DirBuilder, OpenOptions};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::fs::OpenOptions;
 use std::path::{Path, PathBuf};
 
 use crate::{Error, Result};
@@ -40,14 +39,12 @@ impl Home {
     /// A folder in the home, made if it is missing.
     pub fn folder(&self, name: &str) -> Result<PathBuf> {
         let path = self.0.join(name);
-        DirBuilder::new().recursive(true).mode(0o700).create(&path).map_err(Error::file(&path))?;
+        oriel_os::private_folder(&path).map_err(Error::file(&path))?;
         Ok(path)
     }
 
     /// Options for writing a file that only its owner can read.
     pub fn private_file() -> OpenOptions {
-        let mut options = OpenOptions::new();
-        options.write(true).mode(0o600);
-        options
+        oriel_os::private_file()
     }
 }

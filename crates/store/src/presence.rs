@@ -4,8 +4,7 @@
 //! process id, that holds across reboots and containers.
 
 use std::fs::{self, File, TryLockError};
-use std::io::Write;
-use std::os::unix::fs::FileExt;
+use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use crate::{Error, Home, Result, units};
@@ -28,7 +27,7 @@ impl Presence {
         let name = format!("{}-{}", units::now(), std::process::id());
         let path = home.folder(FOLDER)?.join(&name);
         let mut file = Home::private_file().create_new(true).open(&path).map_err(Error::file(&path))?;
-        file.lock().map_err(Error::file(&path))?;
+        oriel_os::hold(&file).map_err(Error::file(&path))?;
         // Without the reserve, recording can still work.
         let _ = file.write_all(&[b' '; RESERVED_BYTES]);
         Ok(Self { name, path, file, last_words: 0 })
@@ -37,11 +36,17 @@ impl Presence {
     /// Leaves what the store would not take, for the next process that can write it.
     pub fn leave(&mut self, last_words: &[u8]) {
         self.take_back();
-        self.last_words = self.file.write_all_at(last_words, 0).map_or(0, |()| last_words.len());
+        self.last_words = self.overwrite(last_words).map_or(0, |()| last_words.len());
     }
 
     pub fn take_back(&mut self) {
-        let _ = self.file.write_all_at(&vec![b' '; std::mem::take(&mut self.last_words)], 0);
+        let blanks = vec![b' '; std::mem::take(&mut self.last_words)];
+        let _ = self.overwrite(&blanks);
+    }
+
+    fn overwrite(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.file.rewind()?;
+        self.file.write_all(bytes)
     }
 }
 

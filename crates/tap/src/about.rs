@@ -7,7 +7,8 @@ use oriel_store::{About, Process, Transport};
 use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
 /// Processes that start a server on a client's behalf.
-const LAUNCHERS: [&str; 14] = [
+const LAUNCHERS: [&str; 15] = [
+    "cmd",
     "sh",
     "bash",
     "dash",
@@ -30,7 +31,7 @@ pub(super) fn this_launch(command: &[String], call_timeout: Duration) -> About {
     let mut env_names: Vec<String> =
         std::env::vars_os().map(|(name, _)| name.to_string_lossy().into()).collect();
     env_names.sort_unstable();
-    let mut ancestors = ancestors().take(MAX_LAUNCHERS).peekable();
+    let mut ancestors = lineage().skip(1).take(MAX_LAUNCHERS).peekable();
     About {
         transport: Transport::Stdio,
         call_timeout_ms: call_timeout.as_millis().try_into().unwrap_or(u64::MAX),
@@ -41,13 +42,16 @@ pub(super) fn this_launch(command: &[String], call_timeout: Duration) -> About {
         path: std::env::var_os("PATH").map(|path| path.to_string_lossy().into()),
         env_names,
         parent: ancestors.peek().cloned(),
-        client_pid: ancestors.find(|process| !LAUNCHERS.contains(&&*process.name)).map(|process| process.pid),
+        client_pid: ancestors
+            .find(|process| !LAUNCHERS.contains(&process.name.trim_end_matches(".exe")))
+            .map(|process| process.pid),
     }
 }
 
-fn ancestors() -> impl Iterator<Item = Process> {
+/// This process, and then its ancestors.
+fn lineage() -> impl Iterator<Item = Process> {
     let mut system = System::new().ok();
-    let mut next = Some(Pid::from_u32(std::os::unix::process::parent_id()));
+    let mut next = Some(Pid::from_u32(std::process::id()));
     std::iter::from_fn(move || {
         let (pid, system) = (next?, system.as_mut()?);
         let wanted = ProcessRefreshKind::nothing().without_tasks().with_exe(UpdateKind::Always);

@@ -5,16 +5,18 @@ use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use nix::sys::signal::Signal;
 use oriel_store::{EndedBy, Ending};
 
 use super::Exit;
+use super::platform::signal_name;
+
+const SIGHUP: i32 = 1;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Cause {
     StdinClosed,
     StdoutClosed,
-    Signal(Signal),
+    Signal(i32),
     /// It exited, or closed its stdout.
     Server,
 }
@@ -25,9 +27,7 @@ pub(super) struct Causes(Mutex<Vec<Cause>>);
 
 impl Causes {
     pub fn note(&self, cause: Cause) {
-        if !matches!(cause, Cause::Signal(Signal::SIGUSR1 | Signal::SIGUSR2)) {
-            self.lock().push(cause);
-        }
+        self.lock().push(cause);
     }
 
     pub fn signal_count(&self) -> usize {
@@ -38,8 +38,7 @@ impl Causes {
         let (exit_code, signal, how) = match *exit {
             Exit::Code(code) => (Some(code), None, format!("exited with status {code}")),
             Exit::Signal(number) => {
-                let name =
-                    Signal::try_from(number).map_or(format!("signal {number}"), |signal| signal.to_string());
+                let name = signal_name(number);
                 (None, Some(name.clone()), format!("was ended by {name}"))
             }
             Exit::NotStarted(ref error) => {
@@ -53,15 +52,15 @@ impl Causes {
         let fatal = causes
             .iter()
             .copied()
-            .find(|cause| matches!(cause, Cause::Signal(it) if exit.shell_code() == 128 + *it as i32));
+            .find(|cause| matches!(cause, Cause::Signal(it) if exit.shell_code() == 128 + it));
         // SIGHUP often asks a server to reload, so it counts only if the server died of it.
         let request = fatal.or_else(|| {
-            before_server().find(|cause| !matches!(cause, Cause::StdinClosed | Cause::Signal(Signal::SIGHUP)))
+            before_server().find(|cause| !matches!(cause, Cause::StdinClosed | Cause::Signal(SIGHUP)))
         });
         let crashed = !exit.is_success() && request.is_none();
 
         let did = |cause| match cause {
-            Cause::Signal(signal) => format!("sent {signal}"),
+            Cause::Signal(signal) => format!("sent {}", signal_name(signal)),
             Cause::StdoutClosed => "stopped reading".into(),
             _ => "closed stdin".into(),
         };

@@ -3,16 +3,19 @@
 //! Blocking threads do the copying. An async runtime would add latency and memory, and gain nothing.
 
 mod about;
-mod descendants;
 mod ending;
+mod exit;
 mod name;
+#[cfg_attr(unix, path = "unix/mod.rs")]
+#[cfg_attr(windows, path = "windows/mod.rs")]
+mod platform;
 mod pump;
 mod source;
 mod stderr;
-mod supervisor;
 
-use std::ffi::OsString;
-use std::io;
+use std::ffi::{OsStr, OsString};
+use std::io::{self, PipeReader, PipeWriter};
+use std::process::Command;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -20,11 +23,11 @@ use oriel_store::{Writer, units};
 use oriel_wire::Channel;
 
 use self::ending::{Cause, Causes};
+pub use self::exit::Exit;
+use self::platform::{Stdin, Supervisor};
 use self::pump::Pump;
 use self::source::{Event, TapSource};
 use self::stderr::StderrRelay;
-pub use self::supervisor::Exit;
-use self::supervisor::Supervisor;
 use oriel_store::recorder::Recorder;
 
 /// How long a server that failed at once waits for the client's first request, to record it.
@@ -36,6 +39,24 @@ pub struct TapOptions {
     pub program: OsString,
     pub args: Vec<OsString>,
     pub call_timeout: Duration,
+}
+
+/// The tap's ends of the server's streams.
+struct Pipes {
+    stdin: PipeWriter,
+    stdout: PipeReader,
+    stderr: PipeReader,
+}
+
+impl Pipes {
+    /// The command holds the other ends.
+    fn to(program: &OsStr, args: &[OsString]) -> io::Result<(Command, Self)> {
+        let ((server_stdin, stdin), (stdout, server_stdout), (stderr, server_stderr)) =
+            (io::pipe()?, io::pipe()?, io::pipe()?);
+        let mut command = oriel_os::command(program);
+        command.args(args).stdin(server_stdin).stdout(server_stdout).stderr(server_stderr);
+        Ok((command, Self { stdin, stdout, stderr }))
+    }
 }
 
 /// Returns once the server is gone, its output is delivered and the recording is stored.
@@ -57,11 +78,11 @@ pub fn run(options: TapOptions, writer: Writer) -> io::Result<Exit> {
         move |line| stderr.say(line)
     })?;
 
-    let requests = Pump::start(Channel::Client, &recorder, pump::Stdin::new(), pipes.stdin, {
+    let requests = Pump::start(Channel::Client, &recorder, Stdin::new(), pipes.stdin, {
         let causes = causes.clone();
         move |stop| match stop {
             pump::Stop::SourceEnded => causes.note(Cause::StdinClosed),
-            pump::Stop::SinkClosed => pump::Stdin::close(),
+            pump::Stop::SinkClosed => Stdin::close(),
         }
     })?;
     let replies = Pump::start(Channel::Server, &recorder, pipes.stdout, pump::Stdout, {

@@ -1,18 +1,14 @@
 //! Copies one stream on its own thread, and queues a copy for the recorder.
 
-use std::fs::File;
-use std::io::{self, ErrorKind, IsTerminal, Read, Write};
-use std::os::fd::{AsFd, BorrowedFd};
+use std::io::{self, ErrorKind, Read, Write};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 
-use nix::errno::Errno;
-use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
-use nix::unistd;
 use oriel_wire::Channel;
 
+use super::platform::{close_stdout, write_unbuffered};
 use super::source::Event;
 use oriel_store::recorder::Recorder;
 
@@ -22,8 +18,6 @@ const SILENCE_AFTER_EXIT: Duration = Duration::from_millis(300);
 const DRAIN_STEP: Duration = Duration::from_millis(10);
 /// A server that closes stdout is usually exiting. Its client then sees the end with the recording stored.
 const CLOSE_DELAY: Duration = Duration::from_millis(200);
-/// How long a typed line is left for a prompt on `/dev/tty` to take.
-const PROMPT_HEAD_START: Duration = Duration::from_millis(100);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Stop {
@@ -98,36 +92,12 @@ impl Pump {
     }
 }
 
-/// The tap's own stdin, unbuffered.
-pub(super) struct Stdin {
-    is_terminal: bool,
-}
-
 /// The tap's own stdout, unbuffered. Dropping it closes it.
 pub(super) struct Stdout;
 
-impl Stdin {
-    pub fn new() -> Self {
-        Self { is_terminal: io::stdin().is_terminal() }
-    }
-
-    pub fn close() {
-        let _ = File::open("/dev/null").map(unistd::dup2_stdin);
-    }
-}
-
-impl Read for Stdin {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.is_terminal {
-            wait_for_unclaimed_input(io::stdin().as_fd())?;
-        }
-        blocking(io::stdin().as_fd(), PollFlags::POLLIN, |fd| unistd::read(fd, buffer))
-    }
-}
-
 impl Write for Stdout {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        write_blocking(io::stdout().as_fd(), bytes)
+        write_unbuffered(io::stdout(), bytes)
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -138,39 +108,6 @@ impl Write for Stdout {
 impl Drop for Stdout {
     fn drop(&mut self) {
         std::thread::sleep(CLOSE_DELAY);
-        let _ = File::create("/dev/null").map(unistd::dup2_stdout);
-    }
-}
-
-/// A terminal gives a line to whoever began to read first. Waiting in `read`, the tap would take the
-/// answer to a server's password prompt, and record it.
-fn wait_for_unclaimed_input(terminal: BorrowedFd<'_>) -> io::Result<()> {
-    let has_input =
-        |timeout| poll(&mut [PollFd::new(terminal, PollFlags::POLLIN)], timeout).map(|ready| ready > 0);
-    loop {
-        has_input(PollTimeout::NONE)?;
-        std::thread::sleep(PROMPT_HEAD_START);
-        if has_input(PollTimeout::ZERO)? {
-            return Ok(());
-        }
-    }
-}
-
-pub(super) fn write_blocking(fd: BorrowedFd<'_>, bytes: &[u8]) -> io::Result<usize> {
-    blocking(fd, PollFlags::POLLOUT, |fd| unistd::write(fd, bytes))
-}
-
-/// An inherited descriptor may be non-blocking, and its mode is shared with the client, so it stays.
-fn blocking(
-    fd: BorrowedFd<'_>,
-    ready: PollFlags,
-    mut attempt: impl FnMut(BorrowedFd<'_>) -> nix::Result<usize>,
-) -> io::Result<usize> {
-    loop {
-        match attempt(fd) {
-            Err(Errno::EAGAIN) => poll(&mut [PollFd::new(fd, ready)], PollTimeout::NONE)?,
-            Err(Errno::EINTR) => continue,
-            outcome => return Ok(outcome?),
-        };
+        close_stdout();
     }
 }

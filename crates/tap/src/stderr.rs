@@ -2,11 +2,10 @@
 
 use std::collections::VecDeque;
 use std::io::{self, Write};
-use std::os::fd::AsFd;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use super::pump::write_blocking;
+use super::platform::write_unbuffered;
 
 const MAX_BACKLOG_BYTES: usize = 8 << 20;
 const WRITE_BYTES: usize = 16 << 10;
@@ -56,7 +55,7 @@ impl StderrRelay {
             front[..front.len().min(WRITE_BYTES)].clone_into(&mut piece);
             drop(backlog);
 
-            let written = write_blocking(io::stderr().as_fd(), &piece).unwrap_or(piece.len());
+            let written = write_unbuffered(io::stderr(), &piece).unwrap_or(piece.len());
             let mut backlog = self.lock();
             backlog.bytes.drain(..written);
             backlog.delivered += written as u64;

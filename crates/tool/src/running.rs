@@ -35,7 +35,7 @@ pub fn announce(home: &Home, port: u16, url: String, root: PathBuf) -> Result<An
     }
     let path = home.folder(FOLDER)?.join(format!("{port}-{}.json", server.pid));
     let file = Home::private_file().create(true).truncate(true).open(&path)?;
-    file.lock()?;
+    oriel_os::hold(&file)?;
     serde_json::to_writer(&file, &server)?;
     Ok(Announcement { path, _lock: file })
 }

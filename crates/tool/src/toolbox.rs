@@ -80,7 +80,8 @@ pub enum Refusal {
 
 impl Toolbox {
     pub fn open(registry: Arc<Registry>, home: Home, root: &Path, options: &Options) -> Result<Self> {
-        let root = root.canonicalize().with_context(|| format!("cannot use the root {}", root.display()))?;
+        let root = oriel_os::canonicalize(root)
+            .with_context(|| format!("cannot use the root {}", root.display()))?;
         ensure!(root.is_dir(), "the root {} is not a folder", root.display());
         if let Listing::Groups(wanted) = &options.listing {
             let known: Vec<&str> = registry.groups().iter().map(|group| group.name).chain(["all"]).collect();

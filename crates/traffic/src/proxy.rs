@@ -19,10 +19,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use oriel_net::{AddedHeader, Guard, ReverseProxy, Upstream};
+use oriel_os::Stop;
 use oriel_store::{About, Home, Transport, Writer};
 use tokio::net::TcpListener;
 use tokio::runtime::Runtime;
-use tokio::signal::unix::{Signal, SignalKind, signal};
 use url::Position;
 
 use self::credentials::{Query, without_credentials};
@@ -70,8 +70,7 @@ pub struct Proxy {
     pub server_url: String,
     forwarder: ReverseProxy,
     listener: TcpListener,
-    interrupt: Signal,
-    terminate: Signal,
+    stop: Stop,
     recorder: Recorder<Event>,
     runtime: Runtime,
 }
@@ -114,21 +113,18 @@ impl Proxy {
             server_url,
             forwarder,
             listener: TcpListener::from_std(listener)?,
-            interrupt: signal(SignalKind::interrupt())?,
-            terminate: signal(SignalKind::terminate())?,
+            stop: Stop::listen()?,
             recorder: Recorder::start(writer, move || source, |line| tell(line.trim_end()))?,
             runtime,
         })
     }
 
-    /// Serves until SIGINT or SIGTERM, and returns once the recordings are stored. A handler for SIGHUP
-    /// would undo `nohup`.
-    pub fn run(mut self) {
+    /// Serves until SIGINT or SIGTERM, and returns once the recordings are stored.
+    pub fn run(self) {
         let signal = self.runtime.block_on(async {
             tokio::select! {
                 never = self.forwarder.serve(self.listener, Arc::new(Queue(self.recorder.clone()))) => match never {},
-                _ = self.interrupt.recv() => "SIGINT",
-                _ = self.terminate.recv() => "SIGTERM",
+                signal = self.stop.asked() => signal,
             }
         });
         // The recording ends first, or the connections that close next would look like clients cancelling.

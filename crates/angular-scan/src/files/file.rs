@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 use std::fs::{self, Metadata};
 use std::io::{self, Read};
-use std::os::unix::fs::MetadataExt;
 use std::sync::OnceLock;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
@@ -21,25 +20,26 @@ const MAX_BYTES: u64 = 32 << 20;
 pub struct Stamp {
     inode: u64,
     size: u64,
-    changed: (i64, i64),
-    modified: (i64, i64),
+    changed: Option<SystemTime>,
+    modified: Option<SystemTime>,
 }
 
 impl Stamp {
     fn of(meta: &Metadata) -> Self {
         Self {
-            inode: meta.ino(),
-            size: meta.size(),
-            changed: (meta.ctime(), meta.ctime_nsec()),
-            modified: (meta.mtime(), meta.mtime_nsec()),
+            inode: oriel_os::inode(meta),
+            size: meta.len(),
+            changed: oriel_os::changed_at(meta),
+            modified: meta.modified().ok(),
         }
     }
 
     /// `None` for a change so recent that a second one could fall in the same tick of the file system's clock.
     pub fn settled(meta: &Metadata) -> Option<Self> {
-        let tick = Duration::from_millis(if meta.ctime_nsec() == 0 { 2000 } else { 25 });
-        let changed = Duration::new(meta.ctime().try_into().ok()?, meta.ctime_nsec().try_into().ok()?);
-        (UNIX_EPOCH + changed + tick < SystemTime::now()).then(|| Self::of(meta))
+        let changed = oriel_os::changed_at(meta)?;
+        let has_whole_seconds = changed.duration_since(UNIX_EPOCH).ok()?.subsec_nanos() == 0;
+        let tick = Duration::from_millis(if has_whole_seconds { 2000 } else { 25 });
+        (changed + tick < SystemTime::now()).then(|| Self::of(meta))
     }
 
     pub fn holds_for(&self, path: &str) -> bool {

@@ -53,7 +53,7 @@ struct Purge {
 fn cache_files(app: &App) -> Vec<String> {
     let folders = CACHE_FOLDERS.iter().map(|name| paths::join(app.folder, name));
     folders
-        .filter(|it| Path::new(it).canonicalize().is_ok_and(|real| real == Path::new(it)))
+        .filter(|it| oriel_os::canonicalize(it).is_ok_and(|real| real == Path::new(it)))
         .flat_map(|it| files::all_under(&it))
         .collect()
 }

@@ -39,7 +39,7 @@ impl Jsdom {
         command
             .env_clear()
             .env("TZ", "UTC")
-            .envs(["PATH", "HOME"].iter().filter_map(|it| Some((it, std::env::var_os(it)?))));
+            .envs(["PATH", "HOME", "SystemRoot"].iter().filter_map(|it| Some((it, std::env::var_os(it)?))));
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
         let mut node = command.spawn().context("cannot run node")?;
         let pipes = node.stdin.take().zip(node.stdout.take()).zip(node.stderr.take());
@@ -106,7 +106,8 @@ async fn read(
 fn find_package(folders: &[&Path]) -> Result<PathBuf> {
     let own = std::env::current_exe().unwrap_or_default();
     let upward = folders.iter().copied().chain([own.as_path()]).flat_map(Path::ancestors);
-    let found = upward.map(|folder| folder.join("node_modules/jsdom")).find_map(|it| it.canonicalize().ok());
+    let found =
+        upward.map(|folder| folder.join("node_modules/jsdom")).find_map(|it| oriel_os::canonicalize(it).ok());
     found.context("the jsdom runner needs jsdom in the project: run `npm install --save-dev jsdom`")
 }
 

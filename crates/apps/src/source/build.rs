@@ -7,8 +7,7 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
-use nix::sys::signal::{Signal, killpg};
-use nix::unistd::Pid;
+use oriel_os::Tree;
 use regex::Regex;
 use tokio::process::Command;
 
@@ -17,12 +16,12 @@ const OUTPUT_BYTES: u64 = 12_000;
 static COLOUR: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new("\x1b\\[[0-9;]*m").ok());
 
 /// Ends a build that has timed out or been cancelled, with everything that it started.
-struct Unfinished(Option<u32>);
+struct Unfinished(Option<Tree>);
 
 impl Drop for Unfinished {
     fn drop(&mut self) {
-        if let Some(group) = self.0 {
-            let _ = killpg(Pid::from_raw(group.cast_signed()), Signal::SIGKILL);
+        if let Some(tree) = &self.0 {
+            tree.kill();
         }
     }
 }
@@ -31,11 +30,11 @@ impl Drop for Unfinished {
 pub async fn run(command: &str, folder: &Path, limit: Duration) -> Result<()> {
     // Not a pipe, which a daemon that the build leaves behind would hold open.
     let mut output = tempfile::tempfile()?;
-    let mut shell = Command::new("/bin/sh");
-    shell.args(["-c", command]).current_dir(folder).process_group(0);
+    let mut shell = oriel_os::shell(command);
+    Tree::detach(&mut shell).current_dir(folder);
     shell.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output.try_clone()?);
-    let mut child = shell.spawn().context("cannot start the build")?;
-    let mut unfinished = Unfinished(child.id());
+    let mut child = Command::from(shell).spawn().context("cannot start the build")?;
+    let mut unfinished = Unfinished(child.id().and_then(|id| Tree::of(id).ok()));
     let how = match tokio::time::timeout(limit, child.wait()).await {
         Ok(status) => {
             unfinished.0 = None;

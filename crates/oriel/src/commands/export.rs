@@ -41,8 +41,8 @@ impl Export {
             return write(&store, &filter, format, terminal::json_stream()).map(drop);
         };
 
-        let home = store.home().path().canonicalize()?;
-        let is_store = path.canonicalize().is_ok_and(|file| {
+        let home = oriel_os::canonicalize(store.home().path())?;
+        let is_store = oriel_os::canonicalize(path).is_ok_and(|file| {
             file.parent() == Some(&home)
                 && file.extension().is_some_and(|it| it.as_encoded_bytes().starts_with(b"db"))
         });
@@ -76,7 +76,7 @@ fn write(store: &Store, filter: &Filter, format: Format, out: impl Write) -> Res
 
 /// An earlier file stays whole until the new one is, and only its owner can read the new one.
 fn write_file<T>(path: &Path, write: impl FnOnce(&std::fs::File) -> Result<T>) -> Result<T> {
-    let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+    let path = oriel_os::canonicalize(path).or_else(|_| std::path::absolute(path))?;
     if path.exists() && !path.is_file() {
         return write(&std::fs::File::create(path)?);
     }

@@ -51,10 +51,9 @@ impl CallSource {
 /// Browsers and servers run in process groups of their own, which a terminal's Ctrl-C does not reach. Dropping
 /// the work ends them.
 pub async fn until_interrupted<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
-    let mut terminate = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())?;
+    let stop = oriel_os::Stop::listen()?;
     tokio::select! {
         outcome = work => outcome,
-        _ = tokio::signal::ctrl_c() => bail!("interrupted"),
-        _ = terminate.recv() => bail!("terminated"),
+        signal = stop.asked() => bail!("interrupted by {signal}"),
     }
 }

@@ -88,7 +88,7 @@ impl Offer {
         for (flag, path) in [("--root", self.project.given_root()), ("--config", self.project.given_config())]
         {
             if let Some(path) = path {
-                flags.extend([flag.into(), utf8(&path.canonicalize()?)?]);
+                flags.extend([flag.into(), utf8(&oriel_os::canonicalize(path)?)?]);
             }
         }
         flags.extend(self.read_only.then(|| "--read-only".into()));

@@ -92,7 +92,9 @@ impl Project {
     /// Of several roots: the one that the server was started in, or else the first.
     fn adopt(&self, roots: Option<ListRootsResult>) -> Result<(), String> {
         let folder = |uri: &str| {
-            url::Url::parse(uri).ok()?.to_file_path().ok()?.canonicalize().ok().filter(|it| it.is_dir())
+            oriel_os::canonicalize(url::Url::parse(uri).ok()?.to_file_path().ok()?)
+                .ok()
+                .filter(|it| it.is_dir())
         };
         let folders: Vec<PathBuf> =
             roots.iter().flat_map(|it| &it.roots).filter_map(|root| folder(&root.uri)).collect();

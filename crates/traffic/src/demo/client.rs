@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::io::{self, BufRead, BufReader, Write};
-use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, ChildStdin, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, Sender};
@@ -22,15 +21,14 @@ pub(super) struct Reply(Receiver<()>);
 
 impl Client {
     pub fn connect(oriel: &Path, server: &str) -> io::Result<Self> {
-        let mut tap = Command::new(oriel)
+        // Ctrl-C is for the demo, which then ends these as a client would.
+        let mut tap = oriel_os::Tree::detach(&mut Command::new(oriel))
             .args(["tap", "--"])
             .arg(oriel)
             .args([SERVER_COMMAND, server])
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::null())
-            // Ctrl-C is for the demo, which then ends these as a client would.
-            .process_group(0)
             .spawn()?;
         let (stdin, stdout) = tap.stdin.take().zip(tap.stdout.take()).ok_or(io::ErrorKind::NotConnected)?;
         let (waiters, new_waiters) = mpsc::channel::<(u64, Sender<()>)>();

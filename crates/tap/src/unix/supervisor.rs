@@ -7,7 +7,7 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
-use std::io::{self, PipeReader, PipeWriter, Read, Write};
+use std::io::{self, Read, Write};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitStatus};
@@ -19,27 +19,15 @@ use nix::sys::wait::waitpid;
 use nix::unistd::{self, ForkResult, Pid};
 
 use super::descendants::Descendants;
+use crate::{Exit, Pipes};
 
 const RELAYED: [Signal; 6] =
     [Signal::SIGTERM, Signal::SIGINT, Signal::SIGHUP, Signal::SIGQUIT, Signal::SIGUSR1, Signal::SIGUSR2];
 /// Lets a `tee` or a logger behind the server write its last lines.
 const GRACE_AFTER_EXIT: Duration = Duration::from_millis(250);
 
-#[derive(Debug)]
-pub enum Exit {
-    Code(i32),
-    Signal(i32),
-    NotStarted(io::Error),
-}
-
-pub(super) struct Pipes {
-    pub stdin: PipeWriter,
-    pub stdout: PipeReader,
-    pub stderr: PipeReader,
-}
-
 /// The tap sends it signal numbers, a byte each. It answers once: a wait status, or a negated errno.
-pub(super) struct Supervisor {
+pub(crate) struct Supervisor {
     pid: Pid,
     control: UnixStream,
     descendants: Descendants,
@@ -47,12 +35,9 @@ pub(super) struct Supervisor {
 
 impl Supervisor {
     pub fn start(program: &OsStr, args: &[OsString]) -> io::Result<(Self, Pipes)> {
-        let ((server_stdin, stdin), (stdout, server_stdout), (stderr, server_stderr)) =
-            (io::pipe()?, io::pipe()?, io::pipe()?);
+        let (command, pipes) = Pipes::to(program, args)?;
         let (control, far_end) = UnixStream::pair()?;
-        let descendants = Descendants::using([&stdin as &dyn std::os::fd::AsFd, &stdout]);
-        let mut command = Command::new(program);
-        command.args(args).stdin(server_stdin).stdout(server_stdout).stderr(server_stderr);
+        let descendants = Descendants::using([&pipes.stdin as &dyn std::os::fd::AsFd, &pipes.stdout]);
 
         // With SIGXFSZ blocked, a file size limit is an error from the store, not the end of the tap.
         let blocked: SigSet = RELAYED.into_iter().chain([Signal::SIGXFSZ]).collect();
@@ -63,22 +48,23 @@ impl Supervisor {
         Descendants::adopt_orphans();
         // SAFETY: the process has one thread, as `run` requires, so the child may do anything.
         match unsafe { unistd::fork() }? {
-            ForkResult::Parent { child } => {
-                Ok((Self { pid: child, control, descendants }, Pipes { stdin, stdout, stderr }))
-            }
+            ForkResult::Parent { child } => Ok((Self { pid: child, control, descendants }, pipes)),
             ForkResult::Child => {
-                drop((stdin, stdout, stderr, control));
+                drop((pipes, control));
                 let _ = supervise(command, inherited_mask, far_end, descendants);
                 std::process::exit(0)
             }
         }
     }
 
-    pub fn relay_signals(&self, on_signal: impl Fn(Signal) + Send + 'static) -> io::Result<()> {
+    /// `on_signal` hears of those that may ask the server to end.
+    pub fn relay_signals(&self, on_signal: impl Fn(i32) + Send + 'static) -> io::Result<()> {
         let mut control = self.control.try_clone()?;
         let relay = move || {
             while let Ok(signal) = SigSet::from_iter(RELAYED).wait() {
-                on_signal(signal);
+                if !matches!(signal, Signal::SIGUSR1 | Signal::SIGUSR2) {
+                    on_signal(signal as i32);
+                }
                 let _ = control.write_all(&[signal as u8]);
             }
         };
@@ -173,32 +159,16 @@ fn reached_group(signal: Signal) -> bool {
     pending.contains(signal) && SigSet::from(signal).wait().is_ok()
 }
 
-impl Exit {
-    pub fn is_success(&self) -> bool {
-        matches!(self, Self::Code(0))
-    }
+pub(crate) fn signal_name(number: i32) -> String {
+    Signal::try_from(number).map_or(format!("signal {number}"), |signal| signal.to_string())
+}
 
-    /// What a shell would report.
-    pub fn shell_code(&self) -> i32 {
-        match self {
-            Self::Code(code) => *code,
-            Self::Signal(number) => 128 + number,
-            Self::NotStarted(error) if error.kind() == io::ErrorKind::NotFound => 127,
-            Self::NotStarted(_) => 126,
-        }
-    }
-
-    /// Ends this process the way the server ended.
-    pub fn imitate(self) -> ! {
-        if let Self::Signal(number) = self {
-            let _ = SigSet::all().thread_unblock();
-            // SAFETY: plain system calls. The core dump is the server's to leave, not ours.
-            unsafe {
-                libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 });
-                libc::signal(number, libc::SIG_DFL);
-                libc::raise(number);
-            }
-        }
-        std::process::exit(self.shell_code())
+pub(crate) fn die_of(signal: i32) {
+    let _ = SigSet::all().thread_unblock();
+    // SAFETY: plain system calls. The core dump is the server's to leave, not ours.
+    unsafe {
+        libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 });
+        libc::signal(signal, libc::SIG_DFL);
+        libc::raise(signal);
     }
 }

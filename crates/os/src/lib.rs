@@ -1,0 +1,30 @@
+//! What differs between Unix and Windows: private files, locks, commands, process trees and stop signals.
+
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod platform;
+
+use std::io;
+
+/// Like [`std::fs::canonicalize`], but on Windows in the form that other programs understand.
+pub use dunce::canonicalize;
+
+pub use self::platform::{Tree, changed_at, command, hold, inode, private_file, private_folder, shell};
+
+/// Listens for a request to stop: Ctrl-C, or SIGTERM. Not for SIGHUP, since that would undo `nohup`.
+pub struct Stop(platform::Interrupt, platform::Terminate);
+
+impl Stop {
+    /// From now on, such a request no longer ends the process by itself. Needs a Tokio runtime.
+    pub fn listen() -> io::Result<Self> {
+        Ok(Self(platform::interrupt()?, platform::terminate()?))
+    }
+
+    /// The name of the signal, once one has come.
+    pub async fn asked(mut self) -> &'static str {
+        tokio::select! {
+            _ = self.0.recv() => "SIGINT",
+            _ = self.1.recv() => "SIGTERM",
+        }
+    }
+}
