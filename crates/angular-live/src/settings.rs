@@ -37,7 +37,6 @@ impl Settings {
 
 /// Sets `settings[key]` in every page, now and in each later document. Returns the ids of the pages that did not
 /// confirm it.
-#[allow(dead_code)]
 pub(crate) async fn share(context: &Context, key: &str, value: Value) -> Result<Vec<String>> {
     let settings = Settings::of(context)?;
     settings.all()[key] = value;

@@ -4,6 +4,8 @@ mod action;
 mod components;
 mod digest;
 mod errors;
+mod export;
+mod http;
 mod injectors;
 mod pages;
 mod prompts;
@@ -46,6 +48,7 @@ pub fn pane() -> Pane {
         signals::tools(),
         injectors::tools(),
         errors::tools(),
+        http::tools(),
     ];
     Pane {
         tools: tools.into_iter().flatten().collect(),

@@ -51,8 +51,13 @@ pub fn is_angular(root: &Path) -> bool {
     workspace_of(root).is_some()
 }
 
+/// Whether the project's workspace depends on one of the packages.
+pub fn uses_any(root: &Path, packages: &[&str]) -> bool {
+    workspace_of(root).is_some_and(|it| depends_on(it, packages))
+}
+
 pub fn uses_analog(root: &Path) -> bool {
-    workspace_of(root).is_some_and(|it| depends_on(it, &["@analogjs/platform", "@analogjs/router"]))
+    uses_any(root, &["@analogjs/platform", "@analogjs/router"])
 }
 
 /// Fails for a folder that is not a project, and names those nearby that are.

@@ -19,7 +19,7 @@ mod text;
 pub mod tools;
 mod workspace;
 
-pub use detect::is_angular;
+pub use detect::{is_angular, uses_any};
 pub use model::{Location, Model, Skipped};
 pub use workspace::Workspace;
 

@@ -88,9 +88,13 @@ pub struct Settings {
     content_schema: Option<serde_json::Map<String, serde_json::Value>>,
 }
 
+/// Rules that need a running page. The live tools have their checks.
+pub const LIVE_RULES: &[&str] = &["duplicate", "waterfall"];
+
 fn rule_switches(_: &mut SchemaGenerator) -> Schema {
+    let ids = RULES.iter().map(|rule| rule.id).chain(LIVE_RULES.iter().copied());
     let switches: serde_json::Map<_, _> =
-        RULES.iter().map(|rule| (rule.id.into(), serde_json::json!({ "type": "boolean" }))).collect();
+        ids.map(|id| (id.into(), serde_json::json!({ "type": "boolean" }))).collect();
     json_schema!({ "type": "object", "properties": switches, "additionalProperties": false })
 }
 
@@ -136,8 +140,12 @@ impl Report<'_> {
 }
 
 impl Settings {
+    pub fn is_on(&self, rule: &str) -> bool {
+        self.rules.get(rule) != Some(&false)
+    }
+
     fn rules(&self) -> impl Iterator<Item = &'static Rule> {
-        RULES.iter().filter(|rule| self.rules.get(rule.id) != Some(&false))
+        RULES.iter().filter(|rule| self.is_on(rule.id))
     }
 
     /// The route rules alone, for a tree from anywhere. Errors first.

@@ -4,6 +4,7 @@ mod client;
 mod coding;
 mod fetch;
 mod guard;
+pub mod har;
 mod proxy;
 mod tls;
 mod upstream;

@@ -22,7 +22,7 @@ const SECTIONS: [(&str, &str); 11] = [
     ("components", "list_components"),
     ("route", "inspect_route"),
     ("navigations", "explain_navigation"),
-    ("http", "snapshot"),
+    ("http", "list_http_calls"),
     ("errors", "list_errors"),
     ("console", "list_console"),
     ("forms", "inspect_forms"),
@@ -169,7 +169,7 @@ async fn wait_for(context: Context, page: Page, wait: Wait) -> Result<Value> {
     }
 }
 
-fn holds_glob(text: &str, pattern: &str) -> bool {
+pub(super) fn holds_glob(text: &str, pattern: &str) -> bool {
     pattern.split('*').try_fold(text, |rest, piece| Some(rest.split_once(piece)?.1)).is_some()
 }
 

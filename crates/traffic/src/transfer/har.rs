@@ -4,18 +4,14 @@ use std::collections::HashSet;
 use std::io::Write;
 
 use oriel_mask::MASK;
+use oriel_net::har::{self, Exchange, Message};
 use oriel_store::{CallRow, Filter, Messages, Store};
 use oriel_wire::{HttpEvent, Kind};
-use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{Exported, TransferError, write_json};
 
-#[derive(Serialize)]
-struct Pair<'a> {
-    name: &'a str,
-    value: &'a str,
-}
+const JSON: &str = "application/json";
 
 pub fn export_har(store: &Store, filter: &Filter, out: &mut impl Write) -> Result<Exported, TransferError> {
     let mut filter = filter.clone();
@@ -23,11 +19,7 @@ pub fn export_har(store: &Store, filter: &Filter, out: &mut impl Write) -> Resul
         // Calls, and the exchanges that held none.
         filter = filter.and("kind:call,http".parse()?).and("kind:all".parse()?);
     }
-    let version = env!("CARGO_PKG_VERSION");
-    write!(
-        out,
-        r#"{{"log":{{"version":"1.2","creator":{{"name":"Oriel","version":"{version}"}},"entries":["#
-    )?;
+    out.write_all(har::opening().as_bytes())?;
     let (mut exported, mut sessions) = (Exported::default(), HashSet::new());
     store.each_call_with_messages(&filter, |call, messages| {
         out.write_all(if exported.items == 0 { b"\n" } else { b",\n" })?;
@@ -37,13 +29,13 @@ pub fn export_har(store: &Store, filter: &Filter, out: &mut impl Write) -> Resul
         sessions.insert(call.session);
         write_json(out, &entry(call, &messages)).map_err(TransferError::from)
     })?;
-    out.write_all(b"\n]}}\n")?;
+    out.write_all(har::CLOSING.as_bytes())?;
     Ok(Exported { sessions: sessions.len() as u64, ..exported })
 }
 
 fn entry(call: &CallRow, messages: &Messages) -> Value {
     let (mut method, mut url, mut request_headers, mut response_headers) =
-        ("POST", stdio_url(call), vec![], vec![]);
+        ("POST", stdio_url(call), &[][..], &[][..]);
     let mut status = match (call.response_bytes, call.failed) {
         (None, _) => 0,
         (_, true) => 500,
@@ -52,10 +44,10 @@ fn entry(call: &CallRow, messages: &Messages) -> Value {
     for event in &messages.http {
         match event {
             HttpEvent::Request { method: real, url: real_url, headers } => {
-                (method, url, request_headers, status) = (real, real_url.clone(), pairs(headers), 0);
+                (method, url, request_headers, status) = (real, real_url.clone(), &headers[..], 0);
             }
             HttpEvent::Response { status: real, headers } => {
-                (status, response_headers) = (*real, pairs(headers))
+                (status, response_headers) = (*real, &headers[..])
             }
             _ => {}
         }
@@ -64,35 +56,26 @@ fn entry(call: &CallRow, messages: &Messages) -> Value {
     let body =
         |text: &Option<String>| text.clone().filter(|text| serde_json::from_str::<HttpEvent>(text).is_err());
     let (request, response) = (body(&messages.request), body(&messages.response).unwrap_or_default());
-    let content_type =
-        response_headers.iter().find(|header| header.name.eq_ignore_ascii_case("content-type"));
-    let mime_type =
-        content_type.filter(|_| call.kind == Kind::Http).map_or("application/json", |header| header.value);
+    let mime_type = har::content_type(response_headers).filter(|_| call.kind == Kind::Http);
     let time = call.duration_ms.unwrap_or(0.0);
-    let mut entry = json!({
-        "startedDateTime": call.started_at,
-        "time": time,
-        "request": {
-            "method": method, "url": url, "httpVersion": "HTTP/1.1", "cookies": [], "headers": request_headers,
-            "queryString": [], "headersSize": -1, "bodySize": request.as_ref().map_or(0, String::len),
+    let mut entry = har::entry(&Exchange {
+        started_at: &call.started_at.to_string(),
+        ms: time,
+        wait_ms: time,
+        method,
+        url: &url,
+        status,
+        status_text: call.status.name(),
+        request: Message { headers: request_headers, mime_type: JSON, text: request.as_deref(), bytes: None },
+        response: Message {
+            headers: response_headers,
+            mime_type: mime_type.unwrap_or(JSON),
+            text: Some(&response),
+            bytes: None,
         },
-        "response": {
-            "status": status, "statusText": call.status.name(), "httpVersion": "HTTP/1.1", "cookies": [],
-            "headers": response_headers, "redirectURL": "", "headersSize": -1, "bodySize": response.len(),
-            "content": { "size": response.len(), "mimeType": mime_type, "text": response },
-        },
-        "cache": {},
-        "timings": { "send": 0, "wait": time, "receive": 0 },
-        "_mcp": call,
     });
-    if let Some(text) = request {
-        entry["request"]["postData"] = json!({ "mimeType": "application/json", "text": text });
-    }
+    entry["_mcp"] = json!(call);
     entry
-}
-
-fn pairs(headers: &[(String, String)]) -> Vec<Pair<'_>> {
-    headers.iter().map(|(name, value)| Pair { name, value }).collect()
 }
 
 fn stdio_url(call: &CallRow) -> String {

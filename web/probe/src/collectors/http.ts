@@ -1,77 +1,53 @@
-// Requests through `fetch` and XHR: which are open, how they ended, and the credentials that they carry.
+// Answers about the page's requests.
 
-import { type Entry, Log } from '../core/log.ts';
-import { conditions, sections } from '../core/questions.ts';
-import { quietly, spy } from '../core/safe.ts';
-import { noteSecret } from '../core/secrets.ts';
-import { settings } from '../core/settings.ts';
-import { cut } from '../core/values.ts';
+import { track } from '../core/log.ts';
+import { conditions, question, sections } from '../core/questions.ts';
+import { type Call, calls, now } from './http/calls.ts';
+import './http/client.ts';
+import './http/fetch.ts';
+import './http/xhr.ts';
 
-interface Call {
-  method: string;
-  url: string;
-  /** 0 for a network error; absent while the call is open. */
-  status?: number;
-  ms?: number;
-}
-
-const CREDENTIAL_HEADER = /^((proxy-)?authorization|.*(api-?key|auth-token|access-token|[cx]srf-token))$/i;
 /** A request that stays open longer is a long poll, and the page does not wait for it. */
 const LONG_POLL_MS = 10_000;
 
-export const calls = new Log<Call>('http', settings.limits.httpCalls);
+export { calls };
 
 export const openRequests = (): number =>
-  calls.entries.filter((call) => call.status === undefined && Date.now() - call.time < LONG_POLL_MS).length;
+  calls.entries.filter((call) => call.status === undefined && now() - call.began < LONG_POLL_MS).length;
 
-const begin = (method: string, url: string) =>
-  calls.add({ method: method.toUpperCase(), url: cut(url, 2000) });
+const rounded = (ms?: number) => ms && Math.round(ms);
 
-function end(call: Entry<Call> | undefined, status: number): void {
-  if (!call) return;
-  Object.assign(call, { status, ms: Date.now() - call.time });
-  calls.renew(call);
-}
-
-function noteHeader(name: string, value: string): void {
-  if (CREDENTIAL_HEADER.test(name)) noteSecret(value.replace(/^\w+ +/, ''));
-}
-
-globalThis.fetch = new Proxy(fetch, {
-  apply(real, self, args: Parameters<typeof fetch>) {
-    const call = quietly(() => {
-      const [input, init] = args;
-      const request = input instanceof Request ? input : undefined;
-      for (const [name, value] of new Headers(init?.headers ?? request?.headers)) noteHeader(name, value);
-      return begin(init?.method ?? request?.method ?? 'GET', request?.url ?? String(input));
-    });
-    // The app gets the derived promise, so that a rejection which it ignores is still reported as unhandled.
-    return Reflect.apply(real, self, args).then(
-      (response: Response) => {
-        quietly(() => end(call, response.status));
-        return response;
-      },
-      (error: unknown) => {
-        quietly(() => end(call, 0));
-        throw error;
-      },
-    );
-  },
+const row = ({ id, method, url, status, cancelled, ms, effect }: Call) => ({
+  id,
+  method,
+  url,
+  status: cancelled ? 'cancelled' : (status ?? 'pending'),
+  ms: rounded(ms),
+  rules: effect?.rules,
 });
 
-const { prototype } = XMLHttpRequest;
-// Taken before zone.js replaces it: its listeners cause change detection.
-const listen = EventTarget.prototype.addEventListener;
-const opened = new WeakMap<XMLHttpRequest, [string, string]>();
-spy(prototype, 'open', ([method, url], request) => opened.set(request, [method, String(url)]));
-spy(prototype, 'setRequestHeader', ([name, value]) => noteHeader(name, String(value)));
-spy(prototype, 'send', (_, request: XMLHttpRequest) => {
-  const target = opened.get(request);
-  const call = target && begin(...target);
-  listen.call(request, 'loadend', () => end(call, request.status), { once: true });
-});
+/** All calls, oldest first; or those with the `ids`, and then with their headers and bodies. */
+question('httpCalls', ({ ids }: { ids?: number[] }) => ({
+  origin: location.origin,
+  dropped: calls.dropped,
+  calls: calls.entries
+    .filter(({ id }) => ids?.includes(id) ?? true)
+    .sort((a, b) => a.id - b.id)
+    .map(({ request, response, effect, ...call }) => ({
+      ...call,
+      ...(ids && { request, response }),
+      rules: effect?.rules,
+      isReplaced: Boolean(effect?.reply),
+    })),
+}));
 
-const row = ({ method, url, status, ms }: Call) => ({ method, url, status: status ?? 'pending', ms });
+track('http', calls, (call) => ({
+  id: call.id,
+  what: `${call.method} ${call.url} ${row(call).status}`,
+  time: Math.round(call.began),
+  ms: rounded(call.ms),
+  failed: Boolean(call.error) || (call.status ?? 0) >= 400,
+}));
 
 sections.set('http', (limit) => ({
   total: calls.entries.length + calls.dropped,

@@ -38,12 +38,4 @@ export const sections = new Map<string, (limit: number) => unknown>();
  */
 export const conditions = new Map<string, (args: Private) => { holds: boolean; state: unknown }>();
 
-/** Whether a URL holds the pattern, in which `*` is any text. */
-export function matchesGlob(url: string, pattern = ''): boolean {
-  let from = 0;
-  return pattern.split('*').every((piece) => {
-    const at = url.indexOf(piece, from);
-    from = at + piece.length;
-    return at >= 0;
-  });
-}
+export { matchesGlob } from './glob.ts';

@@ -1,0 +1,153 @@
+//! `lint_http`: calls that cost time for nothing.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use oriel_angular_scan::lint::{Settings, Severity};
+use oriel_tool::{Context, Tier, Tool};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::call::{Call, Calls, tenths};
+use crate::page::Page;
+use crate::tools::page_tool;
+
+const DUPLICATE_MS: f64 = 2000.0;
+const MIN_CHAIN: usize = 3;
+const MAX_NAMED: usize = 6;
+
+pub(super) fn tool() -> Tool {
+    page_tool("lint_http", "Lint HTTP calls", Tier::Read, lint)
+}
+
+/// Finds duplicate requests and request waterfalls among the live page's HTTP calls, with the time lost.
+#[derive(Deserialize, JsonSchema)]
+struct Lint {}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Finding {
+    rule: &'static str,
+    severity: Severity,
+    message: String,
+    fix: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    at: Option<String>,
+    calls: Vec<u64>,
+    lost_ms: f64,
+}
+
+async fn lint(context: Context, page: Page, _: Lint) -> Result<Value> {
+    let Calls { calls, dropped, .. } = Calls::of(&page).await?;
+    let settings = context.config().section::<Settings>();
+    let mut findings: Vec<_> = duplicates(&calls).chain(waterfalls(&calls)).collect();
+    findings.retain(|finding| settings.is_on(finding.rule));
+    findings.sort_by(|a, b| b.lost_ms.total_cmp(&a.lost_ms));
+    Ok(json!({ "checked": calls.len(), "dropped": dropped, "findings": findings }))
+}
+
+fn duplicates(calls: &[Call]) -> impl Iterator<Item = Finding> {
+    let mut last_of: BTreeMap<&str, &Call> = BTreeMap::new();
+    let mut repeats: BTreeMap<&str, Vec<&Call>> = BTreeMap::new();
+    for call in calls.iter().filter(|call| call.was_served()) {
+        match &*call.method {
+            "GET" => {
+                let last = last_of.insert(&call.url, call);
+                if let Some(last) = last.filter(|last| call.began - last.began <= DUPLICATE_MS) {
+                    repeats.entry(&call.url).or_insert_with(|| vec![last]).push(call);
+                }
+            }
+            "HEAD" | "OPTIONS" => {}
+            // To read again after a write is no waste.
+            _ => last_of.clear(),
+        }
+    }
+    repeats.into_iter().map(|(url, same)| Finding {
+        rule: "duplicate",
+        severity: Severity::Warning,
+        message: format!("GET {url} was sent {} times, each repeat within 2 s of the last.", same.len()),
+        fix: "Share one request: shareReplay(1), one httpResource or toSignal in a service, or a single `async` pipe.",
+        at: same[1].at.clone(),
+        calls: same.iter().map(|call| call.id).collect(),
+        lost_ms: tenths(same[1..].iter().filter_map(|call| call.ms).sum()),
+    })
+}
+
+/// The longest chains first, and each call in one at most.
+fn waterfalls(calls: &[Call]) -> Vec<Finding> {
+    let mut links: Vec<(Option<usize>, usize)> = Vec::new();
+    for (index, call) in calls.iter().enumerate() {
+        // Asking for the same thing again is polling.
+        let before =
+            call.waited_for(&calls[..index]).filter(|&it| call.was_served() && calls[it].url != call.url);
+        links.push((before, before.map_or(1, |it| links[it].1 + 1)));
+    }
+    let mut ends: Vec<usize> = (0..calls.len()).collect();
+    ends.sort_by_key(|&end| std::cmp::Reverse(links[end].1));
+    let mut is_taken = vec![false; calls.len()];
+    let chain_to = |end| {
+        let back = std::iter::successors(Some(end), |&at: &usize| links[at].0);
+        let free = back.take_while(|&at| !std::mem::replace(&mut is_taken[at], true));
+        let mut chain: Vec<&Call> = free.map(|at| &calls[at]).collect();
+        chain.reverse();
+        (chain.len() >= MIN_CHAIN).then(|| waterfall(&chain))
+    };
+    ends.into_iter().filter_map(chain_to).collect()
+}
+
+fn waterfall(chain: &[&Call]) -> Finding {
+    let names: Vec<_> = chain.iter().take(MAX_NAMED).map(|it| format!("{} {}", it.method, it.url)).collect();
+    let more = if chain.len() > MAX_NAMED { " and more" } else { "" };
+    let longest = chain.iter().filter_map(|call| call.ms).fold(0.0, f64::max);
+    Finding {
+        rule: "waterfall",
+        severity: Severity::Warning,
+        message: format!("{} calls ran one after another: {}{more}.", chain.len(), names.join(" → ")),
+        fix: "Start those that do not need each other's answer together, with forkJoin or Promise.all, or have one endpoint return all of it.",
+        at: chain[1].at.clone(),
+        calls: chain.iter().map(|call| call.id).collect(),
+        lost_ms: tenths(chain[chain.len() - 1].ended() - chain[0].began - longest),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each call is a method, a URL, a start, a duration and a status.
+    fn check(calls: &[(&str, &str, u32, u32, u16)], expected: &[(&str, &[u64], f64)]) {
+        let call = |(&(method, url, began, ms, status), id): (&(&str, &str, u32, u32, u16), u64)| Call {
+            id,
+            method: method.into(),
+            url: url.into(),
+            began: began.into(),
+            ms: Some(ms.into()),
+            status: Some(status),
+            ..Call::default()
+        };
+        let calls: Vec<_> = calls.iter().zip(1..).map(call).collect();
+        let findings: Vec<_> = duplicates(&calls).chain(waterfalls(&calls)).collect();
+        let found: Vec<_> = findings.iter().map(|it| (it.rule, &*it.calls, it.lost_ms)).collect();
+        assert_eq!(found, expected);
+    }
+
+    #[test]
+    fn a_retry_or_a_read_after_a_write_is_no_duplicate() {
+        check(&[("GET", "/a", 0, 10, 200), ("GET", "/a", 1, 30, 200)], &[("duplicate", &[1, 2], 30.0)]);
+        check(&[("GET", "/a", 0, 10, 200), ("GET", "/a", 2001, 30, 200)], &[]);
+        check(&[("GET", "/a", 0, 10, 503), ("GET", "/a", 20, 30, 200)], &[]);
+        check(&[("GET", "/a", 0, 9, 200), ("PUT", "/a", 200, 9, 200), ("GET", "/a", 400, 9, 200)], &[]);
+    }
+
+    #[test]
+    fn a_waterfall_is_three_calls_that_each_waited() {
+        let (a, b) = (("GET", "/a", 0, 100, 200), ("GET", "/b", 110, 100, 200));
+        check(
+            &[a, b, ("GET", "/c", 220, 200, 200), ("GET", "/d", 221, 50, 200)],
+            &[("waterfall", &[1, 2, 3], 220.0)],
+        );
+        check(&[a, b, ("GET", "/c", 261, 200, 200)], &[]);
+        check(&[a, ("GET", "/b", 0, 100, 200), ("GET", "/c", 1, 100, 200)], &[]);
+    }
+}

@@ -1,0 +1,111 @@
+// The log of requests, which `fetch`, XHR and HttpClient all write to.
+
+import { onService } from '../../core/boot.ts';
+import { stackHere } from '../../core/code.ts';
+import { type Effect, effectOf } from '../../core/http-rules.ts';
+import { type Entry, Log } from '../../core/log.ts';
+import { has, type Private } from '../../core/safe.ts';
+import { noteSecret } from '../../core/secrets.ts';
+import { settings } from '../../core/settings.ts';
+import { cut } from '../../core/values.ts';
+
+export type Pairs = [string, string][];
+
+export interface Message {
+  headers: Pairs;
+  body?: string;
+}
+
+/** Where the app asked HttpClient for a request. */
+export interface Origin {
+  stack: string;
+  began: number;
+  isSent?: boolean;
+}
+
+export interface Call {
+  id: number;
+  method: string;
+  /** Without the page's own origin. */
+  url: string;
+  via: 'fetch' | 'xhr' | 'HttpClient';
+  began: number;
+  navigation?: { id: number; url: string; began: number };
+  $at: string;
+  request: Message;
+  effect?: Effect;
+  /** 0 for a network error or a cancel; absent while the call is open. */
+  status?: number;
+  ms?: number;
+  /** Until the response's headers came. */
+  waitMs?: number;
+  bytes?: number;
+  response?: Message;
+  redirectedTo?: string;
+  error?: string;
+  cancelled?: boolean;
+  cached?: boolean;
+}
+
+const CREDENTIAL_HEADER = /^((proxy-)?authorization|.*(api-?key|auth-token|access-token|[cx]srf-token))$/i;
+const MAX_BODY = 32_000;
+
+export const calls = new Log<Call>('http', settings.limits.httpCalls);
+/** `origin` is set while an HttpClient backend sends. */
+export const sending: { origin?: Origin } = {};
+let count = 0;
+let navigation: Call['navigation'];
+
+export const now = (): number => performance.timeOrigin + performance.now();
+export const urlOf = (text: unknown): URL => new URL(String(text), document.baseURI);
+export const shortUrl = ({ href, origin, pathname, search }: URL): string =>
+  cut(origin === location.origin ? pathname + search : href, 2000);
+
+onService((router) => {
+  if (!has(router, 'navigateByUrl', 'routerState')) return;
+  router.events.subscribe(({ type, id, url }: Private) => {
+    if (type === 0) navigation = { id, url: cut(url, 2000), began: now() };
+  });
+});
+
+/** The start of a body, as a copy: a slice would keep the whole alive. */
+export function startOf(text: string): string {
+  if (text.length <= MAX_BODY) return text;
+  return structuredClone(cut(text.slice(0, 2 * MAX_BODY), MAX_BODY).replace(/ \(\d+ characters\)$/, ''));
+}
+
+function bodyText(body: unknown): string | undefined {
+  if (body === undefined || body === null) return undefined;
+  if (typeof body === 'string' || body instanceof URLSearchParams) return startOf(String(body));
+  if (!(body instanceof FormData)) return Object.prototype.toString.call(body).replace('object ', '');
+  const fields = [...body].map(([name, it]) => [name, typeof it === 'string' ? it : `[File ${it.name}]`]);
+  return startOf(JSON.stringify(Object.fromEntries(fields)));
+}
+
+export function begin(via: Call['via'], verb: string, url: URL, headers: Pairs, body?: unknown): Entry<Call> {
+  const { origin } = sending;
+  const method = verb.toUpperCase();
+  sending.origin = undefined;
+  if (origin) origin.isSent = true;
+  for (const [name, value] of headers) {
+    if (CREDENTIAL_HEADER.test(name)) noteSecret(value.replace(/^\w+ +/, ''));
+  }
+  return calls.add({
+    id: ++count,
+    method,
+    url: shortUrl(url),
+    via: origin ? 'HttpClient' : via,
+    began: now(),
+    navigation,
+    $at: origin?.stack ?? stackHere(),
+    request: { headers, body: bodyText(body) },
+    effect: via === 'HttpClient' ? undefined : effectOf(settings.httpRules ?? [], 'client', method, url),
+  });
+}
+
+export function end(call: Entry<Call>, outcome: Partial<Call> & { status: number }): void {
+  if (call.status !== undefined) return;
+  Object.assign(call, outcome, { ms: now() - call.began });
+  // One that was dropped while it was open has been counted.
+  if (calls.entries.includes(call)) calls.renew(call);
+}

@@ -1,0 +1,86 @@
+// What only HttpClient knows: where the app asked for a request, and the responses that needed no network.
+
+import { onService } from '../../core/boot.ts';
+import { stackHere } from '../../core/code.ts';
+import { has, own, type Private, quietly, spy } from '../../core/safe.ts';
+import { describe } from '../../core/values.ts';
+import { begin, calls, end, now, type Origin, sending, shortUrl, startOf, urlOf } from './calls.ts';
+
+const RESPONSE_EVENT = 4;
+/** By a request's context, which its clones in interceptors share. */
+const origins = new WeakMap<object, Origin>();
+const patched = new WeakSet<object>();
+
+/** The same observable, with `around` in charge of each subscription. */
+const subscribedBy = (source: Private, around: (subscribe: () => unknown, subscriber: Private) => unknown) =>
+  Object.create(source, {
+    subscribe: { value: (...args: unknown[]) => around(() => source.subscribe(...args), args[0]) },
+  });
+
+function noteCached(
+  origin: Origin,
+  { method, urlWithParams }: Private,
+  { status, body, url }: Private,
+): void {
+  // An interceptor that gives the request another context hides that it was sent.
+  const answered = shortUrl(urlOf(url ?? urlWithParams));
+  if (calls.entries.some((it) => !it.cached && it.began >= origin.began && it.url === answered)) return;
+  sending.origin = origin;
+  const call = begin('HttpClient', method, urlOf(urlWithParams), []);
+  const text = typeof body === 'string' ? body : JSON.stringify(describe(body, { depth: 8, limit: 50 }));
+  end(call, { status, cached: true, response: { headers: [], body: startOf(text) } });
+}
+
+function handleFrom(stack: string, handler: Private, request: Private): unknown {
+  const origin: Origin = { stack, began: now() };
+  quietly(() => origins.set(request.context, origin));
+  const events = handler.handle(request);
+  const watch = (subscribe: () => unknown, subscriber: Private) => {
+    quietly(() =>
+      spy(subscriber, 'next', ([event]) => {
+        if (event.type === RESPONSE_EVENT && !origin.isSent) noteCached(origin, request, event);
+      }),
+    );
+    return subscribe();
+  };
+  return has(events, 'subscribe') ? subscribedBy(events, watch) : events;
+}
+
+function watchClient(client: Private): void {
+  let prototype = client;
+  while (!(own(prototype, 'request') && own(prototype, 'jsonp')))
+    prototype = Object.getPrototypeOf(prototype);
+  if (patched.has(prototype)) return;
+  patched.add(prototype);
+  prototype.request = new Proxy(prototype.request, {
+    apply(real, self, args) {
+      // `request` reads `this.handler` at each subscription, when the caller is long off the stack.
+      const stack = stackHere();
+      const handler = { handle: (request: unknown) => handleFrom(stack, self.handler, request) };
+      return Reflect.apply(real, Object.create(self, { handler: { value: handler } }), args);
+    },
+  });
+}
+
+function watchBackend(backend: Private): void {
+  const { handle } = backend;
+  const value = (request: Private) => {
+    const origin = origins.get(request.context);
+    return subscribedBy(handle.call(backend, request), (subscribe) => {
+      sending.origin = origin;
+      try {
+        return subscribe();
+      } finally {
+        sending.origin = undefined;
+      }
+    });
+  };
+  Object.defineProperty(backend, 'handle', { value, writable: true, configurable: true });
+}
+
+onService((service) => {
+  if (has(service, 'request', 'jsonp', 'handler')) watchClient(service);
+  else if (has(service, 'handle', 'createRequestInit') || has(service, 'handle', 'xhrFactory')) {
+    watchBackend(service);
+  }
+});
