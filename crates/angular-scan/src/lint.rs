@@ -6,6 +6,7 @@ mod rules;
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
+pub use oriel_tool::Severity;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 
@@ -18,14 +19,6 @@ use crate::model::View;
 use crate::routes::{Entry, RouteTree};
 use crate::{Location, Model};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Severity {
-    Error,
-    Warning,
-    Info,
-}
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Group {
@@ -33,12 +26,6 @@ pub enum Group {
     Pipes,
     Routes,
     Analog,
-}
-
-impl Severity {
-    pub fn name(self) -> &'static str {
-        ["error", "warning", "info"][self as usize]
-    }
 }
 
 impl Group {

@@ -3,8 +3,10 @@
 mod call;
 mod calls;
 mod capture_fixture;
+mod check;
 mod demo;
 mod export;
+mod findings;
 mod frames;
 mod import;
 mod lint;
@@ -15,6 +17,7 @@ mod pin;
 mod project;
 mod proxy;
 mod prune;
+mod recordings;
 mod reference;
 mod render;
 mod scan;
@@ -56,6 +59,8 @@ pub enum Command {
     /// Show each tool's calls, failures, latency, result sizes and cost in tokens
     #[command(after_help = FILTER_HELP)]
     Stats(stats::Stats),
+    /// Say what is wrong in a recording, worst first
+    Check(check::Check),
     /// Write recordings as JSON Lines or HAR
     #[command(after_help = FILTER_HELP)]
     Export(export::Export),
@@ -100,6 +105,7 @@ impl Command {
             Self::Show(command) => command.run(),
             Self::Frames(command) => command.run(),
             Self::Stats(command) => command.run(),
+            Self::Check(command) => command.run(),
             Self::Export(command) => command.run(),
             Self::Import(command) => command.run(),
             Self::Pin(command) => command.run(true),
@@ -159,11 +165,8 @@ impl FilterWords {
     }
 }
 
-/// Where the filter picks sessions, a bare number is a session's id, not text to search for.
 fn filter_of_sessions(words: &[String]) -> Result<Filter> {
-    let as_term =
-        |word: &String| word.parse::<u64>().map_or_else(|_| word.clone(), |id| format!("session:{id}"));
-    Ok(Filter::from_args(&words.iter().map(as_term).collect::<Vec<_>>())?)
+    Ok(Filter::of_session_args(words)?)
 }
 
 /// Masked by the rules of the project that the command runs in.

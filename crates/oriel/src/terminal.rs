@@ -3,6 +3,7 @@
 
 mod cell;
 mod json;
+mod progress;
 pub mod style;
 mod table;
 
@@ -13,6 +14,7 @@ use oriel_store::units::{self, Time};
 use serde::Serialize;
 
 pub use self::cell::Cell;
+pub use self::progress::Progress;
 pub use self::table::{Column, Table};
 
 pub struct Output {

@@ -100,6 +100,13 @@ impl Filter {
         Self::of_words(all, args.iter().map(String::len).sum())
     }
 
+    /// Where a filter picks sessions, a bare number is a session's id, not text to search for.
+    pub fn of_session_args(args: &[String]) -> Result<Self> {
+        let as_term =
+            |arg: &String| arg.parse::<u64>().map_or_else(|_| arg.clone(), |id| format!("session:{id}"));
+        Self::from_args(&args.iter().map(as_term).collect::<Vec<_>>())
+    }
+
     pub fn session(id: i64) -> Self {
         Self::default().with(Test::Session(Some(id)))
     }

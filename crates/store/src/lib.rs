@@ -20,7 +20,9 @@ pub use error::{Error, Result};
 pub use filter::{FILTER_HELP, Filter, nearest};
 pub use home::Home;
 pub use presence::is_locked;
-pub use read::{CallPage, CallQuery, Cursor, Follower, MaskedFrame, Place, Pulse, Store};
+pub use read::{
+    CallPage, CallQuery, Cursor, Follower, MaskedFrame, Place, Pulse, Store, reason_in, telling_line,
+};
 pub use rows::*;
 pub use session::{About, EndedBy, Ending, Process, Transport};
 pub use write::{DEFAULT_MAX_STORE, Pruned, Recording, Writer, max_store_size};

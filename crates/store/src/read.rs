@@ -21,6 +21,8 @@ use rusqlite::Connection;
 pub use self::calls::{CallPage, CallQuery, Cursor};
 pub use self::follow::{Follower, Place, Pulse};
 pub use self::frames::MaskedFrame;
+pub use self::preview::reason_in;
+pub use self::sessions::telling_line;
 use crate::{Home, Result, Writer, presence, schema, units};
 
 const MAX_IDLE_CONNECTIONS: usize = 8;

@@ -113,6 +113,6 @@ pub fn approximate_tokens(bytes: u64) -> u64 {
     bytes.div_ceil(4)
 }
 
-pub(crate) fn millis(micros: Micros) -> f64 {
+pub fn millis(micros: Micros) -> f64 {
     micros.max(0) as f64 / 1000.0
 }

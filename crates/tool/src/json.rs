@@ -5,7 +5,7 @@ mod fit;
 mod path;
 mod typed;
 
-pub use self::diff::{Change, ChangeKind, Comparison, compare};
+pub use self::diff::{Change, ChangeKind, Comparison, compare, compare_ignoring};
 pub use self::fit::{Cut, fit};
 pub use self::path::{Path, Step};
 pub use self::typed::Typed;

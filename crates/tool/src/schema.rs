@@ -15,19 +15,46 @@ use crate::json::{Path, Step};
 const MAX_PROBLEMS: usize = 20;
 
 #[derive(Debug)]
-pub(crate) struct Schema {
+pub struct Schema {
     pub description: String,
     pub json: Value,
     validator: OnceLock<Result<Validator, String>>,
+    /// What a mask hides may well be valid.
+    excuses_masks: bool,
 }
 
 #[derive(Debug)]
-pub(crate) struct Problem {
+pub struct Problem {
     pub path: Path,
     pub why: String,
 }
 
+/// Why another program's schema cannot judge values.
+#[derive(Debug)]
+pub enum Unusable {
+    Invalid(String),
+    /// It may be valid, but has a dialect or a pattern that Oriel cannot run.
+    Unsupported(String),
+}
+
 impl Schema {
+    /// Another program's schema, for masked values. It is read in the dialect that it names, or else as
+    /// 2020-12. No `$ref` is fetched, and `format` only annotates.
+    pub fn foreign(json: Value) -> Result<Self, Unusable> {
+        if jsonschema::Draft::default().detect(&json) == jsonschema::Draft::Unknown {
+            return Err(Unusable::Unsupported(format!("its dialect is {}", json["$schema"])));
+        }
+        let built = jsonschema::options().offline().should_validate_formats(false).build(&json);
+        let validator = built.map_err(|error| {
+            let path = Path::of_pointer(error.instance_path().as_str(), &json);
+            let why =
+                Problem { path, why: error.masked_with(brief(error.instance())).to_string() }.to_string();
+            let is_unsure = matches!(error.kind(), Kind::Format { .. }) || is_masked(error.instance());
+            if is_unsure { Unusable::Unsupported(why) } else { Unusable::Invalid(why) }
+        })?;
+        Ok(Self { validator: Ok(validator).into(), excuses_masks: true, ..Self::new(json) })
+    }
+
     pub fn of<T: JsonSchema>() -> Self {
         let settings =
             SchemaSettings::draft2020_12().with_transform(RecursiveTransform(tighten)).with(|settings| {
@@ -42,7 +69,7 @@ impl Schema {
     }
 
     pub fn new(json: Value) -> Self {
-        Self { description: String::new(), json, validator: OnceLock::new() }
+        Self { description: String::new(), json, validator: OnceLock::new(), excuses_masks: false }
     }
 
     /// With `null_is_absent`, a null is left for deserialization to judge.
@@ -51,6 +78,7 @@ impl Schema {
             .validator
             .get_or_init(|| jsonschema::draft202012::new(&self.json).map_err(|it| it.to_string()))
         {
+            Ok(validator) if validator.is_valid(value) => Vec::new(),
             Ok(validator) => validator
                 .iter_errors(value)
                 .filter(|error| !(null_is_absent && error.instance().is_null()))
@@ -64,6 +92,9 @@ impl Schema {
     }
 
     fn explain(&self, error: &ValidationError<'_>, whole: &Value) -> Vec<Problem> {
+        if self.excuses_masks && may_be_due_to_mask(error) {
+            return Vec::new();
+        }
         let path = Path::of_pointer(error.instance_path().as_str(), whole);
         let at = |key: &str, why: String| Problem { path: path.with(Step::Key(key.into())), why };
         let got = brief(error.instance());
@@ -80,7 +111,9 @@ impl Schema {
             Kind::Required { property } => {
                 return vec![at(property.as_str().unwrap_or_default(), "is required".into())];
             }
-            Kind::Enum { options } => {
+            Kind::Enum { options }
+                if options.as_array().is_some_and(|it| it.iter().all(Value::is_string)) =>
+            {
                 let known: Vec<&str> =
                     options.as_array().into_iter().flatten().filter_map(Value::as_str).collect();
                 format!(
@@ -105,7 +138,9 @@ impl Schema {
                     context.iter().flatten().filter(|it| is_other_type(it)).filter_map(|it| self.keyword(it));
                 format!("must be {}, not {got}", types.collect::<Vec<_>>().join(" or "))
             }
-            Kind::Type { .. } => format!("must be {}, not {got}", self.keyword(error).unwrap_or_default()),
+            Kind::Type { .. } if let Some(wanted) = self.keyword(error) => {
+                format!("must be {wanted}, not {got}")
+            }
             _ => error.masked_with(got).to_string(),
         };
         vec![Problem { path, why }]
@@ -128,7 +163,21 @@ impl std::fmt::Display for Problem {
     }
 }
 
-pub(crate) fn suggest(wrong: &str, known: &[&str]) -> String {
+fn may_be_due_to_mask(error: &ValidationError<'_>) -> bool {
+    match error.kind() {
+        Kind::Constant { expected_value: allowed } | Kind::Enum { options: allowed } => {
+            is_masked(allowed) || is_masked(error.instance())
+        }
+        Kind::UniqueItems | Kind::Contains => is_masked(error.instance()),
+        _ => error.instance().is_string() && is_masked(error.instance()),
+    }
+}
+
+fn is_masked(value: &Value) -> bool {
+    value.to_string().contains(oriel_mask::MASK)
+}
+
+pub fn suggest(wrong: &str, known: &[&str]) -> String {
     match nearest(wrong, known) {
         Some(near) => format!("did you mean \"{near}\"?"),
         None if known.is_empty() => "there are none".into(),

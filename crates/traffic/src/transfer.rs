@@ -3,6 +3,7 @@
 mod export;
 mod har;
 mod import;
+mod reader;
 
 use std::io;
 
@@ -10,9 +11,10 @@ use oriel_store::units::Time;
 use oriel_store::{About, Ending};
 use serde::{Deserialize, Serialize};
 
-pub use self::export::export_jsonl;
+pub use self::export::{export_jsonl, session_line};
 pub use self::har::export_har;
 pub use self::import::import;
+pub use self::reader::{Item, Reader};
 
 const FORMAT: &str = "oriel-recording";
 const VERSION: u32 = 1;
@@ -27,6 +29,16 @@ pub enum TransferError {
     BadLine { line: u64, why: String },
     #[error("{0}")]
     BadFile(String),
+}
+
+impl TransferError {
+    /// Blames a frame that cannot be used on its line.
+    pub fn at_line(line: u64, error: oriel_store::Error) -> Self {
+        match error {
+            oriel_store::Error::Invalid(why) => Self::BadLine { line, why },
+            other => other.into(),
+        }
+    }
 }
 
 /// What an export wrote.
@@ -57,21 +69,21 @@ struct Header {
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Session {
-    id: i64,
-    server: String,
-    started_at: Time,
+pub struct Session {
+    pub id: i64,
+    pub server: String,
+    pub started_at: Time,
     /// Both are null for a session that was still live.
-    ended_at: Option<Time>,
-    ending: Option<Ending>,
+    pub ended_at: Option<Time>,
+    pub ending: Option<Ending>,
     #[serde(default)]
-    notes: Vec<String>,
+    pub notes: Vec<String>,
     #[serde(default)]
-    missed_frames: u64,
+    pub missed_frames: u64,
     /// A filter or pruning left frames out, so a gap in their numbers is no loss.
     #[serde(default)]
-    partial: bool,
-    about: About,
+    pub partial: bool,
+    pub about: About,
 }
 
 fn write_json(out: &mut impl io::Write, value: &impl Serialize) -> io::Result<()> {

@@ -2,13 +2,11 @@
 
 use std::path::Path;
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use serde_json::{Value, json};
+use oriel_tool::Sarif;
+use serde_json::Value;
 
-use super::{Finding, Group, RULES, Rule, Severity};
+use super::{Finding, Group, RULES, Rule};
 use crate::{Location, Skipped};
-
-const URI_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
 /// The text of docs/rules.md.
 pub fn reference() -> String {
@@ -27,43 +25,20 @@ pub fn reference() -> String {
 }
 
 pub fn sarif(findings: &[Finding], skipped: &[Skipped], root: &Path) -> Value {
-    let level = |severity: Severity| if severity == Severity::Info { "note" } else { severity.name() };
-    let id = |rule: &Rule| format!("{}/{}", rule.group.name(), rule.id);
-    let uri = |path: &str| utf8_percent_encode(path, URI_PATH).to_string();
-    let place = |at: &Location, column: Option<u32>| {
-        json!({ "physicalLocation": {
-            "artifactLocation": { "uri": uri(&at.file), "uriBaseId": "ROOT" },
-            "region": { "startLine": at.line, "startColumn": column.unwrap_or(1) },
-        } })
-    };
-    let rules = RULES.iter().map(|rule| {
-        json!({
-            "id": id(rule),
-            "shortDescription": { "text": rule.finds },
-            "help": { "text": rule.fix },
-            "defaultConfiguration": { "level": level(rule.severity) },
-        })
-    });
-    let results = findings.iter().filter_map(|finding| {
-        let index = RULES.iter().position(|rule| rule.id == finding.rule)?;
-        Some(json!({
-            "ruleId": id(&RULES[index]),
-            "ruleIndex": index,
-            "level": level(finding.severity),
-            "message": { "text": format!("{}. {}", finding.message, finding.fix) },
-            "locations": finding.location.iter().map(|at| place(at, finding.column)).collect::<Value>(),
-        }))
-    });
-    let notices = skipped.iter().map(|it| json!({ "level": "warning", "message": { "text": it.reason }, "locations": [place(&it.location, None)] }));
-    json!({
-        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
-        "version": "2.1.0",
-        "runs": [{
-            "tool": { "driver": { "name": "oriel", "version": env!("CARGO_PKG_VERSION"), "rules": rules.collect::<Value>() } },
-            "originalUriBaseIds": { "ROOT": { "uri": format!("file://{}/", uri(&root.to_string_lossy())) } },
-            "invocations": [{ "executionSuccessful": true, "toolExecutionNotifications": notices.collect::<Value>() }],
-            "columnKind": "utf16CodeUnits",
-            "results": results.collect::<Value>(),
-        }],
-    })
+    let place =
+        |at: &Location, column: Option<u32>| Sarif::place(&at.file, at.line.into(), column.unwrap_or(1));
+    let mut sarif = Sarif::default();
+    for rule in RULES {
+        sarif.add_rule(&format!("{}/{}", rule.group.name(), rule.id), rule.severity, rule.finds, rule.fix);
+    }
+    for finding in findings {
+        if let Some(rule) = RULES.iter().position(|rule| rule.id == finding.rule) {
+            let at = finding.location.as_ref().map(|at| place(at, finding.column));
+            sarif.add_result(rule, finding.severity, &format!("{}. {}", finding.message, finding.fix), at);
+        }
+    }
+    for it in skipped {
+        sarif.add_notice(&it.reason, Some(place(&it.location, None)));
+    }
+    sarif.finish(root)
 }

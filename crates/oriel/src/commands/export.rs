@@ -1,11 +1,11 @@
-use std::io::{BufWriter, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use oriel_store::{Filter, Store};
 use oriel_traffic::transfer::{self, Exported};
 
-use crate::terminal::{self, counted};
+use crate::terminal::{self, Progress, counted};
 
 #[derive(clap::Args)]
 pub struct Export {
@@ -38,7 +38,10 @@ impl Export {
             self.out.as_deref().and_then(Path::extension).is_some_and(|it| it.eq_ignore_ascii_case("har"));
         let format = self.format.unwrap_or(if is_har_file { Format::Har } else { Format::Jsonl });
         let Some(path) = &self.out else {
-            return write(&store, &filter, format, terminal::json_stream()).map(drop);
+            // A bar would be drawn between the lines.
+            let progress =
+                if io::stdout().is_terminal() { Progress::hidden() } else { Progress::new("Exporting") };
+            return write(&store, &filter, format, terminal::json_stream(), progress).map(drop);
         };
 
         let home = oriel_os::canonicalize(store.home().path())?;
@@ -47,8 +50,9 @@ impl Export {
                 && file.extension().is_some_and(|it| it.as_encoded_bytes().starts_with(b"db"))
         });
         anyhow::ensure!(!is_store, "{} is the store itself; export to another file", path.display());
-        let exported = write_file(path, |file| write(&store, &filter, format, file))
-            .with_context(|| format!("could not export to {}", path.display()))?;
+        let exported =
+            write_file(path, |file| write(&store, &filter, format, file, Progress::new("Exporting")))
+                .with_context(|| format!("could not export to {}", path.display()))?;
         let items = counted(exported.items, if format == Format::Har { "call" } else { "frame" });
         let secrets = if self.reveal {
             "secrets are not masked".into()
@@ -64,8 +68,17 @@ impl Export {
     }
 }
 
-fn write(store: &Store, filter: &Filter, format: Format, out: impl Write) -> Result<Exported> {
-    let mut out = BufWriter::with_capacity(256 << 10, out);
+fn write(
+    store: &Store,
+    filter: &Filter,
+    format: Format,
+    out: impl Write,
+    progress: Progress,
+) -> Result<Exported> {
+    let sessions = store.sessions(filter, None, usize::MAX)?;
+    // At most: a filter may leave some out.
+    let lines = sessions.iter().map(|it| if format == Format::Har { it.calls } else { it.frames }).sum();
+    let mut out = BufWriter::with_capacity(256 << 10, progress.of_lines(out, lines));
     let exported = match format {
         Format::Jsonl => transfer::export_jsonl(store, filter, &mut out),
         Format::Har => transfer::export_har(store, filter, &mut out),

@@ -11,6 +11,7 @@ use oriel_tool::{Listing, Options, Registry, Toolbox};
 pub fn registry() -> Registry {
     Registry::new([
         oriel_traffic::tools::pane(),
+        oriel_recordings::pane(),
         oriel_apps::pane(),
         oriel_angular_scan::tools::pane(),
         oriel_angular_live::pane(),

@@ -80,7 +80,7 @@ pub(super) fn of_abandonment(session: &SessionRow) -> String {
 }
 
 /// The message of an error, an `isError` result or a failed task, which holds a result of its own.
-fn reason_in(json: &str) -> Option<String> {
+pub fn reason_in(json: &str) -> Option<String> {
     let message = Members::parse(json);
     let body = Members::of(message.get("result").or(message.get("params")));
     let task_result = Members::of(body.get("result"));

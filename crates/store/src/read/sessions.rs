@@ -265,13 +265,17 @@ impl View<'_> {
 }
 
 impl SessionRow {
-    /// The line of `last_stderr` most likely to say why. A runtime's last line is often only a stack frame.
     pub fn telling_stderr(&self) -> Option<&str> {
-        let is_reason = |line: &&String| {
-            let lower = line.to_lowercase();
-            !line.starts_with([' ', '\t'])
-                && ["error", "exception", "fatal", "panic"].iter().any(|word| lower.contains(word))
-        };
-        self.last_stderr.iter().rfind(is_reason).or(self.last_stderr.last()).map(String::as_str)
+        telling_line(&self.last_stderr)
     }
+}
+
+/// The line of stderr most likely to say why. A runtime's last line is often only a stack frame.
+pub fn telling_line(stderr: &[String]) -> Option<&str> {
+    let is_reason = |line: &&String| {
+        let lower = line.to_lowercase();
+        !line.starts_with([' ', '\t'])
+            && ["error", "exception", "fatal", "panic"].iter().any(|word| lower.contains(word))
+    };
+    stderr.iter().rfind(is_reason).or(stderr.last()).map(String::as_str)
 }

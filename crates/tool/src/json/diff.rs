@@ -12,6 +12,8 @@ const SHOWN_BYTES: usize = 600;
 /// How much of two strings' common start is shown before the place where they part.
 const LEAD_BYTES: usize = 80;
 
+type Ignores<'a> = &'a dyn Fn(&[Step]) -> bool;
+
 #[derive(Debug, Default, Serialize)]
 pub struct Comparison {
     pub changes: Vec<Change>,
@@ -41,15 +43,21 @@ pub enum ChangeKind {
 
 /// Compares masked JSON texts. `None` is a value that is absent.
 pub fn compare(left: Option<&str>, right: Option<&str>) -> Comparison {
+    compare_ignoring(left, right, &|_| false)
+}
+
+/// Leaves out the paths that `ignores` takes, with all that is below them.
+pub fn compare_ignoring(left: Option<&str>, right: Option<&str>, ignores: Ignores<'_>) -> Comparison {
     let mut comparison = Comparison::default();
-    comparison.visit(&mut Vec::new(), left, right);
+    comparison.visit(&mut Vec::new(), left, right, ignores);
     comparison
 }
 
 impl Comparison {
-    fn visit(&mut self, path: &mut Vec<Step>, left: Option<&str>, right: Option<&str>) {
+    fn visit(&mut self, path: &mut Vec<Step>, left: Option<&str>, right: Option<&str>, ignores: Ignores<'_>) {
         let (a, b) = match (left, right) {
             (None, None) => return,
+            _ if ignores(path) => return,
             (None, _) => return self.note(ChangeKind::Added, path, left, right),
             (_, None) => return self.note(ChangeKind::Removed, path, left, right),
             (Some(a), Some(b)) if a == b && !a.contains(MASK) => return,
@@ -61,7 +69,7 @@ impl Comparison {
         }
         let mut descend = |step, left, right| {
             path.push(step);
-            self.visit(path, left, right);
+            self.visit(path, left, right, ignores);
             path.pop();
         };
         match (Level::of(a), Level::of(b)) {
@@ -84,7 +92,7 @@ impl Comparison {
                 }
             }
             (Level::Text(a), Level::Text(b)) if is_container(&a) && is_container(&b) => {
-                self.visit(path, Some(a.trim()), Some(b.trim()));
+                self.visit(path, Some(a.trim()), Some(b.trim()), ignores);
             }
             (Level::Text(a), Level::Text(b)) if a == b && !a.contains(MASK) => {}
             (Level::Text(a), Level::Text(b)) if a == b || a == MASK || b == MASK => {

@@ -1,20 +1,17 @@
 //! Reads an export back. Its frames are paired anew, as if they were crossing the wire.
 
-use std::io::{BufRead, Read};
+use std::io::BufRead;
 
 use oriel_store::{EndedBy, Ending, FrameRow, Recording, Writer};
-use oriel_wire::{MAX_FRAME_BYTES, Micros};
-use serde::Deserialize;
+use oriel_wire::Micros;
 
-use super::{FORMAT, Header, Session, TransferError, VERSION};
+use super::{Item, Reader, Session, TransferError};
 
-/// The longest frame, with every byte escaped.
-const MAX_LINE_BYTES: u64 = 7 * MAX_FRAME_BYTES as u64;
 const COMMIT_BYTES: usize = 2 << 20;
 
 /// Returns the new sessions' ids. After an error, nothing of the file stays in the store.
 pub fn import(input: impl BufRead, writer: &mut Writer) -> Result<Vec<i64>, TransferError> {
-    let mut importer = Importer { writer, current: None, imported: Vec::new(), is_inside: false };
+    let mut importer = Importer { writer, current: None, imported: Vec::new() };
     let outcome = importer.read(input);
     if outcome.is_err() {
         // A live session cannot be deleted.
@@ -28,85 +25,31 @@ struct Importer<'a> {
     writer: &'a mut Writer,
     current: Option<Current>,
     imported: Vec<i64>,
-    /// Between a header and its end.
-    is_inside: bool,
 }
 
 struct Current {
     session: Session,
     recording: Recording,
-    last_number: u64,
     last_at: Micros,
     missed: u64,
 }
 
-#[derive(Deserialize)]
-struct Typed {
-    r#type: Option<String>,
-}
-
 impl Importer<'_> {
-    fn read(&mut self, mut input: impl BufRead) -> Result<(), TransferError> {
-        let (mut bytes, mut line, mut has_begun) = (Vec::new(), 0, false);
-        while input.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut bytes)? > 0 {
-            line += 1;
-            let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).trim_ascii();
-            if !text.is_empty() {
-                if !std::mem::replace(&mut has_begun, true) && type_of(text).ok().as_deref() != Some("header")
-                {
-                    return Err(TransferError::BadFile(
-                        "this is not what `oriel export` writes: UTF-8 JSON Lines, starting with a header line \
-                         (a HAR cannot be imported)"
-                            .into(),
-                    ));
+    fn read(&mut self, input: impl BufRead) -> Result<(), TransferError> {
+        let mut reader = Reader::new(input);
+        while let Some(item) = reader.next_item()? {
+            match item {
+                Item::Frame { row, gap } => {
+                    self.take_frame(&row, gap).map_err(|it| TransferError::at_line(reader.line(), it))?
                 }
-                self.take_line(text).map_err(|error| match error {
-                    TransferError::BadFile(why) | TransferError::Store(oriel_store::Error::Invalid(why)) => {
-                        TransferError::BadLine { line, why }
-                    }
-                    other => other,
-                })?;
-            }
-            bytes.clear();
-        }
-        match (has_begun, self.is_inside) {
-            (false, _) => Err(TransferError::BadFile("it is empty".into())),
-            (_, true) => {
-                Err(TransferError::BadFile(format!("it is cut short: no end line follows line {line}")))
-            }
-            _ => Ok(()),
-        }
-    }
-
-    fn take_line(&mut self, text: &[u8]) -> Result<(), TransferError> {
-        match (&*type_of(text)?, self.is_inside) {
-            ("frame", true) => self.take_frame(&parse(text)?),
-            ("session", true) => {
-                self.end_session()?;
-                self.begin_session(parse(text)?);
-                Ok(())
-            }
-            ("header", false) => {
-                let Header { format, version, .. } = parse(text)?;
-                self.is_inside = true;
-                if format != FORMAT {
-                    return Err(TransferError::BadFile(format!("the format is {format:?}, not {FORMAT:?}")));
+                Item::Session(session) => {
+                    self.end_session()?;
+                    self.begin_session(*session);
                 }
-                if version > VERSION {
-                    return Err(TransferError::BadFile(format!(
-                        "it is from a newer Oriel (version {version}, this one reads up to {VERSION}); update Oriel"
-                    )));
-                }
-                Ok(())
-            }
-            ("end", true) => {
-                self.is_inside = false;
-                self.end_session()
-            }
-            (other, _) => {
-                Err(TransferError::BadFile(format!("a line of type {other:?} does not belong here")))
+                Item::End => self.end_session()?,
             }
         }
+        Ok(())
     }
 
     fn begin_session(&mut self, session: Session) {
@@ -117,19 +60,11 @@ impl Importer<'_> {
         if session.partial {
             recording.note("Only a part of this session was exported.");
         }
-        self.current = Some(Current { session, recording, last_number: 0, last_at: started_at, missed: 0 });
+        self.current = Some(Current { session, recording, last_at: started_at, missed: 0 });
     }
 
-    fn take_frame(&mut self, row: &FrameRow) -> Result<(), TransferError> {
-        let Some(current) = self.current.as_mut().filter(|current| current.session.id == row.session) else {
-            return Err(TransferError::BadFile(format!(
-                "this frame does not follow its session, {}",
-                row.session
-            )));
-        };
-        let Some(gap) = row.number.checked_sub(current.last_number.saturating_add(1)) else {
-            return Err(TransferError::BadFile(format!("frame {} is repeated or out of order", row.number)));
-        };
+    fn take_frame(&mut self, row: &FrameRow, gap: u64) -> oriel_store::Result<()> {
+        let Some(current) = &mut self.current else { return Ok(()) };
         if gap > 0 && !current.session.partial {
             // Frames of one block have consecutive numbers.
             self.writer.commit(&mut [&mut current.recording])?;
@@ -139,7 +74,7 @@ impl Importer<'_> {
         if !row.masked.is_empty() {
             current.recording.note("Secrets were masked when this session was exported.");
         }
-        (current.last_number, current.last_at) = (row.number, row.at.0);
+        current.last_at = row.at.0;
         row.with_frame(|frame| current.recording.push(frame))?;
         if current.recording.pending_bytes() >= COMMIT_BYTES {
             self.writer.commit(&mut [&mut current.recording])?;
@@ -162,13 +97,4 @@ impl Importer<'_> {
         self.imported.extend(recording.id());
         Ok(outcome?)
     }
-}
-
-fn type_of(line: &[u8]) -> Result<String, TransferError> {
-    parse::<Typed>(line)?.r#type.ok_or_else(|| TransferError::BadFile("it has no type".into()))
-}
-
-fn parse<'a, T: Deserialize<'a>>(line: &'a [u8]) -> Result<T, TransferError> {
-    serde_json::from_slice(line)
-        .map_err(|error| TransferError::BadFile(error.to_string().replace(" line 1 ", " ")))
 }

@@ -1,0 +1,43 @@
+use super::*;
+
+const SENDING: Sections = &[(Nov2024, TRANSPORTS, "stdio"), (Jul2026, STDIO, "")];
+const STREAMS: Sections = &[
+    (Nov2024, TRANSPORTS, "HTTP with SSE"),
+    (Mar2025, TRANSPORTS, "Streamable HTTP"),
+    (Jul2026, Page("Streamable HTTP", "basic/transports/streamable-http"), "Receiving Messages"),
+];
+
+pub(super) const RULE: Rule = Rule {
+    id: "stdout-log",
+    severity: Severity::Error,
+    finds: "Logs on stdout, or anything else that is not JSON-RPC where only messages may be",
+    fix: "Write logs to stderr: console.error in Node, print(..., file=sys.stderr) in Python.",
+    spec: SENDING,
+    start: || Box::new(check),
+};
+
+const FRAMING: &str = "Write each message as one line of compact JSON, with no headers.";
+
+fn check(look: &Look<'_>, findings: &mut Findings) {
+    let Event::Stray(spot, from, text) = look.event else { return };
+    let is_header = text.get(..15).is_some_and(|it| it.eq_ignore_ascii_case("content-length:"));
+    let (what, fix) = match text.find("{\"") {
+        _ if is_header => ("a Content-Length header", FRAMING),
+        _ if text == "{" => ("JSON that is spread over several lines", FRAMING),
+        Some(at @ 1..) if oriel_wire::message::Message::parse(&text[at..]).is_some() => {
+            ("text in front of a message, which was lost", RULE.fix)
+        }
+        _ if from == Side::Client || !look.session.is_stdio() => {
+            ("something that is not JSON-RPC", "Send only JSON-RPC messages there.")
+        }
+        _ => ("a line that is not JSON-RPC", RULE.fix),
+    };
+    findings.add(look, spot, (from, what), || {
+        let (place, spec) = match (look.session.is_stdio(), from) {
+            (true, Side::Server) => ("stdout", SENDING),
+            (true, Side::Client) => ("the server's stdin", SENDING),
+            (false, _) => ("the stream of messages", STREAMS),
+        };
+        Draft::new(format!("{} wrote to {place} {what}", who(from)), text).fix(fix).spec(spec)
+    });
+}

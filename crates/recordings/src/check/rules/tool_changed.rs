@@ -1,0 +1,46 @@
+use super::*;
+
+use oriel_tool::json::{ChangeKind, Path, compare};
+
+pub(super) const RULE: Rule = Rule {
+    id: "tool-changed",
+    severity: Severity::Warning,
+    finds: "A tool whose definition changed in mid-session",
+    fix: "Keep a tool's definition as the user approved it. If it must change, send notifications/tools/list_changed; if the server is not yours, read the new text before trusting it.",
+    spec: &[(Nov2024, TOOLS, "List Changed Notification")],
+    start,
+};
+
+fn start() -> Check {
+    // Whether a change was announced since the last page of the last list.
+    let mut is_announced = false;
+    Box::new(move |look, findings| {
+        if let Event::Message(Message {
+            role: Role::Notification("notifications/tools/list_changed", _),
+            ..
+        }) = look.event
+        {
+            is_announced = true;
+        }
+        let Some(message) = look.result_of("tools/list") else { return };
+        // Of a name that is listed twice, the last definition is the known one.
+        for (name, tool) in look.listed_tools().collect::<indexmap::IndexMap<_, _>>() {
+            let Some(known) = look.known.tools.get(name) else { continue };
+            let changes =
+                compare(Some(&known.definition.to_string()), Some(&Value::from(tool).to_string())).changes;
+            let Some(change) = changes.into_iter().find(|it| it.kind != ChangeKind::Masked) else { continue };
+            let [before, after] = [change.left, change.right]
+                .map(|it| json::shortened(it.as_deref().unwrap_or("nothing"), 140));
+            let quote = format!("{before} → {after}");
+            findings.add(look, message.spot, name, || {
+                let notice = if is_announced { "" } else { ", with no notification" };
+                let words = format!(
+                    "The definition of {name} changed in mid-session{notice}: {}",
+                    Path::from_iter(change.path)
+                );
+                Draft::new(words, &quote)
+            });
+        }
+        is_announced &= look.result().get("nextCursor").is_string();
+    })
+}

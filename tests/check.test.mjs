@@ -1,0 +1,305 @@
+import assert from 'node:assert/strict';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { after, before, describe, test } from 'node:test';
+import { connect } from './support/clients.mjs';
+import { converse, faulty, forecast } from './support/faulty.mjs';
+import { NODE, ORIEL } from './support/paths.mjs';
+import { line, request, toolCall } from './support/rpc.mjs';
+import { jsonLines, Sandbox, sandbox, tapped } from './support/sandbox.mjs';
+import { serveHttp, servers } from './support/servers.mjs';
+import { only, sessions } from './support/store.mjs';
+import { until } from './support/until.mjs';
+
+const SPEC = 'https://modelcontextprotocol.io/specification';
+// On a busy machine any call may be slow.
+const UNHURRIED = ['--skip', 'slow-call'];
+
+async function check(box, ...args) {
+  const { code, stdout, stderr } = await box.oriel(['check', '--json', ...args]);
+  assert.notEqual(code, 2, stderr);
+  return { code, findings: jsonLines(stdout), notes: stderr };
+}
+
+const oslo = toolCall(90, 'forecast', { city: 'Oslo' });
+
+/** For each check: what the client does, and all that is found, as `[rule, severity, message, count]`. */
+const CASES = {
+  crash: {
+    found: [
+      ['crash', 'error', /status 3.*with the call of forecast open/],
+      ['unanswered', 'error', /never answered the call of forecast/],
+    ],
+    quote: /^Error: the weather database is gone$/,
+    spec: '2025-11-25/basic/lifecycle#shutdown',
+  },
+  handshake: {
+    found: [['handshake', 'error', /the version "1\.0"/]],
+    spec: '2024-11-05/basic/lifecycle#version-negotiation',
+  },
+  'missing-meta': {
+    revision: '2026-07-28',
+    steps: [{ method: 'tools/list', params: { _meta: {} } }],
+    found: [['missing-meta', 'error', /tools\/list without .*protocolVersion and .*clientCapabilities/]],
+    spec: '2026-07-28/basic#meta',
+  },
+  'stdout-log': {
+    steps: [forecast(), forecast({ city: 'Rome' })],
+    found: [['stdout-log', 'error', /wrote to stdout a line that is not JSON-RPC/, 2]],
+    quote: /^looking up Oslo$/,
+    spec: '2025-11-25/basic/transports#stdio',
+  },
+  encoding: { found: [['encoding', 'error', /byte order mark/]] },
+  unanswered: {
+    revision: '2024-11-05',
+    steps: [
+      oslo,
+      line({ method: 'notifications/cancelled', params: { requestId: 90, reason: 'Request timed out' } }),
+      toolCall(91, 'forecast', { city: 'Rome' }),
+    ],
+    found: [
+      ['unanswered', 'error', /its sender gave up/],
+      ['unanswered', 'error', /the session ended/],
+    ],
+    spec: '2024-11-05/basic/messages#responses',
+  },
+  'id-type': { found: [['id-type', 'error', /as a string, not a number/]] },
+  'answered-twice': { found: [['answered-twice', 'error', /\(forecast\) more than once/]] },
+  'duplicate-id': {
+    faults: ['slow-call'],
+    steps: [oslo + oslo],
+    found: [['duplicate-id', 'error', /the id 90/]],
+  },
+  'message-schema': {
+    revision: '2026-07-28',
+    found: [['message-schema', 'error', /schema of 2026-07-28: result\.content\[0\]\.text: is missing/]],
+  },
+  'undeclared-capability': {
+    found: [['undeclared-capability', 'error', /notifications\/message.*capability logging/]],
+  },
+  'tool-name': {
+    found: [
+      ['tool-name', 'error', /"get weather" has ' '/],
+      ['tool-name', 'error', /"twin" is listed twice/],
+      ['tool-name', 'warning', /"weather\.get" has a dot/],
+    ],
+    spec: '2025-11-25/server/tools#tool-names',
+  },
+  'tool-schema': {
+    found: [
+      ['tool-schema', 'error', /of typo is not valid JSON Schema: properties\.when\.type/],
+      ['tool-schema', 'error', /of remote is not valid JSON Schema/],
+      ['tool-schema', 'error', /of rootless does not have "type": "object"/],
+      ['tool-schema', 'warning', /of bare_list has an array without items at properties\.days/],
+      ['tool-schema', 'warning', /of choice has anyOf at its root/],
+    ],
+  },
+  'output-schema': {
+    revision: '2025-06-18',
+    found: [['output-schema', 'error', /celsius: must be number, not "mild"/]],
+    spec: '2025-06-18/server/tools#output-schema',
+  },
+  'input-schema': {
+    // The mask is shorter than a password may be, and is not held against it.
+    steps: [
+      forecast({ city: 7 }),
+      forecast({}),
+      forecast({ city: 'Oslo', password: 'correct-horse-battery' }),
+    ],
+    found: [['input-schema', 'error', /city: must be string, not 7/, 2]],
+  },
+  'repeated-failure': {
+    steps: [forecast(), forecast({ city: 'Rome' }), forecast(), forecast(), forecast()],
+    found: [
+      ['repeated-failure', 'warning', /4 times with the same arguments.*No station near Oslo/, 2],
+      ['failed-call', 'warning', /near Oslo/, 4],
+      ['failed-call', 'warning', /near Rome/],
+    ],
+  },
+  'tool-changed': {
+    steps: [{ method: 'tools/list' }],
+    found: [
+      ['tool-changed', 'warning', /forecast changed in mid-session, with no notification: description/],
+    ],
+    quote: /Gives the temperature.* → .*ssh/,
+  },
+  'failed-call': { found: [['failed-call', 'warning', /forecast failed: No station near Oslo/]] },
+  'large-result': { found: [['large-result', 'warning', /about 35000 tokens/]] },
+  'slow-call': {
+    flags: ['--slow', '250ms'],
+    found: [['slow-call', undefined, /the call of forecast took/i]],
+  },
+};
+
+describe('each check, on a server that misbehaves', () => {
+  const box = new Sandbox();
+  after(() => box.close());
+  before(async () => {
+    for (const [name, { faults = [name], steps = [forecast()], revision }] of Object.entries(CASES)) {
+      await converse(box, faulty(...faults), steps, { name, revision });
+    }
+  });
+
+  for (const [name, { found, quote, spec, flags = UNHURRIED }] of Object.entries(CASES)) {
+    test(name, async () => {
+      const { code, findings: all } = await check(box, `server:${name}`, ...flags);
+      const findings = all.filter(
+        ({ rule, message }) => rule !== 'slow-call' || message.includes('forecast'),
+      );
+      assert.deepEqual(
+        findings.map(({ rule }) => rule),
+        found.map(([rule]) => rule),
+        JSON.stringify(findings),
+      );
+      for (const [index, [, severity, message, count = 1]] of found.entries()) {
+        assert.match(findings[index].message, message);
+        assert.partialDeepStrictEqual(findings[index], { count, ...(severity && { severity }) });
+        assert(findings[index].frame > 0 && findings[index].fix);
+      }
+      if (quote) assert.match(findings[0].quote, quote);
+      if (spec) assert.equal(findings[0].spec.url, `${SPEC}/${spec}`);
+      assert.equal(code, found[0][1] === 'error' ? 1 : 0);
+    });
+  }
+
+  test('SARIF has every check, and places a finding on its line of an export', async () => {
+    await box.text('export', 'server:stdout-log', '--out', 'log.jsonl');
+    assert.equal((await box.oriel(['check', 'log.jsonl', '--output', 'out.sarif', ...UNHURRIED])).code, 1);
+    const [run] = JSON.parse(readFileSync(box.path('out.sarif'))).runs;
+    assert.deepEqual(
+      run.tool.driver.rules.map(({ id }) => id),
+      Object.keys(CASES),
+    );
+    const { artifactLocation, region } = only(run.results).locations[0].physicalLocation;
+    assert.equal(artifactLocation.uri, 'log.jsonl');
+    assert.match(
+      readFileSync(box.path('log.jsonl'), 'utf8').split('\n')[region.startLine - 1],
+      /looking up Oslo/,
+    );
+  });
+
+  test('with no argument it gives the latest run, worst first, as an export and the tool do', async () => {
+    const { findings } = await check(box, ...UNHURRIED);
+    assert.equal(findings[0].rule, 'crash');
+    assert.deepEqual(findings[0].stderr, [
+      'connecting',
+      'Error: the weather database is gone',
+      '    at forecast (faulty.ts)',
+    ]);
+    assert.deepEqual(
+      findings,
+      findings.toSorted((a, b) => a.severity.localeCompare(b.severity)),
+    );
+    assert.equal(only(await box.json('show', findings[0].call)).tool, 'forecast');
+
+    await box.text('export', '--out', 'all.jsonl');
+    const saved = `\ufeff${readFileSync(box.path('all.jsonl'), 'utf8').replaceAll('\n', '\r\n')}`;
+    const piped = await box.oriel(['check', '-', '--json', ...UNHURRIED], { input: saved });
+    const essence = (list) => list.map(({ call, line, ...rest }) => rest);
+    assert.deepEqual(essence(jsonLines(piped.stdout)), essence(findings));
+
+    writeFileSync(box.path('oriel.config.json'), '{ "check": { "skip": ["slow-call"] } }');
+    assert.deepEqual(JSON.parse(await box.text('call', 'check')).findings, findings);
+    const { stdout } = await box.oriel(['check', 'all.jsonl#stdout-log']);
+    assert.match(
+      stdout,
+      /^error The server wrote to stdout .*\[stdout-log\]\n.*2 times\n +Line +looking up Oslo\n +Fix .*\n +Spec .*\n\n1 error, 0 warnings/,
+    );
+    assert.equal((await box.oriel(['check', 'server:failed-call', '--fail-on', 'warning'])).code, 1);
+  });
+
+  test('what cannot be checked is refused, with the cause', async () => {
+    writeFileSync(box.path('notes.txt'), 'hello\n');
+    mkdirSync(box.path('project'));
+    for (const [args, cause] of [
+      [['check', 'nothing.jsonl'], /there is no file nothing\.jsonl/],
+      [['check', 'notes.txt'], /not what `oriel export` writes/],
+      [['check', '9999'], /9999|no session/],
+      [['check', '--skip', 'crashes'], /crash/],
+      [['call', 'check', '{"session":"../notes.txt"}', '--root', 'project'], /not a file of the project/],
+    ]) {
+      const { code, stderr } = await box.oriel(args);
+      assert.equal(code, 2, args.join(' '));
+      assert.match(stderr, cause);
+    }
+  });
+});
+
+test('a broken handshake, a server that cannot start, and a secret in a quoted line', async (t) => {
+  const box = sandbox(t);
+  await box.run(tapped(faulty('stdout-log')), {
+    input: toolCall(1, 'forecast', { city: 'password=hunter2hunter2' }),
+  });
+  const { findings } = await check(box, 'last', ...UNHURRIED);
+  assert.match(findings[0].message, /sent tools\/call before initialize/);
+  assert.equal(findings[1].quote, 'looking up password=[redacted]');
+  assert(!JSON.stringify(findings).includes('hunter2'));
+
+  await box.run(tapped([NODE, 'absent.js']), { input: request(0, 'ping') });
+  assert.match((await check(box, 'last')).findings[0].quote, /Cannot find module/);
+});
+
+test('sessions of the official servers are clean, in every revision', async (t) => {
+  const box = sandbox(t);
+  const everything = async (client) => {
+    const { sdk, callTool } = client;
+    await client.listTools();
+    await callTool('echo', { message: 'hi' });
+    await callTool('get-structured-content', { location: 'Chicago' });
+    for (const name of [
+      'get-tiny-image',
+      'get-resource-links',
+      'get-resource-reference',
+      'trigger-elicitation-request',
+    ])
+      await callTool(name);
+    await callTool('get-annotated-message', { messageType: 'error', includeImage: true });
+    await callTool('trigger-sampling-request', { prompt: 'a dish' });
+    await callTool('trigger-long-running-operation', { duration: 0.1, steps: 2 }, { onProgress() {} });
+    await sdk.readResource({ uri: (await sdk.listResources()).resources[0].uri });
+    await Promise.all([
+      sdk.listResourceTemplates(),
+      sdk.listPrompts(),
+      sdk.getPrompt({ name: 'simple-prompt' }),
+      sdk.setLoggingLevel('debug'),
+      sdk.ping(),
+    ]);
+  };
+  const kitchen = async ({ listTools, callTool }) => {
+    await listTools();
+    await callTool('order', { dish: 'soup' });
+    await callTool('suggest');
+    await callTool('bake', { steps: 2 }, { onProgress() {} });
+  };
+  const files = async ({ listTools, callTool }) => {
+    await listTools();
+    await callTool('list_directory', { path: box.dir });
+  };
+  const { url } = await serveHttp(box, 'kitchen');
+  const proxy = box.spawn([ORIEL, 'proxy', url]);
+  const proxied = await until('the proxy', () => /^(http\S+)\n/.exec(proxy.stdout)?.[1]);
+  const uses = [
+    ['v1', tapped(servers.everything), everything],
+    ['v2-auto', tapped(servers.filesystem(box.dir)), files],
+    ['v2-modern', tapped(servers.kitchen), kitchen],
+    ['v2-modern', proxied, kitchen],
+  ];
+  await Promise.all([
+    ...uses.map(async ([kind, target, use]) => {
+      const client = await connect(box, kind, target);
+      await use(client);
+      await client.close();
+    }),
+    ...['2024-11-05', '2025-03-26', '2025-06-18'].map((revision) =>
+      converse(
+        box,
+        servers.everything,
+        [{ method: 'tools/call', params: { name: 'get-tiny-image' } }, { method: 'prompts/list' }],
+        { revision },
+      ),
+    ),
+  ]);
+  proxy.child.kill();
+  await proxy.exited;
+  assert.equal(new Set((await sessions(box)).map(({ protocol }) => protocol)).size, 5);
+  assert.deepEqual(await check(box, 'since:1h', ...UNHURRIED), { code: 0, findings: [], notes: '' });
+});
