@@ -6,6 +6,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { bothWays, lineOf, SHOP } from '../support/live.mjs';
+import { checkForms, formsSource } from '../support/older-forms.mjs';
 import { ROOT } from '../support/paths.mjs';
 
 const VERSIONS = {
@@ -58,7 +59,8 @@ export class App {
   cart = inject(Cart);
   add() { this.cart.items.update((items) => [...items, 'Mug']); }
 }
-const routes = [{ path: 'shipping', component: Shipping }, { path: 'banner', component: Banner }];
+const routes = [{ path: 'shipping', component: Shipping }, { path: 'banner', component: Banner },
+  { path: 'forms', loadChildren: () => import('./forms') }];
 ${
   isModule
     ? `@NgModule({ declarations: [App, Item, Shipping, Banner], imports: [BrowserModule, RouterModule.forRoot(routes)], bootstrap: [App] })
@@ -70,7 +72,7 @@ platformBrowser().bootstrapModule(AppModule);`
 
 function install(major, { angular, builder, more }) {
   const project = join(ROOT, 'target/live', `angular-${major}`);
-  const parts = ['cli', 'common', 'compiler', 'compiler-cli', 'core', 'platform-browser', 'router'];
+  const parts = ['cli', 'common', 'compiler', 'compiler-cli', 'core', 'forms', 'platform-browser', 'router'];
   const packages = [builder, ...parts.map((name) => `@angular/${name}`)].map((name) => [name, angular]);
   const workspace = JSON.parse(readFileSync(join(SHOP, 'angular.json')));
   const { build } = workspace.projects['live-shop'].architect;
@@ -87,10 +89,11 @@ function install(major, { angular, builder, more }) {
     'tsconfig.json': JSON.stringify(tsconfig),
     'src/index.html': readFileSync(join(SHOP, 'src/index.html')),
     'src/main.ts': source(Boolean(more['zone.js'])),
+    'src/forms.ts': formsSource(Boolean(more['zone.js'])),
   };
   mkdirSync(join(project, 'src'), { recursive: true });
   for (const [name, text] of Object.entries(files)) writeFileSync(join(project, name), text);
-  if (!existsSync(join(project, 'node_modules/.package-lock.json'))) {
+  if (['.package-lock.json', '@angular/forms'].some((it) => !existsSync(join(project, 'node_modules', it)))) {
     execFileSync('npm', ['install', '--ignore-scripts', '--no-audit', '--no-fund', '--legacy-peer-deps'], {
       cwd: project,
     });
@@ -101,6 +104,7 @@ function install(major, { angular, builder, more }) {
 for (const [major, version] of Object.entries(VERSIONS)) {
   const project = install(major, version);
   const line = (text) => lineOf('src/main.ts', text, project);
+  bothWays(`Forms on Angular ${major}`, (agent) => checkForms(agent, project), { project });
   bothWays(
     `Angular ${major}`,
     async ({ open, call, act }) => {

@@ -5,6 +5,7 @@ mod components;
 mod digest;
 mod errors;
 mod export;
+mod forms;
 mod http;
 mod injectors;
 mod pages;
@@ -49,6 +50,7 @@ pub fn pane() -> Pane {
         injectors::tools(),
         errors::tools(),
         http::tools(),
+        forms::tools(),
     ];
     Pane {
         tools: tools.into_iter().flatten().collect(),

@@ -76,7 +76,29 @@ pub struct Settings {
 }
 
 /// Rules that need a running page. The live tools have their checks.
-pub const LIVE_RULES: &[&str] = &["duplicate", "waterfall"];
+pub const LIVE_RULES: &[&str] = &[
+    "duplicate",
+    "waterfall",
+    "setup-error",
+    "formroot-no-submission",
+    "submit-unreachable",
+    "submit-disabled-while-invalid",
+    "no-focus-on-invalid-submit",
+    "stale-validity",
+    "stuck-pending",
+    "submission-error",
+    "unbound-required",
+    "hidden-field-rendered",
+    "view-out-of-sync",
+    "disabled-attr-reactive",
+    "ngmodel-drift",
+    "missing-label",
+    "aria-invalid-desync",
+    "required-not-exposed",
+    "error-not-shown",
+    "error-not-described",
+    "missing-autocomplete",
+];
 
 fn rule_switches(_: &mut SchemaGenerator) -> Schema {
     let ids = RULES.iter().map(|rule| rule.id).chain(LIVE_RULES.iter().copied());

@@ -3,6 +3,7 @@
 import './collectors/page.ts';
 import './collectors/components.ts';
 import './collectors/errors.ts';
+import './collectors/forms.ts';
 import './collectors/http.ts';
 import './collectors/input.ts';
 import './collectors/blocks.ts';

@@ -21,6 +21,14 @@ pub(super) const PROMPTS: &[Prompt] = &[
         render: debug_error,
     },
     Prompt {
+        name: "fix-form",
+        title: "Fix an Angular form",
+        description: "Steps that lead from a form that misbehaves to its line, and show what the fix changed.",
+        argument: ("form", "Its id or a part of it; without it, every invalid form."),
+        needs_tools: &["explain_invalid_forms"],
+        render: fix_form,
+    },
+    Prompt {
         name: "verify-fix",
         title: "Verify a fix in the running app",
         description: "Steps that repeat a failure after an edit, and look for new errors.",
@@ -97,6 +105,25 @@ fn debug_error(context: &Context, error: Option<&str>) -> String {
         error,
         &steps,
         "Report the cause, with file:line.",
+    )
+}
+
+fn fix_form(context: &Context, form: Option<&str>) -> String {
+    let named = || json!({ "form": "ID" });
+    let steps = [
+        ("explain_invalid_forms", json!({}), "Call {}, keep its `marker`, and read the lines that it names."),
+        ("explain_submit", named(), "If the form is valid and does not submit, call {}."),
+        ("lint_forms", named(), "If the cause is not plain yet, call {}."),
+        ("explain_invalid_forms", json!({}), "Fix the cause in the source, and let the page reload."),
+        ("fill_form", json!({ "form": "ID", "values": {} }), "Enter the same values again with {}."),
+        ("explain_form_changes", json!({ "after": 0 }), "Call {} with the marker, for the net change."),
+    ];
+    workflow(
+        context,
+        "Find and fix what is wrong with a form in a running Angular app",
+        form,
+        &steps,
+        "Report the cause, with file:line, and the form's status now. Submit it only if asked to.",
     )
 }
 

@@ -36,6 +36,15 @@ pub(super) const TEMPLATES: &[ResourceTemplate] = &[
         read: |context, page| answer_of(context, page, "inspect_providers", json!({})),
     },
     ResourceTemplate {
+        uri_template: "oriel://pages/{pageId}/forms",
+        name: "forms",
+        title: "A page's forms",
+        description: "A live page's forms with their fields, and their recent changes.",
+        needs_tools: &["inspect_forms", "list_form_changes"],
+        list: |context| of_each_page(context, "Forms"),
+        read: forms,
+    },
+    ResourceTemplate {
         uri_template: "oriel://pages/{pageId}/ngrx-store",
         name: "ngrx-store",
         title: "A page's NgRx store",
@@ -47,6 +56,15 @@ pub(super) const TEMPLATES: &[ResourceTemplate] = &[
         },
     },
 ];
+
+fn forms(context: &Context, page: &str) -> Result<Option<String>> {
+    let forms = answer_of(context, page, "inspect_forms", json!({ "includeValues": true }))?;
+    let changes = answer_of(context, page, "list_form_changes", json!({ "limit": 20 }))?;
+    let Some((forms, changes)) = forms.zip(changes) else { return Ok(None) };
+    let mut both: Value = serde_json::from_str(&forms)?;
+    both["recentChanges"] = serde_json::from_str::<Value>(&changes)?["events"].take();
+    Ok(Some(both.to_string()))
+}
 
 pub(super) fn of_each_page(context: &Context, what: &str) -> Result<Vec<Resource>> {
     let mut ids = Handle::current().block_on(pages::ids(context))?;

@@ -10,7 +10,18 @@ export const routes: Routes = [
   },
   { path: 'lab', title: 'Lab', loadComponent: () => import('./lab/lab').then((it) => it.Lab) },
   { path: 'grid', title: 'Grid', loadComponent: () => import('./lab/grid').then((it) => it.Grid) },
+  { path: 'forms', title: 'Forms', loadComponent: () => import('./forms/forms').then((it) => it.Forms) },
+  {
+    path: 'form-faults',
+    title: 'Form faults',
+    loadComponent: () => import('./forms/faults').then((it) => it.Faults),
+  },
   // Each of these has a planted bug.
+  {
+    path: 'checkout',
+    title: 'Checkout',
+    loadComponent: () => import('./bugs/checkout').then((it) => it.Checkout),
+  },
   { path: 'banner', title: 'Banner', loadComponent: () => import('./bugs/banner').then((it) => it.Banner) },
   {
     path: 'shipping',

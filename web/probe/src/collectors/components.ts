@@ -162,7 +162,7 @@ export function checkedSteps(property: string): string[] {
 }
 
 /** Checks the component, through any OnPush views around it. */
-function render({ view, hostView }: Instance): void {
+export function render({ view, hostView }: Instance): void {
   for (let at = view ?? hostView; at; at = at[PARENT]) if (isView(at)) at[FLAGS] |= DIRTY;
   for (const { ref } of angular.apps) for (const root of [...ref._views]) root.detectChanges();
 }

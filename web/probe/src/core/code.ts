@@ -48,6 +48,10 @@ export async function frameOf(code: unknown): Promise<string | undefined> {
   return frames.length === 1 ? frames[0] : undefined;
 }
 
+/** Each of the app's own scripts, as its URL and its text. */
+export const scriptTexts = (): Promise<string[][]> =>
+  Promise.all([...scripts].map(async (url) => [url, await textOf(url)]));
+
 // Angular's own frames would use up V8's ten before any of the app's.
 Object.assign(Error, { stackTraceLimit: 40 });
 

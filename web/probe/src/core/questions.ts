@@ -1,6 +1,6 @@
 // What Oriel can ask the page.
 
-import type { Private } from './safe.ts';
+import { type Private, quietly } from './safe.ts';
 import { blank, noteSecretFields } from './secrets.ts';
 
 /** Returns plain data of the probe's own making: the app's values go through `describe` first. */
@@ -13,12 +13,16 @@ export function question(name: string, collect: Collector, { isCode = false } = 
   collectors.set(name, { collect, isCode });
 }
 
+/** For work that a collector has put off, and that any answer may depend on. */
+export const beforeQuestions: (() => void)[] = [];
+
 /** JSON: `{ value }` or `{ error }`. It runs in a task of its own, outside any zone or reactive context. */
 export async function ask(name: string, args: unknown): Promise<string> {
   try {
     const collector = collectors.get(name);
     if (!collector) throw new Error(`this page's probe does not know "${name}"; reload the page`);
     noteSecretFields();
+    beforeQuestions.forEach(quietly);
     const value = (await collector.collect(args ?? {})) ?? null;
     return JSON.stringify({ value }, collector.isCode ? undefined : leaving);
   } catch (error) {

@@ -9,7 +9,7 @@ const MIN_SEARCHED = 4;
 const SECRET_AUTOCOMPLETE = /password|one-time-code|cc-(number|csc|exp)/;
 const SECRET_NAME =
   /(^| )(pass(word|wd|phrase|code)?|pwd|secret|token|t?otp|pin|cv[vc]|ssn|iban|(api|private|access|secret) ?key|card ?number)( confirm(ation)?| repeat| ?\d)?$/;
-const PRIVATE_AREA = '[data-private], [data-oriel=mask], .sentry-mask, .rr-mask';
+export const PRIVATE_AREA = '[data-private], [data-oriel=mask], .sentry-mask, .rr-mask';
 const NOT_TYPED = /^(button|checkbox|file|image|radio|range|reset|submit)$/;
 
 export type Field = HTMLInputElement | HTMLTextAreaElement;
@@ -28,15 +28,16 @@ export function noteSecret(value: string, isSearched = value.length >= MIN_SEARC
   searched = undefined;
 }
 
+export const isSecretName = (name: string): boolean =>
+  SECRET_NAME.test(name.replace(/([a-z])(?=[A-Z])|[-_.]/g, '$1 ').toLowerCase());
+
 export function isSecretField(element: Element): element is Field {
   if (!(element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement)) return false;
   if (element.type === 'password' || lastValues.has(element)) return true;
   if (NOT_TYPED.test(element.type)) return false;
-  const words = (name: string) =>
-    (element.getAttribute(name) ?? '').replace(/([a-z])(?=[A-Z])|[-_.]/g, '$1 ').toLowerCase();
   return (
     SECRET_AUTOCOMPLETE.test(element.getAttribute('autocomplete') ?? '') ||
-    ['name', 'id', 'formcontrolname'].some((name) => SECRET_NAME.test(words(name))) ||
+    ['name', 'id', 'formcontrolname'].some((name) => isSecretName(element.getAttribute(name) ?? '')) ||
     element.closest(PRIVATE_AREA) !== null
   );
 }

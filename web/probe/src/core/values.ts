@@ -68,6 +68,8 @@ function keysOf(value: Private): string[] {
   if (has(value, 'subscribe', '_value')) return ['_value'];
   if (has(value, 'urlSubject', 'paramsSubject')) return ['params', 'queryParams', 'fragment', 'data'];
   if (has(value, 'updateValueAndValidity', 'markAsTouched')) return ['value', 'errors'];
+  // A validator's error may be a password's.
+  if (has(value, 'requiredLength', 'actualLength')) return ['requiredLength'];
   return Object.keys(value).filter((key) => !key.startsWith('__ng'));
 }
 

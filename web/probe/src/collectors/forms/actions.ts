@@ -1,0 +1,268 @@
+// What an agent may do to a form.
+
+import { announce, setValue } from '../../../../locator/src/prepare.ts';
+import { inZone } from '../../core/boot.ts';
+import { question } from '../../core/questions.ts';
+import { isObject, type Private, quietly, within } from '../../core/safe.ts';
+import { listed } from '../../core/views.ts';
+import { render } from '../components.ts';
+import { changes, takeMarker } from './changes.ts';
+import { choiceOf, isNative, submitButtons } from './elements.ts';
+import { oneForm } from './find.ts';
+import {
+  type Field,
+  type Form,
+  failing,
+  fieldAt,
+  fieldsIn,
+  inputsIn,
+  isBelow,
+  isSignal,
+  read,
+} from './model.ts';
+import { currentForms, historyOf } from './watch.ts';
+
+/** For a field or an option that an earlier value brings about. */
+const APPEAR_MS = 500;
+/** For async validators, after which a form is reported as pending. */
+const VALIDATION_MS = 1500;
+const SUBMIT_MS = 3000;
+const MAX_SAVED = 20;
+const saved = new Map<string, { id: string; fields: [string, unknown, boolean, boolean][] }>();
+let savedCount = 0;
+
+/** What a person or code would be logged as having done to `path` is the agent's. */
+function asAgent<T>(form: Form, path: string | undefined, work: () => T): T {
+  const before = takeMarker();
+  const result = inZone(() => {
+    const done = work();
+    const shown = new Map([...form.directives.values()].flat().map((it) => [it.parent, it]));
+    // A fault in the app's template is reported by its own next check.
+    for (const it of shown.values()) quietly(() => render(it));
+    return done;
+  });
+  currentForms();
+  for (const it of changes.entries.filter(({ marker }) => marker > before)) {
+    const isDirect =
+      path !== undefined && it.form === form.id && (it.type !== 'value' || isBelow(it.path, path));
+    if (it.origin === 'user' || isDirect) Object.assign(it, { origin: 'agent', $at: undefined });
+  }
+  return result;
+}
+
+const write = (node: Private, value: unknown): void =>
+  isSignal(node) ? node.value.set(value) : node.setValue(value);
+
+function choose<T>(choices: T[], value: unknown, namesOf: (choice: T) => unknown[]): T {
+  const isIt = (name: unknown) => name === value || (!isObject(name) && `${name}` === `${value}`);
+  const found = [0, 1].map((at) => choices.find((it) => isIt(namesOf(it)[at]))).find(Boolean);
+  if (found) return found;
+  const names = choices.map((it) => namesOf(it).find((name) => !isObject(name)));
+  throw new Error(`has no such option. There are: ${listed(names.map((it) => JSON.stringify(it)))}`);
+}
+
+/** Checks that a person could enter the value, and returns how. */
+function entering({ bindings, node }: Field, value: Private): () => void {
+  const natives = bindings.filter(isNative);
+  if (!bindings.length) throw new Error('has no element; use mode "code"');
+  const [first] = natives;
+  // What a custom control does when it is used.
+  if (!first) {
+    return () => {
+      write(node, value);
+      node.markAsDirty();
+      node.markAsTouched();
+    };
+  }
+  const isRadio = (first.element as Private).type === 'radio';
+  const binding = isRadio
+    ? choose(natives, value, (it) => [
+        choiceOf(it, it.element),
+        (it.element as Private).labels[0]?.textContent.trim(),
+      ])
+    : first;
+  const element: Private = binding.element;
+  const { type } = element;
+  if (element.matches(':disabled') || element.readOnly)
+    throw new Error('has a disabled or read-only element');
+  const options: Private[] | undefined = element.options && [...element.options].filter((it) => !it.disabled);
+  const chosen =
+    options &&
+    (element.multiple ? [value].flat() : [value]).map((one) =>
+      choose(options, one, (it) => [choiceOf(binding, it), it.label]),
+    );
+  const isText = !chosen && !isRadio && type !== 'checkbox';
+  const trial = Object.assign(document.createElement('input'), { type });
+  if (isText && type !== 'file') trial.value = value ?? '';
+  if (
+    type === 'checkbox'
+      ? typeof value !== 'boolean'
+      : isText && (isObject(value) || (`${value ?? ''}`.trim() && !trial.value))
+  )
+    throw new Error(`is a ${type} input, which does not take that value`);
+  return () => {
+    element.focus();
+    if (isText) setValue(element, `${value ?? ''}`);
+    for (const option of chosen ? element.options : []) option.selected = chosen?.includes(option);
+    if (isText || chosen) announce(element, 'input', 'change');
+    else if (element.checked !== (isRadio || value)) element.click();
+    const hadFocus = document.hasFocus() && element.matches(':focus');
+    element.blur();
+    if (!hadFocus) element.dispatchEvent(new FocusEvent('blur'));
+  };
+}
+
+/** A group's value is spread over its fields. */
+function spread(form: Form, path: string, value: unknown): [string, unknown][] {
+  const field = quietly(() => fieldAt(form, path));
+  if (field?.isSecret) throw new Error(`${path} is a secret field, which only page_action fills`);
+  const isWhole =
+    !field || field.isLeaf || (isSignal(field.node) && (field.bindings.length || Array.isArray(value)));
+  if (isWhole) return [[path, value]];
+  if (!isObject(value)) throw new Error(`${path || form.id} is a group, and takes an object`);
+  return Object.entries(value).flatMap(([key, member]) =>
+    spread(form, path ? `${path}.${key}` : key, member),
+  );
+}
+
+async function fill(
+  id: string,
+  values: [string, unknown][],
+  mode: string,
+  force: boolean,
+): Promise<string[]> {
+  const filled: string[] = [];
+  const now = () => oneForm(currentForms(), id);
+  const start = now();
+  for (const [path, value] of values.flatMap(([top, whole]) => spread(start, top, whole))) {
+    let obstacle = '';
+    const attempt = () => {
+      let enter: () => void;
+      const form = now();
+      try {
+        const fields = fieldsIn(form);
+        const field = fieldAt(form, path, fields);
+        const { node } = field;
+        const barred = ['disabled', 'hidden', 'readonly'].find((it) => it in node && read(node, it));
+        if (fields.some((it) => it.isSecret && isBelow(it.path, field.path)))
+          throw new Error('is or holds a secret field');
+        if (barred && (isSignal(node) || !force))
+          throw new Error(`is ${barred}${isSignal(node) ? '' : '; force sets it anyway'}`);
+        enter = mode === 'user' && !barred ? entering(field, value) : () => write(node, value);
+      } catch (error) {
+        obstacle = (error as Error).message;
+        return false;
+      }
+      asAgent(form, path, enter);
+      return true;
+    };
+    if (!(await within(filled.length ? APPEAR_MS : 0, attempt)))
+      throw new Error(`${path}: ${obstacle}. Filled before it: ${listed(filled) || 'nothing'}`);
+    filled.push(path);
+  }
+  return filled;
+}
+
+const validated = ({ root }: Form) => within(VALIDATION_MS, () => !quietly(() => read(root, 'pending')));
+
+async function submit(form: Form, force: boolean): Promise<void> {
+  await validated(form);
+  const { element, root, id } = form;
+  if (!element) throw new Error(`${id} is in no <form>; press its button with page_action`);
+  const buttons = submitButtons(form);
+  const button = buttons.find((it) => !it.matches(':disabled'));
+  if (buttons.length && !button && !force)
+    throw new Error('the submit button is disabled; explain_submit says why, and force submits anyway');
+  asAgent(form, undefined, () => (button ? button.click() : element.requestSubmit()));
+  await within(SUBMIT_MS, () => !historyOf(root).submit?.isOpen);
+}
+
+function focus(field?: Field): object {
+  const element = field?.bindings[0]?.element;
+  if (!element) throw new Error('there is no such field with an element to focus');
+  ((inputsIn(element)[0] ?? element) as HTMLElement).focus();
+  return { focused: field.path };
+}
+
+function mark(node: Private, method: string): void {
+  if (!node[method]) throw new Error("a Signal Form's field is disabled only by its schema's rule");
+  node[method]();
+}
+
+function restore(form: Form, name: string): object {
+  const state = saved.get(name);
+  if (state?.id !== form.id)
+    throw new Error(`${form.id} has no snapshot "${name}"; snapshots end with the document`);
+  const missing: string[] = [];
+  if (isSignal(form.root)) write(form.root, state.fields[0]?.[1]);
+  const fields = new Map(fieldsIn(form).map((it) => [it.path, it]));
+  for (const [path, value, isDirty, isTouched] of state.fields) {
+    const field = fields.get(path);
+    if (!field) missing.push(path);
+    if (!field?.isLeaf) continue;
+    write(field.node, value);
+    (field.node.nodeState ?? field.node)[isDirty ? 'markAsDirty' : 'markAsPristine']();
+    (field.node.nodeState ?? field.node)[isTouched ? 'markAsTouched' : 'markAsUntouched']();
+  }
+  return { notRestored: missing.length ? missing : undefined };
+}
+
+function act(form: Form, { action, path, value, snapshot }: Private): object | undefined {
+  const { node, path: top } = fieldAt(form, path);
+  const below = fieldsIn(form).filter((it) => isBelow(it.path, top));
+  switch (action) {
+    case 'focus':
+      return focus(below.find((it) => it.bindings.length));
+    case 'focus-first-invalid':
+      return focus(failing(below).find((it) => it.bindings.length));
+    case 'store-as-global':
+      Object.assign(globalThis, { $form: node.fieldProxy ?? node });
+      return { global: '$form' };
+    case 'snapshot': {
+      const fields = fieldsIn(form).map((it) => [
+        it.path,
+        ...['value', 'dirty', 'touched'].map((name) => read(it.node, name)),
+      ]);
+      saved.set(`s${++savedCount}`, { id: form.id, fields: fields as Private });
+      saved.delete(`s${savedCount - MAX_SAVED}`);
+      return { snapshot: `s${savedCount}` };
+    }
+    case 'restore':
+      return restore(form, snapshot);
+    case 'reset':
+      // The directive also forgets that the form was submitted.
+      if (!top && form.host?.instance.form === node) form.host?.instance.resetForm(value ?? undefined);
+      else node.reset(value ?? undefined);
+      return undefined;
+    case 'revalidate':
+      if (isSignal(node)) node.reloadValidation();
+      else for (const it of below.reverse()) it.node.updateValueAndValidity({ onlySelf: it.node !== node });
+      return undefined;
+    case 'touch-all':
+    case 'mark-untouched':
+    case 'mark-pristine':
+      for (const it of below)
+        it.node[
+          { 'touch-all': 'markAsTouched', 'mark-untouched': 'markAsUntouched' }[action as string] ??
+            'markAsPristine'
+        ]();
+      return undefined;
+    default:
+      mark(
+        node,
+        { 'mark-touched': 'markAsTouched', 'mark-dirty': 'markAsDirty' }[action as string] ?? action,
+      );
+  }
+}
+
+question('formAction', async (args) => {
+  const form = oneForm(currentForms(), args.form);
+  const { id } = form;
+  const marker = takeMarker();
+  const filled = await fill(id, args.values, args.mode, args.force);
+  const isSubmit = args.action === 'submit';
+  if (isSubmit) await submit(oneForm(currentForms(), id), args.force);
+  const done = args.action && !isSubmit ? asAgent(form, args.path ?? '', () => act(form, args)) : undefined;
+  await validated(form);
+  return { form: id, marker, filled, ...done };
+});

@@ -1,0 +1,186 @@
+// The log of what happens to forms. It is made by comparing a form with how it was, so it also has the changes that
+// emit no event.
+
+import { type Entry, Log, track } from '../../core/log.ts';
+import { type Private, quietly } from '../../core/safe.ts';
+import { MASK } from '../../core/secrets.ts';
+import { settings } from '../../core/settings.ts';
+import { describe, memberOf, stepsOf } from '../../core/values.ts';
+import { selectorFor, shownBy } from './elements.ts';
+import {
+  errorsOf,
+  type Field,
+  type Form,
+  fieldsIn,
+  inputsIn,
+  isEmpty,
+  isSignal,
+  read,
+  statusOf,
+} from './model.ts';
+
+export interface Cause {
+  origin: string;
+  $at?: string;
+}
+
+export interface Change extends Cause {
+  form: string;
+  type: string;
+  path: string;
+  marker: number;
+  /** Which showing of the form: a route that is entered again makes a new one. */
+  since: number;
+  [fact: string]: unknown;
+}
+
+/** What the hooks saw of one node. */
+interface Note {
+  value?: unknown;
+  cause?: Cause;
+  /** The validators at their last run, and where they were last changed. */
+  ran?: unknown[];
+  rulesAt?: string;
+  /** By `setErrors`. */
+  given?: { errors: unknown; $at: string };
+  pendingSince?: number;
+}
+
+export interface History {
+  id: string;
+  since: number;
+  url: string;
+  last: Map<string, Record<string, Private>>;
+  /** Of what has happened since the last comparison. */
+  cause?: Cause;
+  /** A Signal Form's model before each write. */
+  writes: (Cause & { before: unknown })[];
+  /** The last submit, until a value changes. */
+  submit?: Entry<Change>;
+}
+
+export const changes = new Log<Change>('forms', settings.limits.formTimeline);
+const notes = new WeakMap<object, Note>();
+let marker = 0;
+/** Entries after this marker have been in no answer, and may still grow. */
+let toldUpTo = 0;
+
+export function noteOf(node: object): Note {
+  if (!notes.has(node)) notes.set(node, {});
+  return notes.get(node) as Note;
+}
+
+/** A time, so that it means the same in every tab and after a reload. */
+export function nextMarker(): number {
+  marker = Math.max(marker + 1, Date.now() * 1000);
+  return marker;
+}
+
+export function takeMarker(): number {
+  toldUpTo = nextMarker();
+  return toldUpTo;
+}
+
+export const validatorsOf = (control: Private): Private[] =>
+  [control._rawValidators, control._rawAsyncValidators].flat().filter(Boolean);
+
+export const add = (
+  { id, since }: History,
+  facts: Cause & { type: string; [fact: string]: unknown },
+): Entry<Change> => changes.add({ form: id, path: '', ...facts, marker: nextMarker(), since });
+
+export const shownValue = ({ isSecret }: Field, value: unknown, isWhole = false): unknown =>
+  isSecret && !isEmpty(value)
+    ? MASK
+    : describe(value, isWhole ? { depth: 20, limit: 5000, text: 100_000 } : { depth: 4, text: 300 });
+
+/** How a person would give a field its value, for a replay. */
+function inputOf(field: Field) {
+  const elements: Private[] = field.bindings.flatMap((it) => inputsIn(it.element));
+  const element = elements.find((it) => it.checked || it.matches(':focus')) ?? elements[0];
+  return (
+    element && {
+      selector: selectorFor(element),
+      type: element.type,
+      shows: shownValue(field, shownBy(element), true),
+    }
+  );
+}
+
+const valueAt = (model: unknown, path: string): unknown =>
+  quietly(() => stepsOf(path).reduce(memberOf, model));
+
+function addValue(history: History, field: Field, from: unknown, to: unknown): void {
+  const { node, path, isSecret } = field;
+  const write = history.writes.findLast(({ before }) => !Object.is(valueAt(before, path), to));
+  const { origin, $at } = noteOf(node).cause ?? write ?? history.cause ?? { origin: 'code' };
+  const now = { to: shownValue(field, to), input: inputOf(field) };
+  if (!history.submit?.isOpen) history.submit = undefined;
+  // Keystrokes make one entry. Their count would tell a secret's length.
+  const last = changes.entries.findLast(
+    (it) => /value|click|submit/.test(it.type) && (it.origin === 'user' || it.path === path),
+  );
+  const isOpen = last?.type === 'value' && last.origin === 'user' && last.marker > toldUpTo;
+  if (isOpen && origin === 'user' && last.since === history.since && last.path === path)
+    Object.assign(last, now);
+  else
+    add(history, {
+      type: 'value',
+      path,
+      origin,
+      $at,
+      secret: isSecret,
+      from: shownValue(field, from),
+      ...now,
+    });
+}
+
+function stateOf({ node, isLeaf }: Field): Record<string, Private> {
+  const keys = errorsOf(node).map(([key]) => key);
+  const own = (isLeaf ? ['value', 'dirty', 'touched'] : []).map((name) => [name, read(node, name)]);
+  return { ...Object.fromEntries(own), status: statusOf(node) + (keys.length ? `: ${keys.join(', ')}` : '') };
+}
+
+export function compare(form: Form, history: History): void {
+  const { last, cause = { origin: 'code' } } = history;
+  const states = new Map(fieldsIn(form).map((field) => [field, stateOf(field)]));
+  history.last = new Map([...states].map(([{ path }, state]) => [path, state]));
+  for (const [field, now] of states) {
+    const { node, path } = field;
+    const [old, outer, note] = [last.get(path), last.get(field.parent?.path ?? ''), noteOf(node)];
+    note.pendingSince = now.status === 'pending' ? (note.pendingSince ?? Date.now()) : undefined;
+    if (!isSignal(node)) Object.assign(note, { ran: note.ran ?? validatorsOf(node), value: node.value });
+    // A Signal Form makes a field of a part of its model when that is first used.
+    if (!old && outer && valueAt(outer.value, field.key) === undefined)
+      add(history, { type: 'added', path, ...cause });
+    for (const [type, from] of Object.entries(old ?? {})) {
+      const to = now[type];
+      if (!(type in now) || Object.is(from, to)) continue;
+      if (type === 'value') addValue(history, field, from, to);
+      else
+        add(history, {
+          type,
+          path,
+          from,
+          to,
+          ...cause,
+          input: type === 'touched' && to ? inputOf(field) : undefined,
+        });
+    }
+    note.cause = undefined;
+  }
+  for (const path of last.keys()) {
+    const isTopmost = history.last.has(path.replace(/\.?[^.]*$/, ''));
+    if (!history.last.has(path) && isTopmost) add(history, { type: 'removed', path, ...cause });
+  }
+  history.cause = undefined;
+  history.writes.length = 0;
+}
+
+track('form', changes, ({ form, type, path, to, outcome }) => {
+  const words = { value: `${path || 'value'} changed`, submit: `submit ${outcome}`, status: !path && to }[
+    type
+  ];
+  const failed = outcome === 'threw' || outcome === 'rejected' || undefined;
+  return words ? { what: `${form}: ${words}`, id: form, failed } : undefined;
+});
