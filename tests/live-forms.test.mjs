@@ -21,7 +21,7 @@ const errorsOf = ({ failing = [] }) =>
 
 bothWays('forms of each kind are explained, filled and followed', async (agent) => {
   const { open, call, act, refusal, client, said } = agent;
-  const { page } = await open('/forms');
+  const { page, tab } = await open('/forms');
   const fill = (form, values, more) => call('fill_form', { form, values, ...more });
   const run = (form, action, more) => call('run_form_action', { form, action, ...more });
   await call('wait_for', { condition: 'form' });
@@ -164,6 +164,15 @@ bothWays('forms of each kind are explained, filled and followed', async (agent) 
     }
   }
   await run('order', 'restore', { snapshot, confirm: true });
+  await run('order', 'set-value', { path: 'pay', value: 'card' });
+  const lastChange = async (path) => (await call('list_form_changes', { path, type: 'value' })).events.at(-1);
+  const reaction = await lastChange('channel');
+  assert.deepEqual([reaction.to, reaction.origin, reaction.at], ['web', 'code', order('channel.setValue')]);
+  assert.equal((await run('order', 'store-as-global', { path: 'pay' })).global, '$form');
+  // Only a person's tab has a console.
+  if (tab) await tab.evaluate("$form.setValue('cash')");
+  else await fill('order', { pay: 'Cash' });
+  assert.equal((await lastChange('pay')).origin, tab ? 'devtools' : 'agent');
   await run('order', 'set-value', { path: 'channel', value: 'shop', force: true });
   await run('order', 'set-value', { path: 'stars', value: 7 });
   const payload = await call('inspect_form_payload', { form: 'order' });
@@ -184,6 +193,8 @@ bothWays('forms of each kind are explained, filled and followed', async (agent) 
 
   // A secret field tells which validator failed and whether it is empty, and no more.
   assert.equal((await state('order', 'word')).empty, true);
+  for (const key of 'xyz') await act('press', 'label=Safe word', key);
+  assert.equal((await call('list_form_changes', { path: 'word', type: 'value' })).events.length, 1);
   await act('fill', 'label=Safe word', SECRET);
   await act('fill', 'label=New password', SECRET);
   const [word] = (await call('explain_invalid_forms', { path: 'word' })).forms[0].failing;

@@ -77,6 +77,11 @@ export class Order {
     stars: 0,
   });
 
+  constructor() {
+    const { pay, channel } = this.form.controls;
+    pay.valueChanges.subscribe((it) => channel.setValue(it === 'cash' ? 'till' : 'web'));
+  }
+
   item() {
     return this.#make.group({ qty: [1, Validators.min(1)] });
   }

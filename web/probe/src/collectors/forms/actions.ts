@@ -46,6 +46,8 @@ function asAgent<T>(form: Form, path: string | undefined, work: () => T): T {
     const isDirect =
       path !== undefined && it.form === form.id && (it.type !== 'value' || isBelow(it.path, path));
     if (it.origin === 'user' || isDirect) Object.assign(it, { origin: 'agent', $at: undefined });
+    // The probe has no script either.
+    else if (it.origin === 'devtools') it.origin = 'code';
   }
   return result;
 }
@@ -116,8 +118,9 @@ function entering({ bindings, node }: Field, value: Private): () => void {
 function spread(form: Form, path: string, value: unknown): [string, unknown][] {
   const field = quietly(() => fieldAt(form, path));
   if (field?.isSecret) throw new Error(`${path} is a secret field, which only page_action fills`);
-  const isWhole =
-    !field || field.isLeaf || (isSignal(field.node) && (field.bindings.length || Array.isArray(value)));
+  // A Signal Form's list gets its rows from the value.
+  const isResized = () => Array.isArray(value) && value.length !== field?.node.value().length;
+  const isWhole = !field || field.isLeaf || (isSignal(field.node) && (field.bindings.length || isResized()));
   if (isWhole) return [[path, value]];
   if (!isObject(value)) throw new Error(`${path || form.id} is a group, and takes an object`);
   return Object.entries(value).flatMap(([key, member]) =>

@@ -3,11 +3,13 @@
 
 import { isDevelopment } from '../../core/boot.ts';
 import { frameOf, scriptTexts } from '../../core/code.ts';
+import { beforeQuestions } from '../../core/questions.ts';
 import type { Private } from '../../core/safe.ts';
 import { type Instance, TVIEW } from '../../core/views.ts';
 import type { Field, Form } from './model.ts';
 
 const frames = new Map<unknown, Promise<string | undefined>>();
+beforeQuestions.push(() => frames.clear());
 
 export const textOf = (code: unknown): string =>
   typeof code === 'function' ? Function.prototype.toString.call(code) : '';
@@ -17,7 +19,7 @@ const membersOf = ({ holder }: Form): string => textOf(holder).split(/(\\u0275|\
 export const firstOf = async (...found: Private[]): Promise<string> =>
   (await Promise.all(found)).filter(Boolean).join('\n');
 
-/** Each search reads all of the app's scripts, so it is made once. */
+/** Each search reads all of the app's scripts, so a question makes it once. */
 function searched(
   key: unknown,
   search: () => Promise<string | undefined>,

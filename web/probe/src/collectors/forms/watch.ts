@@ -36,7 +36,8 @@ const stack = (): string => (stacks++ < MAX_STACKS ? stackHere() : '');
 function causeOf(origin: string): Cause {
   const $at = origin === 'code' ? stack() : undefined;
   // What is typed into the console has no script.
-  return { origin: /at <anonymous>:\d+:\d+$/.test($at ?? '') ? 'devtools' : origin, $at };
+  const isTyped = !window.event && /<anonymous>:\d+:\d+\)?$/.test($at ?? '');
+  return { origin: isTyped ? 'devtools' : origin, $at };
 }
 
 function touch(node: Private): void {
