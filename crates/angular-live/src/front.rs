@@ -31,7 +31,7 @@ use crate::config;
 use crate::pages::Pages;
 use crate::settings::Settings;
 
-const DEFAULT_PORT: u16 = 6899;
+pub const DEFAULT_PORT: u16 = 6899;
 const PROBE_PATH: &str = "/__oriel/probe.js";
 const SOCKET_PATH: &str = "/__oriel/socket";
 const MAX_DECODED_CHUNK: usize = 64 << 20;

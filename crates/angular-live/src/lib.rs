@@ -16,5 +16,5 @@ mod settings;
 mod sources;
 mod tools;
 
-pub use front::front;
+pub use front::{DEFAULT_PORT, front};
 pub use tools::pane;

@@ -63,6 +63,13 @@ pub fn scrub_url(url: &str) -> Cow<'_, str> {
     apply(url, hits)
 }
 
+/// [`scrub_url`] for a server's URL as its user gave it, in whose query any value may be a key.
+pub fn scrub_server_url(url: &str) -> String {
+    let Some((address, pairs)) = url.split_once('?') else { return scrub_url(url).into_owned() };
+    let mask = |pair: &str| pair.split_once('=').map_or(MASK.to_owned(), |(key, _)| format!("{key}={MASK}"));
+    format!("{}?{}", scrub_url(address), pairs.split('&').map(mask).collect::<Vec<_>>().join("&"))
+}
+
 /// The form or JSON body of a token or registration exchange, without its codes, tokens and secrets.
 pub fn scrub_oauth_body(body: &[u8]) -> Cow<'_, [u8]> {
     const GRANTS: &str = "code user_code assertion token auth_req_id verification_uri_complete";

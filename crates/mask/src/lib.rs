@@ -25,7 +25,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 pub use command::scrub_command;
-pub use http::{scrub_header, scrub_oauth_body, scrub_url};
+pub use http::{scrub_header, scrub_oauth_body, scrub_server_url, scrub_url};
 pub use known::KnownSecrets;
 pub use names::is_secret_name;
 pub use stderr::StderrScrubber;

@@ -3,6 +3,7 @@
 use std::error::Error as _;
 use std::time::Duration;
 
+use http::{HeaderMap, Method, StatusCode};
 use reqwest::redirect::Policy;
 use url::Url;
 
@@ -10,41 +11,98 @@ use crate::{ClientError, Upstream, tls};
 
 const MAX_REDIRECTS: usize = 10;
 
+/// Requests to one URL, over connections that it keeps.
+pub struct Http {
+    client: reqwest::Client,
+    url: Url,
+}
+
+/// A response whose body is yet to be read.
+pub struct Reply {
+    response: reqwest::Response,
+    limit: Duration,
+}
+
+impl Http {
+    pub fn new(to: &Upstream) -> Result<Self, ClientError> {
+        Ok(Self { client: http_client(to)?, url: to.url().clone() })
+    }
+
+    /// `limit` covers reading the body too.
+    pub async fn send(
+        &self,
+        method: Method,
+        headers: &[(&str, &str)],
+        body: Vec<u8>,
+        limit: Duration,
+    ) -> Result<Reply, ClientError> {
+        let request = self.client.request(method, self.url.clone()).timeout(limit);
+        let request = headers.iter().fold(request, |request, &(name, value)| request.header(name, value));
+        let request = if body.is_empty() { request } else { request.body(body) };
+        Ok(Reply { response: request.send().await.map_err(|error| failed(error, limit))?, limit })
+    }
+}
+
+impl Reply {
+    pub fn status(&self) -> StatusCode {
+        self.response.status()
+    }
+
+    pub fn headers(&self) -> &HeaderMap {
+        self.response.headers()
+    }
+
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers().get(name)?.to_str().ok()
+    }
+
+    pub fn require_success(&self) -> Result<(), ClientError> {
+        let status = self.status();
+        let aside = if status.is_redirection() { ", a redirect to another origin" } else { "" };
+        if status.is_success() {
+            Ok(())
+        } else {
+            Err(ClientError::Failed(format!("it answered {status}{aside}")))
+        }
+    }
+
+    pub async fn body(&mut self, max_bytes: usize) -> Result<Vec<u8>, ClientError> {
+        let mut body = Vec::new();
+        while let Some(chunk) = self.response.chunk().await.map_err(|error| failed(error, self.limit))? {
+            body.extend_from_slice(&chunk);
+            if body.len() > max_bytes {
+                return Err(ClientError::Failed(format!("it is larger than {} MiB", max_bytes >> 20)));
+            }
+        }
+        Ok(body)
+    }
+}
+
 /// A page's text, and its URL after redirects.
 pub async fn fetch_text(
     from: &Upstream,
     limit: Duration,
     max_bytes: usize,
 ) -> Result<(Url, String), ClientError> {
-    let failed = |error: reqwest::Error| {
-        ClientError::Failed(match error.is_timeout() {
-            true => format!("no answer in {} ms", limit.as_millis()),
-            false => root_cause(&error.without_url()),
-        })
-    };
-    let request = http_client(from)?.get(from.url().clone()).header("accept", "text/html,*/*");
-    let mut response = request.timeout(limit).send().await.map_err(failed)?;
-    let status = response.status();
-    if !status.is_success() {
-        let aside = if status.is_redirection() { ", a redirect to another origin" } else { "" };
-        return Err(ClientError::Failed(format!("it answered {status}{aside}")));
-    }
-    let mut body = Vec::new();
-    while let Some(chunk) = response.chunk().await.map_err(failed)? {
-        body.extend_from_slice(&chunk);
-        if body.len() > max_bytes {
-            return Err(ClientError::Failed(format!("it is larger than {} MiB", max_bytes >> 20)));
-        }
-    }
-    Ok((response.url().clone(), String::from_utf8_lossy(&body).into_owned()))
+    let mut reply =
+        Http::new(from)?.send(Method::GET, &[("accept", "text/html,*/*")], Vec::new(), limit).await?;
+    reply.require_success()?;
+    let body = reply.body(max_bytes).await?;
+    Ok((reply.response.url().clone(), String::from_utf8_lossy(&body).into_owned()))
 }
 
 /// The status and text of the answer.
 pub async fn post_json(to: &Upstream, json: String, limit: Duration) -> Result<(u16, String), ClientError> {
-    let failed = |error: reqwest::Error| ClientError::Failed(root_cause(&error.without_url()));
-    let request = http_client(to)?.post(to.url().clone()).header("content-type", "application/json");
-    let response = request.body(json).timeout(limit).send().await.map_err(failed)?;
-    Ok((response.status().as_u16(), response.text().await.map_err(failed)?))
+    let headers = [("content-type", "application/json")];
+    let mut reply = Http::new(to)?.send(Method::POST, &headers, json.into(), limit).await?;
+    Ok((reply.status().as_u16(), String::from_utf8_lossy(&reply.body(usize::MAX).await?).into_owned()))
+}
+
+fn failed(error: reqwest::Error, limit: Duration) -> ClientError {
+    ClientError::Failed(match error.is_timeout() {
+        true => format!("no answer in {} ms", limit.as_millis()),
+        false => root_cause(&error.without_url()),
+    })
 }
 
 /// It follows no redirect to another origin, which would get the headers without having been allowed.
@@ -55,7 +113,7 @@ pub(crate) fn http_client(to: &Upstream) -> Result<reqwest::Client, ClientError>
         true => hop.follow(),
         false => hop.stop(),
     });
-    let tls = tls::client_config(to.uses_tls()).map_err(|error| ClientError::Failed(error.to_string()))?;
+    let tls = tls::client_config(to).map_err(|error| ClientError::Failed(error.to_string()))?;
     let builder = reqwest::Client::builder().tls_backend_preconfigured(tls).no_proxy();
     let client = builder.redirect(redirects).default_headers(to.headers()).build();
     client.map_err(|error| ClientError::Failed(root_cause(&error)))

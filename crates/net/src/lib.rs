@@ -11,7 +11,7 @@ mod upstream;
 
 pub use client::{Client, ClientError, Server};
 pub use coding::Decoder;
-pub use fetch::{fetch_text, post_json};
+pub use fetch::{Http, Reply, fetch_text, post_json};
 pub use guard::{Guard, Refusal};
 pub use proxy::{Closure, Event, Observer, ReverseProxy, accept, is_event_stream};
 pub use upstream::{AddedHeader, Upstream};

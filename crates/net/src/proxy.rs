@@ -50,7 +50,7 @@ impl ReverseProxy {
         tcp.set_nodelay(true);
         tcp.set_connect_timeout(Some(CONNECT_TIMEOUT));
         let connector = HttpsConnectorBuilder::new()
-            .with_tls_config(tls::client_config(upstream.uses_tls())?)
+            .with_tls_config(tls::client_config(&upstream)?)
             .https_or_http()
             .enable_http1()
             .wrap_connector(tcp);

@@ -8,20 +8,23 @@ use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
 use rustls::{CertificateError, ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme};
 
-use crate::Error;
+use crate::{Error, Upstream};
 
 /// Reading the roots takes milliseconds and can fail, so a plain HTTP server does without them.
-pub(crate) fn client_config(with_roots: bool) -> Result<ClientConfig, Error> {
+pub(crate) fn client_config(to: &Upstream) -> Result<ClientConfig, Error> {
     #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds quickly everywhere")]
     let provider = Arc::new(rustls::crypto::ring::default_provider());
     let builder = ClientConfig::builder_with_provider(provider.clone())
         .with_safe_default_protocol_versions()
         .map_err(|error| Error::Tls(error.to_string()))?;
     let mut roots = RootCertStore::empty();
-    if !with_roots {
+    if !to.uses_tls() {
         return Ok(builder.with_root_certificates(roots).with_no_client_auth());
     }
-    let found = rustls_native_certs::load_native_certs();
+    let found = match &to.roots_file {
+        Some(file) => rustls_native_certs::load_certs_from_paths(Some(file), None),
+        None => rustls_native_certs::load_native_certs(),
+    };
     roots.add_parsable_certificates(found.certs.iter().cloned());
     let chains =
         WebPkiServerVerifier::builder_with_provider(roots.into(), provider).build().map_err(|_| {

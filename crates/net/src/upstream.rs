@@ -1,5 +1,6 @@
 //! The server behind the proxy, and what a request needs to reach it.
 
+use std::path::PathBuf;
 use std::str::FromStr;
 
 use base64::Engine;
@@ -41,6 +42,7 @@ pub struct Upstream {
     /// From the URL's user name and password.
     basic: Option<HeaderValue>,
     added: HeaderMap,
+    pub(crate) roots_file: Option<PathBuf>,
 }
 
 impl Upstream {
@@ -62,8 +64,14 @@ impl Upstream {
             host: authority.parse().map_err(|error| invalid(&error))?,
             basic: sensitive(&format!("Basic {basic}")).filter(|_| has_userinfo),
             added: added.into_iter().map(|AddedHeader(name, value)| (name, value)).collect(),
+            roots_file: None,
             url,
         })
+    }
+
+    /// Trusts the certificates of this PEM file in place of the system's.
+    pub fn trusting(self, roots_file: Option<PathBuf>) -> Self {
+        Self { roots_file, ..self }
     }
 
     /// The URL as given, with any secrets.

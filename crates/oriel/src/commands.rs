@@ -5,6 +5,7 @@ mod calls;
 mod capture_fixture;
 mod check;
 mod demo;
+mod doctor;
 mod export;
 mod findings;
 mod frames;
@@ -26,6 +27,8 @@ mod sessions;
 mod show;
 mod stats;
 mod tap;
+mod telemetry;
+mod wrap;
 
 use std::time::Duration;
 
@@ -45,6 +48,12 @@ pub enum Command {
     Tap(tap::Tap),
     /// Stand in front of an HTTP server, and record what it and its clients say
     Proxy(proxy::Proxy),
+    /// Put the tap in front of the stdio servers in your MCP clients' configs
+    Wrap(wrap::Wrap),
+    /// Take the tap out of your MCP clients' configs again
+    Unwrap(wrap::Wrap),
+    /// Check the browser, store, ports, project and client configs, or an HTTP server's sign-in
+    Doctor(doctor::Doctor),
     /// List recorded sessions
     #[command(after_help = FILTER_HELP)]
     Sessions(sessions::Sessions),
@@ -61,7 +70,7 @@ pub enum Command {
     Stats(stats::Stats),
     /// Say what is wrong in a recording, worst first
     Check(check::Check),
-    /// Write recordings as JSON Lines or HAR
+    /// Write recordings as JSON Lines or HAR, or send them to an OpenTelemetry collector
     #[command(after_help = FILTER_HELP)]
     Export(export::Export),
     /// Add the sessions of an export to the store
@@ -100,6 +109,9 @@ impl Command {
             Self::DemoServer { name } => Ok(oriel_traffic::demo::serve(&name)?),
             Self::Tap(command) => command.run(),
             Self::Proxy(command) => command.run(),
+            Self::Wrap(command) => command.wrap(),
+            Self::Unwrap(command) => command.unwrap(),
+            Self::Doctor(command) => command.run(),
             Self::Sessions(command) => command.run(),
             Self::Calls(command) => command.run(),
             Self::Show(command) => command.run(),

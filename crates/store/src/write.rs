@@ -31,6 +31,15 @@ pub struct Writer {
     checkpointer: Checkpointer,
     connection: Option<Connection>,
     presence: Option<Presence>,
+    listener: Option<Listener>,
+}
+
+struct Listener(Box<dyn FnMut(i64) + Send>);
+
+impl std::fmt::Debug for Listener {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str("Listener")
+    }
 }
 
 impl Writer {
@@ -43,7 +52,13 @@ impl Writer {
             checkpointer: Checkpointer::default(),
             connection: None,
             presence: None,
+            listener: None,
         }
+    }
+
+    /// `listen` gets each session's id after its first commit, on the thread that commits. It must not block.
+    pub fn on_new_session(&mut self, listen: impl FnMut(i64) + Send + 'static) {
+        self.listener = Some(Listener(Box::new(listen)));
     }
 
     /// Stores what is new in these recordings, in one transaction.
@@ -120,7 +135,11 @@ impl Writer {
         transaction.commit()?;
         self.presence.iter_mut().for_each(Presence::take_back);
         for (recording, receipt) in recordings.iter_mut().zip(receipts) {
+            let is_new = recording.id().is_none();
             recording.mark_stored(receipt);
+            if let (Some(Listener(listen)), Some(id), true) = (&mut self.listener, recording.id(), is_new) {
+                listen(id);
+            }
         }
         Ok(())
     }

@@ -5,6 +5,7 @@ mod inspect_call;
 mod list_calls;
 mod list_sessions;
 mod manage_sessions;
+mod send_spans;
 mod session_resource;
 mod traffic_stats;
 
@@ -34,12 +35,13 @@ pub fn pane() -> Pane {
         traffic_stats::tool(),
         manage_sessions::pin_tool(),
         manage_sessions::delete_tool(),
+        send_spans::tool(),
     ];
     Pane {
         tools: tools.map(oriel_tool::Tool::masks_itself).into(),
         prompts: vec![debug_server::PROMPT],
         resources: vec![session_resource::TEMPLATE],
-        ..Pane::default()
+        config: vec![oriel_tool::Section::new::<crate::otlp::OtlpConfig>("otlp")],
     }
 }
 

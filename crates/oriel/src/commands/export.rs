@@ -13,14 +13,16 @@ pub struct Export {
     #[arg(value_name = "FILTER")]
     filter: Vec<String>,
     /// Write this file instead of stdout
-    #[arg(long, short, value_name = "FILE")]
+    #[arg(long, short, value_name = "FILE", conflicts_with = "otlp")]
     out: Option<PathBuf>,
     /// [default: jsonl, or har if FILE ends in .har]
-    #[arg(long, value_enum, ignore_case = true)]
+    #[arg(long, value_enum, ignore_case = true, conflicts_with = "otlp")]
     format: Option<Format>,
     /// Keep secrets in payloads, so that every byte is as it was
-    #[arg(long)]
+    #[arg(long, conflicts_with = "otlp")]
     reveal: bool,
+    #[command(flatten)]
+    telemetry: super::telemetry::Telemetry,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -32,8 +34,12 @@ enum Format {
 }
 
 impl Export {
-    pub fn run(self) -> Result<()> {
+    pub fn run(mut self) -> Result<()> {
+        self.filter.extend(self.telemetry.give_back_word());
         let (store, filter) = (super::open_store(self.reveal)?, super::filter_of_sessions(&self.filter)?);
+        if self.telemetry.is_asked_for() {
+            return self.telemetry.send(&store, &filter);
+        }
         let is_har_file =
             self.out.as_deref().and_then(Path::extension).is_some_and(|it| it.eq_ignore_ascii_case("har"));
         let format = self.format.unwrap_or(if is_har_file { Format::Har } else { Format::Jsonl });

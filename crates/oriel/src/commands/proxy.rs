@@ -14,6 +14,8 @@ pub struct Proxy {
     url: String,
     #[command(flatten)]
     recording: super::Recording,
+    #[command(flatten)]
+    telemetry: super::telemetry::Telemetry,
     /// The port to listen on [default: the one that this --name had before, or any free one]
     #[arg(long)]
     port: Option<u16>,
@@ -43,7 +45,9 @@ impl Proxy {
             allowed_origins: self.allow_origin,
             call_timeout: self.recording.call_timeout,
         };
-        let proxy = proxy::Proxy::listen(options, &Home::from_env()?, super::writer()?)?;
+        let home = Home::from_env()?;
+        self.telemetry.around(home.clone(), |writer| {
+        let proxy = proxy::Proxy::listen(options, &home, writer)?;
         if !self.host.is_loopback() {
             tell("oriel: the proxy has no login. Whoever reaches it can call the server, with what it adds.");
         }
@@ -54,6 +58,7 @@ impl Proxy {
         writeln!(io::stdout(), "{}", proxy.url)?;
         proxy.run();
         Ok(())
+        })
     }
 }
 

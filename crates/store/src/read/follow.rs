@@ -40,6 +40,15 @@ impl Store {
         Ok(self.follow_from(filter, place))
     }
 
+    /// A session's calls, from its first.
+    pub fn follow_session(&self, session: i64) -> Result<Follower> {
+        let seen = self.view(|view| {
+            let before = view.number("SELECT min(id) - 1 FROM entries WHERE session = ?", [session])?;
+            before.map_or_else(|| view.last_entry(), Ok)
+        })?;
+        Ok(self.follow_from(Filter::session(session), Place { seen, open: FxHashMap::default() }))
+    }
+
     pub fn follow_from(&self, filter: Filter, Place { seen, open }: Place) -> Follower {
         Follower { store: self.clone(), filter, seen: seen.clamp(0, i64::MAX / 2), open, is_behind: false }
     }

@@ -6,7 +6,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use http::header::{CONTENT_TYPE, COOKIE, SET_COOKIE};
 use http::{HeaderMap, HeaderName, HeaderValue};
-use oriel_mask::{KnownSecrets, MASK, scrub_header, scrub_oauth_body, scrub_url};
+use oriel_mask::{KnownSecrets, MASK, scrub_header, scrub_oauth_body, scrub_server_url, scrub_url};
 use oriel_wire::Frame;
 use oriel_wire::message::{self, Message};
 
@@ -97,13 +97,9 @@ pub(super) fn is_credential(name: &HeaderName, value: &HeaderValue) -> bool {
 }
 
 pub(super) fn without_credentials(url: &str, query: Query) -> String {
-    match url.split_once('?').filter(|_| query == Query::Secret) {
-        Some((address, pairs)) => {
-            let mask =
-                |pair: &str| pair.split_once('=').map_or(MASK.to_owned(), |(key, _)| format!("{key}={MASK}"));
-            format!("{}?{}", scrub_url(address), pairs.split('&').map(mask).collect::<Vec<_>>().join("&"))
-        }
-        None => scrub_url(url).into_owned(),
+    match query {
+        Query::Secret => scrub_server_url(url),
+        Query::Judged => scrub_url(url).into_owned(),
     }
 }
 
