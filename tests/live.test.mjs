@@ -20,7 +20,7 @@ bothWays('components can be listed, read, used and changed', async ({ open, call
     tree.outline.map((line) => line.replace(/ c\d+/, '')),
     [
       'App <shop-root>',
-      ' Catalog <shop-catalog> (routed)',
+      ' Catalog <shop-catalog> (route /)',
       ...Array(3).fill('  ProductCard <shop-product-card>'),
     ],
   );

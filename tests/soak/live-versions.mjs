@@ -8,6 +8,7 @@ import { join } from 'node:path';
 import { bothWays, lineOf, SHOP } from '../support/live.mjs';
 import { checkForms, formsSource } from '../support/older-forms.mjs';
 import { ROOT } from '../support/paths.mjs';
+import { soakRouter } from '../support/router.mjs';
 
 const VERSIONS = {
   20: { angular: '^20.3.0', builder: '@angular/build', more: { typescript: '~5.9.0' } },
@@ -103,6 +104,7 @@ function install(major, { angular, builder, more }) {
 
 for (const [major, version] of Object.entries(VERSIONS)) {
   const project = install(major, version);
+  soakRouter(major, project);
   const line = (text) => lineOf('src/main.ts', text, project);
   bothWays(`Forms on Angular ${major}`, (agent) => checkForms(agent, project), { project });
   bothWays(

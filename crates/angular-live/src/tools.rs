@@ -11,6 +11,7 @@ mod injectors;
 mod pages;
 mod prompts;
 mod resources;
+mod router;
 mod signals;
 mod views;
 
@@ -48,6 +49,7 @@ pub fn pane() -> Pane {
         views::tools(),
         signals::tools(),
         injectors::tools(),
+        router::tools(),
         errors::tools(),
         http::tools(),
         forms::tools(),

@@ -50,6 +50,8 @@ enum Check {
     Project(fn(&Model, &mut Report)),
     Routes(fn(&RouteTree, &[Entry], &mut Report)),
     Analog(for<'p> fn(&Model<'p>, &App<'p>, &mut Report)),
+    /// It needs a running page, so a live tool checks it and calls [`Settings::finding`].
+    Live,
 }
 
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -114,17 +116,16 @@ struct Report<'a> {
     findings: &'a mut Vec<Finding>,
 }
 
+impl Rule {
+    fn finding(&self, location: Option<Location>, message: String) -> Finding {
+        let Self { id, severity, fix, .. } = *self;
+        Finding { severity, location, column: None, rule: id.into(), message, fix: fix.into() }
+    }
+}
+
 impl Report<'_> {
     fn add(&mut self, location: Option<Location>, message: impl Into<String>) -> &mut Finding {
-        let Rule { id, severity, fix, .. } = *self.rule;
-        self.findings.push_mut(Finding {
-            severity,
-            location,
-            column: None,
-            rule: id.into(),
-            message: message.into(),
-            fix: fix.into(),
-        })
+        self.findings.push_mut(self.rule.finding(location, message.into()))
     }
 
     fn at(&mut self, file: &File, offset: u32, message: impl Into<String>) -> &mut Finding {
@@ -157,6 +158,11 @@ impl Settings {
         RULES.iter().filter(|rule| self.is_on(rule.id))
     }
 
+    /// `None` if the rule is switched off.
+    pub fn finding(&self, rule: &str, location: Option<Location>, message: String) -> Option<Finding> {
+        Some(self.rules().find(|it| it.id == rule)?.finding(location, message))
+    }
+
     /// The route rules alone, for a tree from anywhere. Errors first.
     pub fn check_routes(&self, tree: &RouteTree) -> Vec<Finding> {
         let (entries, mut findings) = (tree.entries(), Vec::new());
@@ -174,14 +180,20 @@ impl Settings {
 
     /// Errors first.
     pub fn check(&self, model: &Model, groups: &[Group]) -> Result<Vec<Finding>> {
+        let mut findings = self.check_source(model, groups)?;
+        if groups.contains(&Group::Routes) {
+            findings.extend(model.routing().apps.iter().flat_map(|tree| self.check_routes(tree)));
+        }
+        Ok(ordered(findings))
+    }
+
+    /// The rules that need more than a route tree, in no order.
+    pub fn check_source(&self, model: &Model, groups: &[Group]) -> Result<Vec<Finding>> {
         let schema = self.content_schema.clone().map(|schema| {
             jsonschema::validator_for(&schema.into()).map_err(|error| anyhow::anyhow!("{error}"))
         });
         let schema = schema.transpose().context("lint.contentSchema is not a JSON Schema")?;
         let mut findings = Vec::new();
-        if groups.contains(&Group::Routes) {
-            findings.extend(model.routing().apps.iter().flat_map(|tree| self.check_routes(tree)));
-        }
         for rule in self.rules().filter(|rule| groups.contains(&rule.group)) {
             let report = &mut Report {
                 rule,
@@ -193,15 +205,15 @@ impl Settings {
                 Check::Template(check) => model.distinct_views().for_each(|view| check(view, report)),
                 Check::Project(check) => check(model, report),
                 Check::Analog(check) => model.analog_apps().iter().for_each(|app| check(model, app, report)),
-                Check::Routes(_) => {}
+                Check::Routes(_) | Check::Live => {}
             }
         }
-        Ok(ordered(findings))
+        Ok(findings)
     }
 }
 
-/// A list of routes that is mounted twice is reported once.
-fn ordered(mut findings: Vec<Finding>) -> Vec<Finding> {
+/// Errors first. A list of routes that is mounted twice is reported once.
+pub fn ordered(mut findings: Vec<Finding>) -> Vec<Finding> {
     findings.sort();
     findings.dedup_by(|a, b| {
         let is_same_place =

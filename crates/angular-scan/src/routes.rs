@@ -1,12 +1,14 @@
 //! An app's route configuration, wherever it was read from, and what follows from it.
 
+mod complete;
 mod matcher;
 mod rows;
 mod url;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-pub use self::matcher::{Outcome, Prediction};
+pub use self::complete::UNNAMED;
+pub use self::matcher::{Outcome, Prediction, guard_runs};
 pub use self::rows::RouteRow;
 pub use self::url::path_of;
 use crate::Location;
@@ -44,6 +46,17 @@ pub struct Route {
     /// Whether it is made from a file's name. Its fields then sit on an empty-path child.
     pub is_file_route: bool,
     pub location: Option<Location>,
+    /// If it was read from a running page.
+    pub live: Option<Live>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Live {
+    pub id: String,
+    /// Whether its lazy part has been fetched.
+    pub is_loaded: bool,
+    /// Whether a new query runs its guards and resolvers again.
+    pub reruns_on_query: bool,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -84,7 +97,7 @@ pub enum Title {
     Computed(String),
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum GuardKind {
     CanMatch,
@@ -94,20 +107,25 @@ pub enum GuardKind {
     CanDeactivate,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Guard {
     pub kind: GuardKind,
     pub name: String,
     pub is_class: bool,
+    /// Where it is declared.
+    pub location: Option<Location>,
 }
 
 #[derive(Debug, Clone)]
 pub struct Resolver {
     pub key: String,
     pub name: String,
+    pub location: Option<Location>,
 }
 
 /// A route where it is mounted.
+#[derive(Clone)]
 pub struct Entry<'t> {
     pub route: &'t Route,
     pub full_path: Option<String>,
@@ -137,7 +155,19 @@ impl Route {
     }
 }
 
-impl Entry<'_> {
+impl<'t> Entry<'t> {
+    /// Without its siblings.
+    fn below(ancestors: &[&'t Route], route: &'t Route) -> Self {
+        let full_path = full_path(ancestors, route);
+        Self { route, full_path, ancestors: ancestors.to_vec(), earlier: &[], later: &[] }
+    }
+
+    /// From the root down to itself.
+    pub fn branch(&self) -> Vec<Self> {
+        let routes = self.ancestors.iter().chain([&self.route]).enumerate();
+        routes.map(|(depth, route)| Self::below(&self.ancestors[..depth], route)).collect()
+    }
+
     /// Whether it shows a component in the primary outlet, with no route below.
     pub fn is_page(&self) -> bool {
         self.route.component.is_some()

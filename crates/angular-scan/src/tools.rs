@@ -60,12 +60,16 @@ fn scan<A: DeserializeOwned + JsonSchema + Send + 'static>(
 ) -> Tool {
     let group = if name.starts_with("analog_") { &ANALOG } else { &SOURCE };
     Tool::blocking(name, title, Tier::Read, group, move |context, arguments| {
-        workspace(context)?.read(|model| {
-            let answer = answer(context, model, arguments)?;
-            // A reason quotes source, and some tools mask their own rows only.
-            let mut skipped = model.skipped();
-            skipped.iter_mut().for_each(|it| it.reason = context.masker().mask_str(&it.reason).into_owned());
-            Ok(answer.with_any("skipped", &skipped))
-        })
+        read(context, |model| answer(context, model, arguments))
+    })
+}
+
+fn read(context: &Context, answer: impl FnOnce(&Model) -> Result<Answer> + Send) -> Result<Answer> {
+    workspace(context)?.read(|model| {
+        let answer = answer(model)?;
+        // A reason quotes source, and some tools mask their own rows only.
+        let mut skipped = model.skipped();
+        skipped.iter_mut().for_each(|it| it.reason = context.masker().mask_str(&it.reason).into_owned());
+        Ok(answer.with_any("skipped", &skipped))
     })
 }

@@ -9,6 +9,7 @@ import './collectors/input.ts';
 import './collectors/blocks.ts';
 import './collectors/marks.ts';
 import './collectors/providers.ts';
+import './collectors/router.ts';
 import './collectors/signals.ts';
 import './collectors/stores.ts';
 import { watchBoot } from './core/boot.ts';

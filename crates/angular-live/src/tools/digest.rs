@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use tokio::time::{Instant, sleep};
 
-use super::{errors, page_tool, question_tool, signals};
+use super::{errors, page_tool, question_tool, router, signals};
 use crate::masking::masked;
 use crate::page::{PATIENCE, Page};
 
@@ -63,6 +63,9 @@ async fn snapshot(context: Context, page: Page, arguments: Snapshot) -> Result<V
         page.ask("snapshot", json!({ "names": names, "limit": arguments.limit.unwrap_or(10) })).await?;
     if let Some(section) = facts.pointer_mut("/digest/signals") {
         signals::explain_nodes(&context, section);
+    }
+    if let Some(section) = facts.pointer_mut("/digest/route") {
+        router::finish_section(&context, section);
     }
     let mut skipped = facts["skipped"].as_object().cloned().unwrap_or_default();
     skipped
@@ -143,11 +146,16 @@ async fn wait_for(context: Context, page: Page, wait: Wait) -> Result<Value> {
         let mut check =
             masked(&context, &page.ask_through_reloads(PATIENCE, "condition", question.clone()).await?);
         ensure!(check.is_object(), "the page's answer is not usable");
-        if let (Condition::HttpCall, Some(pattern)) = (&wait.condition, &wait.url) {
-            let is_meant = |call: &&Value| call["url"].as_str().is_some_and(|url| holds_glob(url, pattern));
+        if let (Condition::HttpCall | Condition::Navigation, Some(pattern)) = (&wait.condition, &wait.url) {
+            let is_meant = |call: &&Value| {
+                ["url", "finalUrl"]
+                    .iter()
+                    .filter_map(|key| call[key].as_str())
+                    .any(|url| holds_glob(url, pattern))
+            };
             let calls: Vec<_> =
                 check["state"].as_array().into_iter().flatten().filter(is_meant).cloned().collect();
-            check["holds"] = (!calls.is_empty()).into();
+            check["holds"] = (check["holds"] == true && !calls.is_empty()).into();
             if !calls.is_empty() {
                 check["state"] = calls.into();
             }

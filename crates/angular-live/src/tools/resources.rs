@@ -45,6 +45,17 @@ pub(super) const TEMPLATES: &[ResourceTemplate] = &[
         read: forms,
     },
     ResourceTemplate {
+        uri_template: "oriel://pages/{pageId}/router",
+        name: "router",
+        title: "A page's router",
+        description: "A live page's active routes and recent navigations.",
+        needs_tools: &["snapshot", "inspect_route"],
+        list: |context| of_each_page(context, "Router"),
+        read: |context, page| {
+            answer_of(context, page, "snapshot", json!({ "sections": ["route", "navigations"], "limit": 20 }))
+        },
+    },
+    ResourceTemplate {
         uri_template: "oriel://pages/{pageId}/ngrx-store",
         name: "ngrx-store",
         title: "A page's NgRx store",

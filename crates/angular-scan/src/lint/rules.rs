@@ -28,6 +28,7 @@ mod legacy_control_flow;
 mod link_aria_current;
 mod missing_default_export;
 mod missing_title;
+mod navigations;
 mod ngclass_ngstyle;
 mod orphan_server_file;
 mod param_input_mismatch;
@@ -73,6 +74,10 @@ pub const RULES: &[super::Rule] = &[
     link_aria_current::RULE,
     lazy_component_eager::RULE,
     prerender_without_params::RULE,
+    navigations::REDIRECT_LOOP,
+    navigations::EMAIL_IN_URL,
+    navigations::REDIRECT_FROM_QUERY,
+    navigations::RESOLVER_REFETCH,
     duplicate_url::RULE,
     sibling_params::RULE,
     missing_default_export::RULE,

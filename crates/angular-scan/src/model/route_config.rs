@@ -203,7 +203,8 @@ impl<'m, 'p> Reader<'m, 'p> {
 
     /// Everything but its children.
     pub fn route(&mut self, term: &Term<'p>, record: &Record<'p>) -> Route {
-        let eval = &self.model.eval;
+        let (model, eval) = (self.model, &self.model.eval);
+        let declared = move |term: &Term<'p>| Some(model.locate(&eval.origin(term)));
         let field =
             |key| record.get(key).filter(|it| !matches!(eval.value(it), Value::Undefined | Value::Null));
         let path = match (record.gap_over("path"), field("matcher"), record.get("path")) {
@@ -233,6 +234,7 @@ impl<'m, 'p> Reader<'m, 'p> {
                 kind,
                 name: eval.label(&it.term),
                 is_class: matches!(it.value, Value::Class(_)),
+                location: declared(&it.term),
             };
             items.into_iter().map(guard)
         });
@@ -254,7 +256,11 @@ impl<'m, 'p> Reader<'m, 'p> {
             resolvers: resolve
                 .entries()
                 .into_iter()
-                .map(|(key, it)| Resolver { key: key.to_string(), name: eval.label(it) })
+                .map(|(key, it)| Resolver {
+                    key: key.to_string(),
+                    name: eval.label(it),
+                    location: declared(it),
+                })
                 .collect(),
             title: field("title").map(|it| {
                 eval.text(it).map_or_else(|| Title::Computed(eval.label(it)), |it| Title::Text(it.into()))
@@ -263,7 +269,7 @@ impl<'m, 'p> Reader<'m, 'p> {
             has_lazy_component: lazy.is_some(),
             has_lazy_children: field("loadChildren").is_some(),
             unknown_fields: record.gaps.first().map(|(_, gap)| gap.source()).or(guard_write),
-            location: Some(self.model.locate(&eval.origin(term))),
+            location: declared(term),
             ..Route::default()
         }
     }

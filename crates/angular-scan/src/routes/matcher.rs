@@ -37,6 +37,9 @@ pub struct Prediction<'t> {
     pub unless: Vec<RouteRow<'t>>,
     #[serde(skip)]
     pub active: Vec<Entry<'t>>,
+    /// The routes of `unless`.
+    #[serde(skip)]
+    pub passed_over: Vec<Entry<'t>>,
 }
 
 #[derive(Serialize)]
@@ -48,10 +51,12 @@ pub struct Hop<'t> {
 }
 
 #[derive(Serialize)]
-struct GuardRun<'t> {
-    kind: GuardKind,
-    name: &'t str,
-    route: Option<String>,
+pub struct GuardRun<'t> {
+    pub kind: GuardKind,
+    pub name: &'t str,
+    pub route: Option<String>,
+    #[serde(skip)]
+    pub owner: &'t Route,
 }
 
 enum Stop {
@@ -96,11 +101,13 @@ impl RouteTree {
             guards: guard_runs(&search.active),
             unless: search.passed_over.iter().map(Entry::row).collect(),
             active: search.active,
+            passed_over: search.passed_over,
         }
     }
 }
 
-fn guard_runs<'t>(active: &[Entry<'t>]) -> Vec<GuardRun<'t>> {
+/// The guards on the way into these routes, in the order in which they run.
+pub fn guard_runs<'t>(active: &[Entry<'t>]) -> Vec<GuardRun<'t>> {
     let mut runs = Vec::new();
     let mut add = |ancestors: &[&'t Route], route: &'t Route, kind| {
         let guards = route.guards.iter().filter(|guard| guard.kind == kind);
@@ -108,6 +115,7 @@ fn guard_runs<'t>(active: &[Entry<'t>]) -> Vec<GuardRun<'t>> {
             kind,
             name: &guard.name,
             route: full_path(ancestors, route),
+            owner: route,
         }));
     };
     for entry in active {
@@ -125,8 +133,7 @@ fn guard_runs<'t>(active: &[Entry<'t>]) -> Vec<GuardRun<'t>> {
 
 impl<'t> Search<'t> {
     fn entry(&self, route: &'t Route) -> Entry<'t> {
-        let full_path = full_path(&self.ancestors, route);
-        Entry { route, full_path, ancestors: self.ancestors.clone(), earlier: &[], later: &[] }
+        Entry::below(&self.ancestors, route)
     }
 
     /// Matches what is left of a group against a route's children. Empty paths open their outlets unasked.

@@ -1,21 +1,32 @@
 use anyhow::Result;
-use oriel_tool::{Context, Tool};
+use oriel_tool::{Context, Tier, Tool};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
+use tokio::runtime::Handle;
 
 use super::page::{Answer, Page};
-use super::scan;
+use super::{SOURCE, read, scan};
 use crate::Model;
 use crate::model::server_routes::best_for;
-use crate::routes::RouteTree;
+use crate::routes::{RouteTree, path_of};
 
 const NO_ROUTER: &str = "No provideRouter, RouterModule.forRoot or provideFileRouter call was found.";
 
 pub fn tools() -> Vec<Tool> {
     vec![
         scan("scan_routes", "List routes, or match a URL", scan_routes).listed(),
-        scan("scan_render_mode", "Show where routes are rendered", scan_render_mode),
+        Tool::blocking(
+            "scan_render_mode",
+            "Show where routes are rendered",
+            Tier::Read,
+            &SOURCE,
+            |context, it| {
+                // Before the source is locked: the live tool reads it too.
+                let live = live_routes(context, &it)?;
+                read(context, |model| scan_render_mode(model, it, live))
+            },
+        ),
     ]
 }
 
@@ -50,25 +61,65 @@ fn scan_routes(_: &Context, model: &Model, arguments: ScanRoutes) -> Result<Answ
 }
 
 /// Whether each route, or one URL, is rendered on the server, in the browser or at build time, and the
-/// server route that decides it.
+/// server route that decides it. With a live page, `current` is for its URL, and routes added at run time count.
 #[derive(Deserialize, JsonSchema)]
 struct ScanRenderMode {
     url: Option<String>,
+    /// A live page's id.
+    #[serde(rename = "page")]
+    page_id: Option<String>,
     #[serde(flatten)]
     page: Page,
 }
 
-fn scan_render_mode(_: &Context, model: &Model, arguments: ScanRenderMode) -> Result<Answer> {
+/// The answer of `list_routes`.
+#[derive(Deserialize)]
+struct LiveRoutes {
+    page: String,
+    url: Option<String>,
+    routes: Vec<LiveRoute>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct LiveRoute {
+    full_path: Option<String>,
+    #[serde(default)]
+    has_children: bool,
+}
+
+/// A page is optional, unless the caller names one.
+fn live_routes(context: &Context, arguments: &ScanRenderMode) -> Result<Option<LiveRoutes>> {
+    let ask = || {
+        let asked = json!({ "page": arguments.page_id, "limit": 100_000 });
+        Ok(serde_json::from_str(&Handle::current().block_on(context.call("list_routes", asked))?)?)
+    };
+    match (&arguments.page_id, &arguments.url) {
+        (Some(_), _) => ask().map(Some),
+        (None, None) => Ok(ask().ok()),
+        (None, Some(_)) => Ok(None),
+    }
+}
+
+fn scan_render_mode(model: &Model, arguments: ScanRenderMode, live: Option<LiveRoutes>) -> Result<Answer> {
+    let mut current = Vec::new();
     let (routing, mut rows, mut unmatched) = (model.routing(), Vec::new(), Vec::new());
     for (tree, &folder) in routing.apps.iter().zip(&routing.folders) {
         let (server_routes, entries) = (model.server_routes(folder), tree.entries());
         let analog = model.analog_apps().iter().find(|app| app.folder == folder);
         let has_ssr = model.projects().iter().any(|it| it.ssr && it.root == model.files.relative(folder));
-        let paths: Vec<_> = entries
+        let mut paths: Vec<_> = entries
             .iter()
             .filter(|it| it.route.children.is_empty())
             .filter_map(|it| it.full_path.clone())
             .collect();
+        // Of several apps, it is not known which one the page runs.
+        let leaves = live.iter().filter(|_| routing.apps.len() == 1).flat_map(|it| &it.routes);
+        for path in leaves.filter(|it| !it.has_children).filter_map(|it| it.full_path.as_ref()) {
+            if !paths.contains(path) {
+                paths.push(path.clone());
+            }
+        }
         let is_used = |path: &str| {
             paths.iter().filter_map(|it| best_for(&server_routes, it)).any(|it| it.path == path)
                 || !tree.predict(path).active.is_empty()
@@ -76,12 +127,10 @@ fn scan_render_mode(_: &Context, model: &Model, arguments: ScanRenderMode) -> Re
         unmatched.extend(
             server_routes.iter().filter(|it| it.path != "**" && !is_used(&it.path)).map(|it| json!(it)),
         );
-        for path in
-            arguments.url.as_deref().map_or(paths.clone(), |url| vec![crate::routes::path_of(url).into()])
-        {
-            let row = Answer::default().with("fullPath", &path);
-            let row = match (analog, best_for(&server_routes, &path)) {
-                (Some(app), _) => Answer::of(&app.mode_of(model, &path)).with("fullPath", &path),
+        let row_of = |path: &str| {
+            let row = Answer::default().with("fullPath", path);
+            let row = match (analog, best_for(&server_routes, path)) {
+                (Some(app), _) => Answer::of(&app.mode_of(model, path)).with("fullPath", path),
                 (_, Some(server)) => row.with("renderMode", &server.render_mode).with("serverRoute", server),
                 _ if !server_routes.is_empty() => {
                     row.with("renderMode", ()).with("decidedBy", "no server route matches")
@@ -90,9 +139,19 @@ fn scan_render_mode(_: &Context, model: &Model, arguments: ScanRenderMode) -> Re
                     .with("renderMode", if has_ssr { "Server" } else { "Client" })
                     .with("decidedBy", "the build options"),
             };
-            rows.push(if routing.apps.len() > 1 { row.with("app", &tree.app) } else { row });
+            if routing.apps.len() > 1 { row.with("app", &tree.app) } else { row }
+        };
+        match &arguments.url {
+            Some(url) => rows.push(row_of(path_of(url))),
+            None => rows.extend(paths.iter().map(|path| row_of(path))),
         }
+        current.extend(
+            live.iter().filter_map(|it| Some(row_of(path_of(it.url.as_ref()?)).with("page", &it.page))),
+        );
     }
-    let answer = arguments.page.of("routes", rows).with_any("serverRoutesWithoutRoute", &unmatched);
+    let answer = Answer::default()
+        .with_any("current", &current)
+        .and(arguments.page.of("routes", rows))
+        .with_any("serverRoutesWithoutRoute", &unmatched);
     Ok(if routing.apps.is_empty() { answer.with("note", NO_ROUTER) } else { answer })
 }

@@ -16,6 +16,7 @@ export const routes: Routes = [
     title: 'Form faults',
     loadComponent: () => import('./forms/faults').then((it) => it.Faults),
   },
+  { path: 'desk', loadChildren: () => import('./routing/desk.routes') },
   // Each of these has a planted bug.
   {
     path: 'checkout',
@@ -28,6 +29,7 @@ export const routes: Routes = [
     title: 'Shipping',
     loadComponent: () => import('./bugs/shipping').then((it) => it.Shipping),
   },
+  { path: 'members', loadChildren: () => import('./bugs/members') },
   {
     path: 'wishlist',
     title: 'Wishlist',

@@ -22,6 +22,7 @@ import {
   TVIEW,
   tagOf,
 } from '../core/views.ts';
+import { routedPaths } from './router/outlets.ts';
 
 const ENCAPSULATIONS = ['Emulated', undefined, 'None', 'ShadowDom', 'IsolatedShadowDom'];
 const DIRTY = 1 << 6;
@@ -49,21 +50,24 @@ function rowsOf(all: Instance[]): Row[] {
   return rows;
 }
 
-function lineOf({ host, directives }: Row): string {
+function lineOf({ host, directives }: Row, routes: Map<unknown, string | undefined>): string {
   const names = directives.map((it) => ` [${labelOf(it)}]`).join('');
-  const isRouted = host.view && host.element.previousElementSibling?.localName === 'router-outlet';
-  const marks = [isRouted && 'routed', hydrationOf(host.element)].filter(Boolean).map((mark) => ` (${mark})`);
+  const route = routes.get(host.instance);
+  const marks = [route && `route ${route}`, hydrationOf(host.element)]
+    .filter(Boolean)
+    .map((mark) => ` (${mark})`);
   const name = host.view && isDevelopment() ? `${labelOf(host)} ` : '';
   return `${name}<${tagOf(host)}> ${idOf(host.instance)}${names}${marks.join('')}`;
 }
 
 question('components', ({ filter, depth = Infinity, directiveHosts = true }) => {
   const all = instances();
+  const routes = routedPaths();
   let rows = rowsOf(all).filter(({ host }) => host.view || directiveHosts);
   if (filter) {
     const wanted = filter.toLowerCase();
     const kept = new Set<Instance>();
-    for (const row of rows.filter((it) => lineOf(it).toLowerCase().includes(wanted))) {
+    for (const row of rows.filter((it) => lineOf(it, routes).toLowerCase().includes(wanted))) {
       for (let at: Instance | undefined = row.host; at && !kept.has(at); at = at.parent) kept.add(at);
     }
     rows = rows.filter(({ host }) => kept.has(host));
@@ -79,7 +83,7 @@ question('components', ({ filter, depth = Infinity, directiveHosts = true }) => 
     if (row.host.depth >= depth) below++;
     else {
       closeLine();
-      outline.push(' '.repeat(row.host.depth) + lineOf(row));
+      outline.push(' '.repeat(row.host.depth) + lineOf(row, routes));
       if (row.host.view) sources[labelOf(row.host)] ??= placeOf(row.host);
     }
   }

@@ -1,0 +1,169 @@
+// Records each navigation from the router's events, from the first on.
+
+import { onService } from '../../core/boot.ts';
+import { stackHere } from '../../core/code.ts';
+import { type Entry, Log, track } from '../../core/log.ts';
+import { has, type Private, quietly, spy } from '../../core/safe.ts';
+import { settings } from '../../core/settings.ts';
+import { cut, errorText } from '../../core/values.ts';
+import { activeFacts, noteSecretSegments, referTo, routers, snapshotsBelow } from './routes.ts';
+
+export interface Navigation {
+  id: number;
+  router: Private;
+  url: string;
+  startedAt: number;
+  outcome: string;
+  /** Milliseconds from the start to each kind of event. */
+  marks: Record<string, number>;
+  /** Of guards and resolvers. */
+  runs: Private[];
+  loads: Private[];
+  [fact: string]: Private;
+}
+
+/** By the `type` of an event, and the `code` of a cancel. */
+const MARKS: Private = {
+  4: 'recognized',
+  5: 'resolveStart',
+  6: 'resolveEnd',
+  7: 'guardsStart',
+  8: 'guardsEnd',
+};
+const OUTCOMES: Private = { 1: 'succeeded', 2: 'cancelled', 3: 'failed', 16: 'skipped' };
+const CANCELS = ['redirected', 'superseded', 'no-data', 'rejected', 'aborted'];
+
+export const log = new Log<Navigation>('router', settings.limits.navigations);
+export const outsideChanges = new Log<{ method: string; url: string; $at: string }>('router', 20);
+/** Of each router. The log may have been cleared since. */
+export const latest = new Map<Private, Navigation>();
+export const running: {
+  /** The guard or resolver on the stack. */
+  run?: Private;
+  /** Set while a tool navigates. */
+  isOriels?: boolean;
+  /** The navigation of `probe_route`, which is in no log. */
+  trial?: Navigation;
+} = {};
+let revision = 0;
+
+export const isPending = (it?: Navigation): it is Navigation => it?.outcome === 'pending';
+
+export const navigationsOf = (router: Private): Entry<Navigation>[] =>
+  log.entries.filter((it) => it.router === router).sort((a, b) => a.id - b.id);
+
+export const newNavigation = (router: Private, id: number, url: string): Navigation => ({
+  id,
+  router,
+  url,
+  startedAt: Date.now(),
+  outcome: 'pending',
+  marks: {},
+  runs: [],
+  loads: [],
+});
+
+/** A revision also rises from one document to the next. */
+function touch(navigation: Navigation): void {
+  revision = Math.max(revision + 1, Date.now());
+  navigation.revision = revision;
+}
+
+function initiatorOf(source: string, extras: Private) {
+  if (source !== 'imperative') return { kind: source };
+  if (running.isOriels) return { kind: 'oriel' };
+  const stack = stackHere();
+  if (/\binitialNavigation\b/.test(stack)) return { kind: 'initial' };
+  const { type, currentTarget: element } = (globalThis as Private).event ?? {};
+  const on =
+    element instanceof Element && `${type} on <${element.localName}> ${cut(element.textContent.trim(), 60)}`;
+  // RouterLink always passes these.
+  if (on && has(extras, 'skipLocationChange', 'replaceUrl', 'state')) return { kind: 'link', event: on };
+  return { kind: 'code', event: on || undefined, $at: stack };
+}
+
+function begin([tree, source, , extras, ...rest]: Private[], router: Private): void {
+  const before = latest.get(router);
+  const navigation = newNavigation(router, router.navigationTransitions.navigationId + 1, String(tree));
+  // A redirect takes over the promise of the navigation that it ends.
+  const isRedirect = rest.some((it) => has(it, 'promise'));
+  Object.assign(navigation, {
+    from: router.routerState.snapshot.url || undefined,
+    initiator: isRedirect ? { kind: 'redirect' } : initiatorOf(source, extras),
+    replaceUrl: extras?.replaceUrl || undefined,
+    skipLocationChange: extras?.skipLocationChange || undefined,
+  });
+  if (before && (isRedirect || isPending(before))) {
+    before.next = navigation;
+    if (running.run) running.run.navigatedTo = navigation.url;
+  }
+  latest.set(router, log.add(navigation));
+  touch(navigation);
+}
+
+export function noteEvent(navigation: Navigation, event: Private): void {
+  const { type, code, error, route, state } = event;
+  const ms = Date.now() - navigation.startedAt;
+  if (type in MARKS) navigation.marks[MARKS[type]] = ms;
+  if (type === 4) {
+    for (const it of snapshotsBelow(state.root)) noteSecretSegments(it.routeConfig, it.url);
+    navigation.finalUrl = event.urlAfterRedirects;
+    navigation.routes = snapshotsBelow(state.root).map(activeFacts);
+  }
+  if (type === 9) navigation.loads.push({ ...referTo(route), startMs: ms });
+  if (type === 10) {
+    const load = navigation.loads.findLast((it) => it.$route === referTo(route).$route);
+    if (load) load.ms = ms - load.startMs;
+  }
+  if (!(type in OUTCOMES)) return;
+  Object.assign(navigation, { ms, outcome: (type === 2 && CANCELS[code]) || OUTCOMES[type] });
+  if (type === 1)
+    navigation.routes = snapshotsBelow(navigation.router.routerState.snapshot.root).map(activeFacts);
+  if (type === 3) {
+    const isError = error instanceof Error;
+    navigation.error = {
+      message: isError ? errorText(error) : cut(String(error?.message ?? error)),
+      $at: isError ? error.stack : undefined,
+    };
+  }
+}
+
+onService((router) => {
+  if (!has(router, 'navigateByUrl', 'routerState', 'navigationTransitions')) return;
+  if (routers.push(router) === 1) watchHistory();
+  spy(router, 'scheduleNavigation', begin);
+  router.events.subscribe((event: Private) =>
+    quietly(() => {
+      const last = latest.get(router);
+      const { id = last?.id, type } = event;
+      const navigation = id === last?.id ? last : navigationsOf(router).find((it) => it.id === id);
+      // Lazy loads are announced by the real router alone.
+      if (running.trial && event.route) noteEvent(running.trial, event);
+      if (!isPending(navigation)) return;
+      // The app may have a URL serializer of its own.
+      if (type === 0) navigation.url = event.url;
+      noteEvent(navigation, event);
+      touch(navigation);
+      if (type in OUTCOMES) log.renew(navigation as Entry<Navigation>);
+    }),
+  );
+});
+
+function watchHistory(): void {
+  for (const method of ['pushState', 'replaceState']) {
+    spy(History.prototype, method, ([, , url]) => {
+      if (!url || new URL(url, document.baseURI).href === location.href) return;
+      const $at = stackHere();
+      if (!/setBrowserUrl|resetUrlToCurrentUrlTree/.test($at))
+        outsideChanges.add({ method, url: String(url), $at });
+    });
+  }
+}
+
+track('navigation', log, ({ id, url, outcome, startedAt, ms }) => ({
+  id,
+  what: `${url} ${outcome}`,
+  time: startedAt,
+  ms,
+  failed: ['failed', 'rejected', 'no-data'].includes(outcome),
+}));
