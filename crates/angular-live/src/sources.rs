@@ -1,7 +1,7 @@
 //! Maps the stack frames in the probe's answers back to the project's files.
 //!
 //! `$at` becomes `at` (`file:line`) and `code`, from its first frame in the app's own source. `$stack` becomes
-//! `stack`, a list of frames.
+//! `stack`, a list of frames. A frame whose function is `near TEXT` means the nearest line that has the text.
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
@@ -16,6 +16,7 @@ use crate::page::{PATIENCE, PageState};
 const MARKS: [&str; 2] = ["$at", "$stack"];
 const MAX_MAPS: usize = 200;
 const MAX_FRAMES: usize = 40;
+const MAX_LINES_AWAY: u32 = 40;
 const MAX_CODE_CHARS: usize = 200;
 
 /// By script URL, for one document: after a reload the same URL may hold other code.
@@ -146,10 +147,18 @@ fn locate(frame: &Frame, maps: &Maps) -> Option<Place> {
     let source = token.get_source()?;
     let file =
         source.strip_prefix("webpack://").and_then(|rest| rest.split_once('/')).map_or(source, |it| it.1);
-    let code = token.get_source_view().and_then(|view| view.get_line(token.get_src_line())).map(str::trim);
+    let text_of = |line| token.get_source_view()?.get_line(line);
+    let mapped = token.get_src_line();
+    let nearest = frame.function.strip_prefix("near ").and_then(|text| {
+        let mut around =
+            (0..MAX_LINES_AWAY).flat_map(|by| [mapped.saturating_add(by), mapped.saturating_sub(by)]);
+        around.find(|&line| text_of(line).is_some_and(|it| it.contains(text)))
+    });
+    let line = nearest.unwrap_or(mapped);
+    let code = text_of(line).map(str::trim);
     Some(Place {
         file: file.trim_start_matches("./").to_owned(),
-        line: token.get_src_line().saturating_add(1),
+        line: line.saturating_add(1),
         // A line is shown whole or not at all: half a secret would not be masked.
         code: code.filter(|code| code.len() <= MAX_CODE_CHARS).map(str::to_owned),
     })

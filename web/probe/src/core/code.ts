@@ -8,7 +8,11 @@ const texts = new Map<string, Promise<string>>();
 const scripts = new Set<string>();
 
 // The browser's own list stops at 250 entries, and the app may clear it.
-new PerformanceObserver((list) => list.getEntries().forEach(noteScript)).observe({ type: 'resource' });
+new PerformanceObserver((list) => list.getEntries().forEach(noteScript)).observe({
+  type: 'resource',
+  // In a person's tab, the app's scripts may arrive before the probe.
+  buffered: true,
+});
 
 function noteScript({ name }: PerformanceEntry): void {
   if (/\.[cm]?[jt]s(\?|$)/.test(name) && isOwn(name) && scripts.size < 2000) scripts.add(name);

@@ -101,11 +101,22 @@ function schemaCall(form: Form, { path }: Field, callee: string): Promise<string
   );
 }
 
-export function templateAt(it?: Instance): Promise<string | undefined> | undefined {
+export async function templateAt(it?: Instance): Promise<string | undefined> {
   if (!it) return undefined;
   const { template, data } = it.hostView[TVIEW];
-  const index = it.tNode.index - data.findIndex(Boolean);
-  return frameIn(template, textOf(template).search(`\\(${index}, ["']${literal(it.element.localName)}["']`));
+  const { element, tNode } = it;
+  const call = new RegExp(
+    `(\\))?\\(${tNode.index - data.findIndex(Boolean)}, ["']${literal(element.localName)}["'](?:[^)]*(\\)\\())?`,
+  );
+  const [found, before, after] = call.exec(textOf(template)) ?? [];
+  const frame = await frameIn(template, found ? textOf(template).search(call) : -1);
+  if (!before && !after) return frame;
+  // A chain of elements is mapped to just one of them.
+  const name = ['formControlName', 'name'].find(
+    (attribute) => element.hasAttribute(attribute) && tNode.attrs?.includes(element.getAttribute(attribute)),
+  );
+  const text = name ? `${name}="${element.getAttribute(name)}"` : `<${element.localName}`;
+  return frame && `at near ${text} (${frame.slice(3)})`;
 }
 
 export const formAt = (form: Form): Promise<string> =>
