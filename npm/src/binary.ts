@@ -33,3 +33,27 @@ export function keepAlive(child: ChildProcess, isNeeded: boolean): void {
     else handle?.unref();
   }
 }
+
+/** Why a child failed: what it said on stderr, or else how it ended. */
+export function reasonIn(stderr: string, child: ChildProcess): string {
+  const ending = child.signalCode ?? `exit code ${child.exitCode}`;
+  return stderr.trim().replace(/^oriel: /, '') || `oriel ended (${ending})`;
+}
+
+/** Calls `take` with each line of a child's stdout. A last line that the child's death cut short is left out. */
+export function onJsonLines<Line>(child: ChildProcess, take: (line: Line) => void): void {
+  let unfinished = '';
+  child.stdout?.setEncoding('utf8').on('data', (text: string) => {
+    // Not readline, which also splits at U+2028, and that JSON may hold.
+    const lines = text.split('\n');
+    lines[0] = unfinished + lines[0];
+    unfinished = lines.pop() ?? '';
+    try {
+      for (const line of lines) take(JSON.parse(line));
+    } catch {
+      // It is not the binary that belongs to this package. Its end is reported, and the program goes on.
+      child.kill();
+    }
+  });
+  child.stdout?.on('error', () => {});
+}

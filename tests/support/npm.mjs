@@ -2,7 +2,15 @@
 
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { cpSync, existsSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { NODE, ORIEL, ROOT } from './paths.mjs';
 
@@ -32,4 +40,12 @@ export async function installOriel(box) {
     symlinkSync(join(ROOT, 'node_modules', name), installed(name));
   }
   writeFileSync(box.path('package.json'), '{ "type": "module" }');
+}
+
+/** The code of the block in `docs/PAGE` whose opening fence has `name` after its language. */
+export function docsBlock(page, name) {
+  const blocks = readFileSync(join(ROOT, 'docs', page), 'utf8').matchAll(/^```\w+ (\S+)\n(.*?)^```$/gms);
+  const found = [...blocks].find(([, label]) => label === name);
+  assert.ok(found, `docs/${page} has no block named ${name}`);
+  return found[2];
 }

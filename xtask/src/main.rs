@@ -1,6 +1,7 @@
 //! `cargo xtask`: everything that a contributor or CI runs.
 
 mod bundle;
+mod package;
 mod setup;
 mod shell;
 mod tasks;
@@ -18,8 +19,9 @@ usage: cargo xtask TASK
                  holds it or, when there are none, the Rust tests whose name does
   soak [FILTER]  Run the long tests in tests/soak/ against a release build
   bench [NAME]   Run the benchmarks in bench/ against a release build
+  package        Build the npm tarballs, wheel, .mcpb, completions and skills into target/package
 
-ORIEL_BIN names a binary for soak and bench to use in place of the release build.";
+ORIEL_BIN names a binary for soak, bench and package to use in place of the release build.";
 
 fn main() -> ExitCode {
     let args: Vec<String> = std::env::args().skip(1).collect();
@@ -36,6 +38,7 @@ fn main() -> ExitCode {
         ["soak", filter] => tasks::soak(filter),
         ["bench"] => tasks::bench(""),
         ["bench", name] => tasks::bench(name),
+        ["package"] => package::build(),
         ["help" | "--help" | "-h"] => {
             println!("{USAGE}");
             Ok(())

@@ -5,7 +5,7 @@ use std::{env, fs};
 
 use anyhow::{Context, Result};
 
-use crate::shell::{command, root, run};
+use crate::shell::{command, npm, root, run};
 
 pub fn for_tests() -> Result<()> {
     npm_packages()?;
@@ -20,7 +20,7 @@ pub fn for_benchmarks() -> Result<()> {
 }
 
 pub fn npm_packages() -> Result<()> {
-    install_if_stale("package-lock.json", "node_modules", || run(&mut command("npm", &["ci"])))
+    install_if_stale("package-lock.json", "node_modules", || run(&mut npm(&["ci"])))
 }
 
 /// Angular needs another TypeScript than the rest, so each example app with a lockfile has packages of its own.
@@ -30,7 +30,7 @@ fn example_apps() -> Result<()> {
         let lockfile = format!("{app}/package-lock.json");
         if root().join(&lockfile).is_file() {
             install_if_stale(&lockfile, &format!("{app}/node_modules"), || {
-                run(command("npm", &["ci", "--ignore-scripts"]).current_dir(root().join(&app)))
+                run(npm(&["ci", "--ignore-scripts"]).current_dir(root().join(&app)))
             })?;
         }
     }

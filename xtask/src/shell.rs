@@ -34,10 +34,19 @@ pub fn cargo(args: &[&str]) -> Command {
     cargo
 }
 
+pub fn npm(args: &[&str]) -> Command {
+    command(script("npm"), args)
+}
+
+/// On Windows, npm and the programs that it installs are batch files.
+fn script(name: &str) -> String {
+    if cfg!(windows) { format!("{name}.cmd") } else { name.into() }
+}
+
 /// A program from an npm package. The project's Node leads its `PATH`, whichever Node the machine has.
 pub fn npm_tool(name: &str, args: &[&str]) -> Result<Command> {
     let bin = root().join("node_modules/.bin");
-    let mut tool = command(bin.join(name), args);
+    let mut tool = command(bin.join(script(name)), args);
     let inherited = env::var_os("PATH").unwrap_or_default();
     tool.env("PATH", env::join_paths([bin].into_iter().chain(env::split_paths(&inherited)))?);
     tool.envs(crate::setup::installed_browser().map(|browser| ("ORIEL_BROWSER", browser)));

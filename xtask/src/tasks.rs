@@ -79,7 +79,7 @@ fn node_test(files: &[String], flags: &[&str], binary: PathBuf) -> Result<()> {
         .env("ORIEL_BIN", binary))
 }
 
-fn release_binary() -> Result<PathBuf> {
+pub fn release_binary() -> Result<PathBuf> {
     if let Some(binary) = env::var_os("ORIEL_BIN") {
         return path::absolute(binary).context("ORIEL_BIN is not a path");
     }
@@ -89,7 +89,7 @@ fn release_binary() -> Result<PathBuf> {
 
 fn built_binary(profile: &str) -> PathBuf {
     let target = env::var_os("CARGO_TARGET_DIR").unwrap_or_else(|| "target".into());
-    root().join(target).join(profile).join("oriel")
+    root().join(target).join(profile).join("oriel").with_extension(env::consts::EXE_EXTENSION)
 }
 
 /// The files directly in `folder` whose name holds `filter` and ends in `suffix`, relative to the root.

@@ -4,12 +4,14 @@ mod call;
 mod calls;
 mod capture_fixture;
 mod check;
+mod completions;
 mod demo;
 mod doctor;
 mod export;
 mod findings;
 mod frames;
 mod import;
+mod library;
 mod lint;
 mod live_server;
 mod mcp;
@@ -25,6 +27,7 @@ mod scan;
 mod serve;
 mod sessions;
 mod show;
+mod skills;
 mod stats;
 mod tap;
 mod telemetry;
@@ -98,6 +101,12 @@ pub enum Command {
     Mcp(mcp::Mcp),
     /// Run any of Oriel's tools, and print its answer as JSON
     Call(call::Call),
+    /// Write agent skills, one for each of Oriel's prompts
+    Skills(skills::Skills),
+    /// Print a shell's completion script
+    Completions(completions::Completions),
+    #[command(hide = true, subcommand)]
+    Library(library::Library),
     #[command(hide = true)]
     Reference(reference::Reference),
 }
@@ -131,6 +140,9 @@ impl Command {
             Self::Serve(command) => command.run(),
             Self::Mcp(command) => command.run(),
             Self::Call(command) => command.run(),
+            Self::Skills(command) => command.run(),
+            Self::Completions(command) => command.run(),
+            Self::Library(command) => command.run(),
             Self::Reference(command) => command.run(),
         }
     }

@@ -31,6 +31,11 @@ pub trait Source {
 
     /// The recordings to commit. One that has ended and has no news can be forgotten.
     fn recordings(&mut self) -> Vec<&mut Recording>;
+
+    /// Called after each commit, stored or not. Returns the same as [`Self::tick`].
+    fn committed(&mut self) -> Option<Micros> {
+        None
+    }
 }
 
 /// A handle for the threads that forward.
@@ -141,11 +146,13 @@ impl<E> Running<E> {
             {
                 warn(&format!("oriel: traffic flows, but is not being recorded: {error}\n"));
             }
+            let has_unstored = recordings.iter().any(|recording| recording.has_news());
+            wake_at = wake_at.into_iter().chain(source.committed()).min();
             if is_last {
                 return;
             }
             // The count of missed frames must not wait for more traffic.
-            if recordings.iter().any(|recording| recording.has_news()) {
+            if has_unstored {
                 wake_at = wake_at.into_iter().chain([units::now() + retry_wait]).min();
                 retry_wait = (2 * retry_wait).min(RETRY_WAITS.1);
             } else {

@@ -7,7 +7,7 @@ use oriel_store::{About, Process, Transport};
 use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
 /// Processes that start a server on a client's behalf.
-const LAUNCHERS: [&str; 15] = [
+const LAUNCHERS: [&str; 16] = [
     "cmd",
     "sh",
     "bash",
@@ -23,6 +23,7 @@ const LAUNCHERS: [&str; 15] = [
     "timeout",
     "sudo",
     "disclaimer",
+    "oriel-launcher",
 ];
 const MAX_LAUNCHERS: usize = 8;
 

@@ -2,6 +2,7 @@
 
 pub mod demo;
 pub mod events;
+pub mod intercept;
 pub mod otlp;
 pub mod proxy;
 pub mod tools;

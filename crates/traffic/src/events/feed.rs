@@ -93,6 +93,11 @@ impl Feed {
         &self.cursor
     }
 
+    /// Whether a call may yet time out, which a poll tells even if nothing was written.
+    pub fn has_open_calls(&self) -> bool {
+        !self.cursor.open_calls.is_empty()
+    }
+
     pub fn is_behind(&self) -> bool {
         self.follower.is_behind()
     }

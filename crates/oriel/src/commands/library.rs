@@ -1,0 +1,59 @@
+//! The children that the npm package starts. Their lines are private to one version of the two.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Result;
+use oriel_tool::{Caller, Options, Toolbox};
+use serde_json::Value;
+use tokio::sync::{Semaphore, mpsc};
+
+use super::project::{Project, block_on};
+
+/// More renders at once would only starve each other of the time in which a panel must settle.
+const AT_ONCE: usize = 4;
+
+#[derive(clap::Subcommand)]
+pub enum Library {
+    /// Record what a `TransportInterceptor` pipes in
+    Intercept { scratch: PathBuf },
+    /// Run a tool for each line, `ID [TOOL, ARGUMENTS]`, in one process, so that the browser stays warm
+    Tools,
+}
+
+impl Library {
+    pub fn run(self) -> Result<()> {
+        match self {
+            Self::Intercept { scratch } => {
+                oriel_traffic::intercept::run(&scratch, super::writer()?, || super::open_store(false))
+            }
+            Self::Tools => block_on(answer_lines(Project::from_env().open_with(Options::default())?)),
+        }
+    }
+}
+
+async fn answer_lines(toolbox: Toolbox) -> Result<()> {
+    let (sender, mut lines) = mpsc::unbounded_channel();
+    std::thread::spawn(move || io::stdin().lines().try_for_each(|line| sender.send(line)));
+    let turns = Arc::new(Semaphore::new(AT_ONCE));
+    while let Some(line) = lines.recv().await {
+        let (line, toolbox, turns) = (line?, toolbox.clone(), turns.clone());
+        tokio::spawn(async move {
+            let _turn = turns.acquire().await;
+            let (id, call) = line.split_once(' ').unwrap_or_default();
+            let reply = match answer(&toolbox, call).await {
+                Ok(json) => format!(r#"{{"id":{id},"answer":{json}}}"#),
+                Err(error) => format!(r#"{{"id":{id},"error":{}}}"#, Value::from(format!("{error:#}"))),
+            };
+            // In JSON, a line break can only be white space.
+            writeln!(io::stdout(), "{}", reply.replace(['\n', '\r'], " "))
+        });
+    }
+    Ok(())
+}
+
+async fn answer(toolbox: &Toolbox, call: &str) -> Result<String> {
+    let (tool, arguments): (String, Value) = serde_json::from_str(call)?;
+    Ok(toolbox.call(&tool, arguments, Caller::default()).await?.into_json())
+}

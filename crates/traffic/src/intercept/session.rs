@@ -1,0 +1,94 @@
+//! One wrapped transport's recording.
+
+use oriel_mask::{Masker, scrub_command, scrub_url};
+use oriel_store::{About, EndedBy, Ending, Recording};
+use oriel_wire::message::{self, Message};
+use oriel_wire::{Channel, FrameBuffer, Micros, Side};
+
+use super::order::{Cause, Closing, Opening};
+
+const MAX_ERROR_CHARS: usize = 300;
+/// What a server may say before its client has said anything.
+const SERVER_METHODS: [&str; 8] = [
+    "notifications/message",
+    "notifications/tools/list_changed",
+    "notifications/prompts/list_changed",
+    "notifications/resources/list_changed",
+    "notifications/resources/updated",
+    "sampling/createMessage",
+    "elicitation/create",
+    "roots/list",
+];
+
+pub(super) struct Session {
+    pub recording: Recording,
+    /// The program's side. A transport does not tell, so the first frame decides.
+    side: Option<Side>,
+    pid: u32,
+}
+
+impl Session {
+    pub fn new(opening: Opening) -> Self {
+        let Opening { at, server_id, call_timeout_ms, transport, command, cwd, url, pid, .. } = opening;
+        let (command, url) = (scrub_command(&command), url.map(|url| scrub_url(&url).into_owned()));
+        let host = url.as_ref().and_then(|url| Some(url::Url::parse(url).ok()?.authority().to_owned()));
+        let fallback_name = host.or_else(|| command.first().cloned()).unwrap_or_else(|| "server".into());
+        let about = About { transport, call_timeout_ms, command, cwd, url, ..About::default() };
+        Self { recording: Recording::new(server_id, fallback_name, about, at), side: None, pid }
+    }
+
+    pub fn push(&mut self, at: Micros, is_sent: bool, bytes: &[u8]) {
+        let across = |side: Side| if is_sent { side } else { side.peer() };
+        let side = *self.side.get_or_insert_with(|| {
+            let side = across(first_speaker(bytes));
+            self.recording.about_mut().client_pid = (side == Side::Client).then_some(self.pid);
+            side
+        });
+        let channel = if across(side) == Side::Client { Channel::Client } else { Channel::Server };
+        let mut buffer = FrameBuffer::default();
+        buffer.extend(bytes);
+        self.recording.push(buffer.frame(at, channel));
+    }
+
+    pub fn note(&mut self, text: &str) {
+        self.recording.note(brief(text));
+    }
+
+    pub fn close(&mut self, Closing { at, cause, error, exit_code, signal, .. }: Closing) {
+        let own = self.side.unwrap_or(Side::Client);
+        let (side, reason) = match (cause, exit_code, &signal) {
+            (Cause::Program, ..) => (own, "the program closed the transport".into()),
+            (Cause::NotStarted, ..) => {
+                (Side::Server, format!("the transport did not start: {}", brief(&error.unwrap_or_default())))
+            }
+            (Cause::Peer, Some(code), _) => (Side::Server, format!("the server exited with code {code}")),
+            (Cause::Peer, _, Some(signal)) => (Side::Server, format!("the server was ended by {signal}")),
+            (Cause::Peer, ..) => (own.peer(), "the transport was closed".into()),
+        };
+        let has_failed = exit_code.is_some_and(|code| code != 0) || signal.is_some();
+        let crashed = cause == Cause::NotStarted || (cause == Cause::Peer && has_failed);
+        self.recording.end(at, Ending { exit_code, signal, crashed, ..Ending::new(ended_by(side), reason) });
+    }
+
+    pub fn close_with_program(&mut self, at: Micros) {
+        if !self.recording.has_ended() {
+            self.recording
+                .end(at, Ending::new(ended_by(self.side.unwrap_or(Side::Client)), "the program ended"));
+        }
+    }
+}
+
+fn first_speaker(frame: &[u8]) -> Side {
+    let text = String::from_utf8_lossy(frame);
+    let method = Message::parse(&text).and_then(|message| message::string(message.method));
+    if method.is_some_and(|method| SERVER_METHODS.contains(&&*method)) { Side::Server } else { Side::Client }
+}
+
+fn ended_by(side: Side) -> EndedBy {
+    if side == Side::Client { EndedBy::Client } else { EndedBy::Server }
+}
+
+/// An error may quote a URL or a response, and credentials are never stored.
+fn brief(error: &str) -> String {
+    Masker::default().mask_str(error).chars().take(MAX_ERROR_CHARS).collect()
+}
