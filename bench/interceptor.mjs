@@ -11,15 +11,15 @@ import { withSandbox } from '../tests/support/sandbox.mjs';
 import { servers } from '../tests/support/servers.mjs';
 import { figure, median, printTable, printTargets, quantile } from './support/report.mjs';
 
-const CALLS = Number(process.env.BENCH_CALLS ?? 20_000);
-const WARM_UP_CALLS = CALLS / 4;
-// The routes take turns, so that a busy moment falls on all of them. A turn spans several of the recorder's commits.
-const CALLS_PER_TURN = 250;
+const CALLS = Number(process.env.BENCH_CALLS ?? 30_000);
+// The routes take turns, so that a busy moment falls on all of them. A turn spans many of the recorder's commits.
+const CALLS_PER_TURN = 1000;
+const WARM_UP_TURNS = 2;
 const SDKS = { v1: [ClientV1, StdioV1], v2: [ClientV2, StdioV2] };
 
-async function timeCalls(client, count) {
+async function timeCalls(client) {
   const times = [];
-  for (let call = 0; call < count; call++) {
+  for (let call = 0; call < CALLS_PER_TURN; call++) {
     const began = performance.now();
     await client.callTool({ name: 'echo', arguments: { text: `call ${call}` } });
     times.push((performance.now() - began) * 1000);
@@ -27,36 +27,36 @@ async function timeCalls(client, count) {
   return times;
 }
 
+/** Two processes of one server differ by more than the target, so all routes share one connection. */
 async function measure(box, TransportInterceptor, [Client, Stdio]) {
+  const [command, ...args] = servers.kitchen;
+  const direct = new Stdio({ command, args, env: box.env });
   let heard = 0;
-  const wrappers = {
-    direct: (transport) => transport,
-    intercepted: (transport) => new TransportInterceptor(transport),
-    'with a listener': (transport) => new TransportInterceptor(transport).on('tool:end', () => heard++),
-  };
-  const routes = [];
-  for (const [name, wrap] of Object.entries(wrappers)) {
-    const [command, ...args] = servers.kitchen;
-    const route = { name, transport: wrap(new Stdio({ command, args, env: box.env })), times: [] };
-    route.client = new Client({ name: 'bench', version: '1' });
-    await route.client.connect(route.transport);
-    await timeCalls(route.client, WARM_UP_CALLS);
-    routes.push(route);
-  }
-  while (routes[0].times.length < CALLS) {
-    for (const { client, transport, times } of routes) {
-      times.push(...(await timeCalls(client, CALLS_PER_TURN)));
+  const routes = Object.entries({
+    direct,
+    intercepted: new TransportInterceptor(direct),
+    'with a listener': new TransportInterceptor(direct).on('tool:end', () => heard++),
+  }).map(([name, transport]) => ({ name, transport, turns: [] }));
+  const client = new Client({ name: 'bench', version: '1' });
+  await client.connect(direct);
+  const { onmessage } = direct;
+
+  const turns = WARM_UP_TURNS + Math.ceil(CALLS / CALLS_PER_TURN);
+  for (let turn = 0; turn < turns; turn++) {
+    for (const route of routes) {
+      client._transport = Object.assign(route.transport, { onmessage });
+      const times = await timeCalls(client);
+      if (turn >= WARM_UP_TURNS) route.turns.push(times);
       // The recorder's work for one route must not slow the next.
-      await transport.flush?.();
+      await route.transport.flush?.();
     }
   }
-  const made = Math.ceil(WARM_UP_CALLS) + routes[0].times.length;
-  for (const { client, transport } of routes) {
-    await client.close();
-    // One more call is the handshake.
-    if (transport.getSession) assert.equal((await transport.getSession()).calls, made + 1);
+  for (const { transport } of routes.slice(1)) {
+    const { calls, frames } = await transport.getSession();
+    assert.deepEqual([calls, frames], [turns * CALLS_PER_TURN, 2 * turns * CALLS_PER_TURN]);
   }
-  assert.equal(heard, made);
+  assert.equal(heard, turns * CALLS_PER_TURN);
+  await client.close();
   return routes;
 }
 
@@ -64,17 +64,22 @@ await withSandbox(async (box) => {
   await installOriel(box);
   Object.assign(process.env, box.env);
   const { TransportInterceptor } = await import(pathToFileURL(box.path('node_modules/oriel/dist/index.js')));
-  const rows = [['', 'p50', 'p95', 'mean', 'added to p50']];
+  const rows = [['', 'p50', 'p95', 'mean']];
   const targets = [];
   for (const [sdk, classes] of Object.entries(SDKS)) {
     const routes = await measure(box, TransportInterceptor, classes);
-    for (const { name, times } of routes) {
-      const added = (median(times) / median(routes[0].times) - 1) * 100;
+    for (const route of routes) {
+      const [name, times] = [`SDK ${sdk}, ${route.name}`, route.turns.flat()];
       const mean = times.reduce((sum, time) => sum + time) / times.length;
-      const figures = [median(times), quantile(times, 0.95), mean].map((time) => figure(time, ' µs'));
-      rows.push([`SDK ${sdk}, ${name}`, ...figures, name === 'direct' ? '' : figure(added, '%')]);
-      if (name !== 'direct')
-        targets.push({ name: `SDK ${sdk}, ${name}`, value: added, unit: '%', atMost: 10 });
+      rows.push([name, ...[median(times), quantile(times, 0.95), mean].map((time) => figure(time, ' µs'))]);
+      if (route === routes[0]) continue;
+      const ratios = route.turns.map((turn, index) => median(turn) / median(routes[0].turns[index]));
+      targets.push({
+        name: `${name}: added to p50`,
+        value: (median(ratios) - 1) * 100,
+        unit: '%',
+        atMost: 10,
+      });
     }
   }
   printTable(rows);

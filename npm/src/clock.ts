@@ -8,9 +8,13 @@ const MAX_DRIFT_MS = 100;
 const wallClock = Date.now;
 let origin = performance.timeOrigin;
 
-/** Microseconds since 1970. */
+/** Turns readings of `performance.now()` from the last moment into microseconds since 1970. */
+export function calendar(): (elapsed: number) => number {
+  const actual = wallClock() - performance.now();
+  if (Math.abs(origin - actual) > MAX_DRIFT_MS) origin = actual;
+  return (elapsed) => Math.round((origin + elapsed) * 1000);
+}
+
 export function now(): number {
-  const [elapsed, wall] = [performance.now(), wallClock()];
-  if (Math.abs(origin + elapsed - wall) > MAX_DRIFT_MS) origin = wall - elapsed;
-  return Math.round((origin + elapsed) * 1000);
+  return calendar()(performance.now());
 }

@@ -137,10 +137,7 @@ function watch(
         throw error;
       }
     },
-    send(...args) {
-      session.frame('>', args[0]);
-      return inner.send(...args);
-    },
+    send: (...args) => session.sending(args[0], () => inner.send(...args)),
     async close(...args) {
       isClosing = true;
       try {
@@ -151,7 +148,7 @@ function watch(
       }
     },
   };
-  const received = (message: unknown): void => session.frame('<', message);
+  const received = (message: unknown): void => session.received(message);
   return {
     methods,
     observers: new Map(Object.entries({ onmessage: received, onerror: failed, onclose: closed })),

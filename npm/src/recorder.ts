@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import type { Writable } from 'node:stream';
 import { clearTimeout, setTimeout } from 'node:timers';
 import { keepAlive, onJsonLines, spawnOriel } from './binary.ts';
-import { LinePipe } from './pipe.ts';
+import { type Direction, LinePipe } from './pipe.ts';
 import type { TrafficEvent } from './types.ts';
 
 /** How long a program that did not ask to flush waits for its last events, and at its exit for the commit. */
@@ -111,14 +111,19 @@ export class Recorder {
 
   order(order: object): void {
     this.#hasListeners ||= 'listen' in order;
-    this.#write(`${JSON.stringify(order)}\n`);
+    this.#hasNews = true;
+    this.#pipe.order(JSON.stringify(order));
   }
 
-  /** Throws if the message cannot be recorded. */
-  frame(key: number, direction: '>' | '<', at: number, message: unknown): void {
+  /** Holds a frame until `release`. Throws if the message cannot be recorded. */
+  hold(key: number, direction: Direction, message: unknown): void {
     if (this.#isGone) return;
-    if (this.#pipe.isFull) throw new Error('the recorder fell too far behind');
-    this.#write(`${direction}${key} ${at} ${JSON.stringify(message)}\n`);
+    this.#hasNews = true;
+    this.#pipe.hold(key, direction, JSON.stringify(message));
+  }
+
+  release(): void {
+    this.#pipe.release();
   }
 
   /** Resolves when all so far is stored and its events are delivered, or the recorder is gone. */
@@ -138,12 +143,6 @@ export class Recorder {
     const timer = setTimeout(() => this.#resolveFlushes(number), EVENTS_WAIT_MS);
     await flushed;
     clearTimeout(timer);
-  }
-
-  #write(line: string): void {
-    if (this.#isGone || !this.#child.stdin?.writable) return;
-    this.#hasNews = true;
-    this.#pipe.write(line);
   }
 
   #take({ stored, event, done, flushed }: Reply): void {

@@ -2,6 +2,7 @@
 
 import { inspect } from 'node:util';
 import { now } from './clock.ts';
+import type { Direction } from './pipe.ts';
 import { Recorder, type Subscriber, warn } from './recorder.ts';
 import type { EventType, InterceptorOptions, TrafficEvent } from './types.ts';
 
@@ -68,11 +69,26 @@ export class Session implements Subscriber {
     return true;
   }
 
-  frame(direction: '>' | '<', message: unknown): void {
+  received(message: unknown): void {
+    this.#hold('<', message);
+    this.recorder?.release();
+  }
+
+  /** The frame keeps its place and time, but is piped after `send`, while the peer is at work on it. */
+  sending<Sent>(message: unknown, send: () => Sent): Sent {
+    this.#hold('>', message);
+    try {
+      return send();
+    } finally {
+      this.recorder?.release();
+    }
+  }
+
+  #hold(direction: Direction, message: unknown): void {
     if (this.#state === 'new') this.open();
     if (this.#state === 'closed') return;
     try {
-      this.recorder?.frame(this.#key, direction, now(), message);
+      this.recorder?.hold(this.#key, direction, message);
     } catch (error) {
       if (!this.#hasMissed) this.note(`Some frames were not recorded: ${messageOf(error)}`);
       this.#hasMissed = true;
