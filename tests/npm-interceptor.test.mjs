@@ -99,7 +99,7 @@ test('gives the eight events in order, masked, and reads the session back', asyn
   await assert.rejects(oriel.listCalls('status:fialed'), /fialed/);
   await assert.rejects(oriel.prune({}), /required/);
   assert.equal((await oriel.prune({ filter: `session:${session.id}` })).sessions, 1);
-  await assert.rejects(transport.getSession(), /pruned/);
+  await assert.rejects(transport.getSession(), /there is no session/);
 });
 
 test('is a drop-in for each client transport of both SDKs', async () => {

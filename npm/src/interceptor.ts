@@ -166,12 +166,7 @@ function reading(session: Session): Omit<Interception, 'on' | 'off'> {
   }
   return {
     flush,
-    getSession: () =>
-      read(async (all, scope) => {
-        const [found] = await all.sessions(scope);
-        if (!found) throw new Error(`${scope} has been pruned`);
-        return found;
-      }),
+    getSession: () => read(async (all, scope) => (await all.sessions(scope))[0] as SessionInfo),
     listCalls: (filter = '', options) => read((all, scope) => all.calls(`${scope} ${filter}`, options)),
     getCall: (id, options) => read((all) => all.call(id, options)),
     getPendingCall: (rpcId, from = 'client') =>
