@@ -16,6 +16,7 @@ const BUNDLES: &[(&str, &str)] = &[
     ("web/host", "crates/apps/bundle"),
     ("web/locator", "crates/browser/bundle"),
     ("web/probe", "crates/angular-live/bundle"),
+    ("web/hook", "crates/angular-live/hook"),
 ];
 
 pub fn write() -> Result<()> {

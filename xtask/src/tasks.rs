@@ -24,6 +24,7 @@ pub fn lint() -> Result<()> {
         npm_tool("tsc", &["--project", "web/panel"])?,
         npm_tool("tsc", &["--project", "web/host"])?,
         npm_tool("tsc", &["--project", "web/probe"])?,
+        npm_tool("tsc", &["--project", "web/hook"])?,
     ])
 }
 

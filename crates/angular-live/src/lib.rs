@@ -7,6 +7,7 @@
 mod config;
 mod driven;
 mod front;
+mod hook;
 mod join;
 mod masking;
 mod page;
@@ -17,4 +18,5 @@ mod sources;
 mod tools;
 
 pub use front::{DEFAULT_PORT, front};
+pub use hook::HookFile;
 pub use tools::pane;

@@ -5,6 +5,7 @@
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::path::Path;
 use std::sync::Arc;
 
 use serde_json::{Map, Value, json};
@@ -17,7 +18,7 @@ const MARKS: [&str; 2] = ["$at", "$stack"];
 const MAX_MAPS: usize = 200;
 const MAX_FRAMES: usize = 40;
 const MAX_LINES_AWAY: u32 = 40;
-const MAX_CODE_CHARS: usize = 200;
+pub(crate) const MAX_CODE_CHARS: usize = 200;
 
 /// By script URL, for one document: after a reload the same URL may hold other code.
 #[derive(Default)]
@@ -102,17 +103,20 @@ fn replace_marks(holder: &mut Map<String, Value>, maps: &Maps) {
         holder.extend(place.code.map(|code| ("code".into(), code.into())));
     }
     if let Some(Value::String(stack)) = holder.shift_remove("$stack") {
-        holder.insert("stack".into(), readable(&stack, maps).into());
+        holder.insert("stack".into(), readable(frames(&stack), |frame| locate(frame, maps)).into());
     }
 }
 
 /// Frames of libraries are only counted.
-fn readable(stack: &str, maps: &Maps) -> Vec<String> {
+fn readable<'a>(
+    frames: impl Iterator<Item = Frame<'a>>,
+    locate: impl Fn(&Frame) -> Option<Place>,
+) -> Vec<String> {
     let mut lines = Vec::new();
     let mut library_frames = 0;
     let counted = |count: usize| (count > 0).then(|| format!("({count} in libraries)"));
-    for frame in frames(stack) {
-        let place = match locate(&frame, maps) {
+    for frame in frames {
+        let place = match locate(&frame) {
             Some(place) if place.is_own() => format!("{}:{}", place.file, place.line),
             None if !is_library(frame.url) => {
                 format!("{}:{}:{}, not mapped", frame.url, frame.line, frame.column)
@@ -130,7 +134,7 @@ fn readable(stack: &str, maps: &Maps) -> Vec<String> {
 }
 
 fn is_library(path: &str) -> bool {
-    ["node_modules/", "/@fs/", "/@vite/", ".angular/cache/", "webpack/"]
+    ["node_modules/", "/@fs/", "/@vite/", ".angular/cache/", ".oriel-hook.cjs", "webpack/"]
         .iter()
         .any(|part| path.contains(part))
 }
@@ -157,15 +161,71 @@ fn locate(frame: &Frame, maps: &Maps) -> Option<Place> {
     let line = nearest.unwrap_or(mapped);
     let code = text_of(line).map(str::trim);
     Some(Place {
-        file: file.trim_start_matches("./").to_owned(),
+        file: beside_module(frame.url, file).unwrap_or_else(|| file.trim_start_matches("./").to_owned()),
         line: line.saturating_add(1),
         // A line is shown whole or not at all: half a secret would not be masked.
         code: code.filter(|code| code.len() <= MAX_CODE_CHARS).map(str::to_owned),
     })
 }
 
-/// V8 writes `at name (url:1:2)` or `at url:1:2`; Firefox and Safari write `name@url:1:2`.
+/// Vite serves each source file as a module of its own, whose map names files from that module's folder.
+fn beside_module(url: &str, source: &str) -> Option<String> {
+    let module =
+        url::Url::parse(url).ok().filter(|it| it.path().ends_with(".ts") && !source.starts_with('/'))?;
+    let path = percent_encoding::percent_decode_str(module.join(source).ok()?.path())
+        .decode_utf8()
+        .ok()?
+        .into_owned();
+    Some(if is_library(&path) { path } else { path.trim_start_matches('/').into() })
+}
+
+/// Reads a server's stacks, whose frames name files. A built one's are mapped by the `.map` beside it.
+pub(crate) struct OnDisk<'a> {
+    pub root: &'a Path,
+    maps: Maps,
+}
+
+impl<'a> OnDisk<'a> {
+    pub fn new(root: &'a Path) -> Self {
+        Self { root, maps: Maps::new() }
+    }
+
+    /// From the root, if it lies below it.
+    pub fn name_of(&self, file: &Path) -> String {
+        file.strip_prefix(self.root).unwrap_or(file).to_string_lossy().replace('\\', "/")
+    }
+
+    /// The file and line of the first frame in the app's own source, and the stack.
+    pub fn read(&mut self, stack: &str) -> (Option<(String, u32)>, Vec<String>) {
+        let path_of = |url: &str| match url.starts_with("file:") {
+            true => url::Url::parse(url).ok()?.to_file_path().ok(),
+            false => Some(Path::new(url).to_owned()).filter(|path| path.is_absolute()),
+        };
+        let frames = || any_frames(stack).filter(|it| path_of(it.url).is_some()).take(MAX_FRAMES);
+        for frame in frames().filter(|frame| !is_library(frame.url)) {
+            self.maps.entry(frame.url.into()).or_insert_with(|| {
+                let map = Some(path_of(frame.url)?.with_added_extension("map")).filter(|it| it.is_file())?;
+                decode(&std::fs::read_to_string(map).ok()?).map(Arc::new)
+            });
+        }
+        let place = |frame: &Frame| match self.maps.get(frame.url) {
+            Some(Some(_)) => locate(frame, &self.maps),
+            _ => Some(Place { file: self.name_of(&path_of(frame.url)?), line: frame.line, code: None }),
+        };
+        let top = frames().filter_map(|frame| place(&frame)).find(Place::is_own);
+        (top.map(|it| (it.file, it.line)), readable(frames(), place))
+    }
+}
+
+/// Those of a page's own scripts.
 fn frames(stack: &str) -> impl Iterator<Item = Frame<'_>> {
+    any_frames(stack)
+        .filter(|it| it.url.starts_with("http") && !it.url.contains("/__oriel/"))
+        .take(MAX_FRAMES)
+}
+
+/// V8 writes `at name (url:1:2)` or `at url:1:2`; Firefox and Safari write `name@url:1:2`.
+fn any_frames(stack: &str) -> impl Iterator<Item = Frame<'_>> {
     fn frame(line: &str) -> Option<Frame<'_>> {
         let line = line.trim();
         let (function, place) = match line.strip_prefix("at ") {
@@ -174,10 +234,9 @@ fn frames(stack: &str) -> impl Iterator<Item = Frame<'_>> {
         };
         let (place, column) = place.trim_start_matches("async ").rsplit_once(':')?;
         let (url, line) = place.rsplit_once(':')?;
-        let is_the_apps = url.starts_with("http") && !url.contains("/__oriel/");
-        is_the_apps.then_some(Frame { function, url, line: line.parse().ok()?, column: column.parse().ok()? })
+        Some(Frame { function, url, line: line.parse().ok()?, column: column.parse().ok()? })
     }
-    stack.lines().filter_map(frame).take(MAX_FRAMES)
+    stack.lines().filter_map(frame)
 }
 
 #[cfg(test)]

@@ -1,6 +1,7 @@
 //! The `live` group, and what makes a handler a tool that works on any page.
 
 mod action;
+mod analog;
 mod components;
 mod digest;
 mod errors;
@@ -13,6 +14,7 @@ mod prompts;
 mod resources;
 mod router;
 mod signals;
+mod ssr;
 mod views;
 
 use std::borrow::Cow;
@@ -53,6 +55,8 @@ pub fn pane() -> Pane {
         errors::tools(),
         http::tools(),
         forms::tools(),
+        ssr::tools(),
+        analog::tools(),
     ];
     Pane {
         tools: tools.into_iter().flatten().collect(),
@@ -110,6 +114,13 @@ where
     page_tool(name, title, tier, move |context, page, arguments: A| async move {
         Ok(crate::masking::mask_value_by_path(&context, page.ask(question, arguments).await?))
     })
+}
+
+pub(crate) fn without_nulls(mut object: Value) -> Value {
+    if let Some(members) = object.as_object_mut() {
+        members.retain(|_, value| !value.is_null());
+    }
+    object
 }
 
 fn naming_page(id: &str, answer: Value) -> Value {

@@ -81,6 +81,7 @@ pub struct Settings {
 pub const LIVE_RULES: &[&str] = &[
     "duplicate",
     "waterfall",
+    "refetch",
     "setup-error",
     "formroot-no-submission",
     "submit-unreachable",
@@ -101,9 +102,12 @@ pub const LIVE_RULES: &[&str] = &[
     "error-not-described",
     "missing-autocomplete",
 ];
+/// Those that `analog_lint` adds to its own.
+pub const LIVE_ANALOG_RULES: [&str; 5] =
+    ["load-fetched-twice", "fn-fetched-twice", "restart-needed", "hydration-error", "api-not-found"];
 
 fn rule_switches(_: &mut SchemaGenerator) -> Schema {
-    let ids = RULES.iter().map(|rule| rule.id).chain(LIVE_RULES.iter().copied());
+    let ids = RULES.iter().map(|rule| rule.id).chain(LIVE_RULES.iter().copied()).chain(LIVE_ANALOG_RULES);
     let switches: serde_json::Map<_, _> =
         ids.map(|id| (id.into(), serde_json::json!({ "type": "boolean" }))).collect();
     json_schema!({ "type": "object", "properties": switches, "additionalProperties": false })

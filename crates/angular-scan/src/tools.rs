@@ -13,6 +13,7 @@ use anyhow::Result;
 use oriel_tool::{Context, Group, Pane, Section, Tier, Tool};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 
 use self::page::Answer;
 use crate::{Model, Workspace, detect, lint};
@@ -61,6 +62,25 @@ fn scan<A: DeserializeOwned + JsonSchema + Send + 'static>(
     let group = if name.starts_with("analog_") { &ANALOG } else { &SOURCE };
     Tool::blocking(name, title, Tier::Read, group, move |context, arguments| {
         read(context, |model| answer(context, model, arguments))
+    })
+}
+
+/// An Analog tool that first calls a live tool, if `ask` names one, and gets its outcome as well.
+fn scan_with_live<A: DeserializeOwned + JsonSchema + Send + 'static>(
+    name: &'static str,
+    title: &'static str,
+    ask: fn(&A) -> Option<(&'static str, Value)>,
+    answer: fn(&Context, &Model, A, Result<Value>) -> Result<Answer>,
+) -> Tool {
+    Tool::new(name, title, Tier::Read, &ANALOG, move |context, arguments: A| async move {
+        let live = match ask(&arguments) {
+            Some((tool, given)) => {
+                context.call(tool, given).await.and_then(|text| Ok(serde_json::from_str(&text)?))
+            }
+            None => Ok(Value::Null),
+        };
+        tokio::task::spawn_blocking(move || read(&context, |model| answer(&context, model, arguments, live)))
+            .await?
     })
 }
 

@@ -28,6 +28,11 @@ impl Http {
         Ok(Self { client: http_client(to)?, url: to.url().clone() })
     }
 
+    /// One for which a redirect is an answer like any other.
+    pub fn without_redirects(to: &Upstream) -> Result<Self, ClientError> {
+        Ok(Self { client: client_with(to, Policy::none())?, url: to.url().clone() })
+    }
+
     /// `limit` covers reading the body too.
     pub async fn send(
         &self,
@@ -113,6 +118,10 @@ pub(crate) fn http_client(to: &Upstream) -> Result<reqwest::Client, ClientError>
         true => hop.follow(),
         false => hop.stop(),
     });
+    client_with(to, redirects)
+}
+
+fn client_with(to: &Upstream, redirects: Policy) -> Result<reqwest::Client, ClientError> {
     let tls = tls::client_config(to).map_err(|error| ClientError::Failed(error.to_string()))?;
     let builder = reqwest::Client::builder().tls_backend_preconfigured(tls).no_proxy();
     let client = builder.redirect(redirects).default_headers(to.headers()).build();

@@ -6,6 +6,7 @@ mod capture_fixture;
 mod check;
 mod completions;
 mod demo;
+mod dev_server;
 mod doctor;
 mod export;
 mod findings;

@@ -127,16 +127,22 @@ impl Server {
 
     /// Serves until SIGINT or SIGTERM.
     pub async fn run(self) -> Result<()> {
+        self.run_until(std::future::pending()).await
+    }
+
+    /// Serves until SIGINT or SIGTERM, or until `end` has an outcome.
+    pub async fn run_until(self, end: impl Future<Output = Result<()>>) -> Result<()> {
         let Self { listener, shared, base, .. } = self;
         let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
         let outcome = tokio::select! {
-            served = axum::serve(listener, router(&shared, &base)).into_future() => served,
-            stopped = stop_signal() => stopped,
+            served = axum::serve(listener, router(&shared, &base)).into_future() => served.map_err(Into::into),
+            stopped = stop_signal() => stopped.map_err(Into::into),
+            ended = end => ended,
             never = ingest::end_idle_sessions(&shared) => match never {},
         };
         shared.stopping.cancel();
         ingest::with_inbox(&shared, Inbox::end_all_sessions).await?;
-        Ok(outcome?)
+        outcome
     }
 }
 

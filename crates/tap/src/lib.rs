@@ -3,6 +3,7 @@
 //! Blocking threads do the copying. An async runtime would add latency and memory, and gain nothing.
 
 mod about;
+mod companion;
 mod ending;
 mod exit;
 mod name;
@@ -22,6 +23,7 @@ use std::time::{Duration, Instant};
 use oriel_store::{Writer, units};
 use oriel_wire::Channel;
 
+pub use self::companion::Companion;
 use self::ending::{Cause, Causes};
 pub use self::exit::Exit;
 use self::platform::{Stdin, Supervisor};

@@ -5,6 +5,8 @@ import './collectors/components.ts';
 import './collectors/errors.ts';
 import './collectors/forms.ts';
 import './collectors/http.ts';
+import './collectors/hydration.ts';
+import './collectors/analog.ts';
 import './collectors/input.ts';
 import './collectors/blocks.ts';
 import './collectors/marks.ts';

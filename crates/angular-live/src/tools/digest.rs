@@ -9,9 +9,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use tokio::time::{Instant, sleep};
 
-use super::{errors, page_tool, question_tool, router, signals};
+use super::{GROUP, errors, naming_page, page_tool, router, signals, ssr};
 use crate::masking::masked;
 use crate::page::{PATIENCE, Page};
+use crate::pages::{Found, find};
 
 const MAX_SECTION_BYTES: usize = 4000;
 const POLL_EVERY: Duration = Duration::from_millis(25);
@@ -35,7 +36,7 @@ pub(super) fn tools() -> Vec<Tool> {
     vec![
         page_tool("snapshot", "Digest of the page", Tier::Read, snapshot).listed(),
         page_tool("wait_for", "Wait for the page", Tier::Read, wait_for).listed(),
-        question_tool::<Clear>("clear_recordings", "Clear the page's recordings", Tier::Destructive, "clear"),
+        Tool::new("clear_recordings", "Clear the page's recordings", Tier::Destructive, &GROUP, clear),
     ]
 }
 
@@ -181,10 +182,30 @@ pub(super) fn holds_glob(text: &str, pattern: &str) -> bool {
     pattern.split('*').try_fold(text, |rest, piece| Some(rest.split_once(piece)?.1)).is_some()
 }
 
-/// Erases what the live page has recorded. `all` also covers errors, the console, forms and watched signals.
+/// Erases what the live page has recorded. `analog` is the app's server's requests and errors. `all` also covers errors, the console, forms and watched signals.
 #[derive(Serialize, Deserialize, JsonSchema)]
 struct Clear {
     target: Target,
+    page: Option<String>,
+}
+
+async fn clear(context: Context, Clear { target, page }: Clear) -> Result<Value> {
+    if let Target::Analog = target {
+        return ssr::clear(&context).await;
+    }
+    let page = match find(&context, page.as_deref()).await? {
+        Found::Here(page) => page,
+        Found::Elsewhere(server, id) => {
+            return server.call("clear_recordings", &json!({ "target": target, "page": id })).await;
+        }
+    };
+    let mut answer = naming_page(&page.id, page.ask("clear", json!({ "target": target })).await?);
+    if let (Target::All, Some(erased)) = (target, answer["erased"].as_object_mut())
+        && let Ok(mut of_server) = ssr::clear(&context).await
+    {
+        erased.append(of_server["erased"].as_object_mut().unwrap_or(&mut Map::new()));
+    }
+    Ok(answer)
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]

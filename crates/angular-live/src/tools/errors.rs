@@ -120,7 +120,7 @@ async fn explain(_: Context, page: Page, Explain { id, code }: Explain) -> Resul
     Ok(error)
 }
 
-fn between<'a>(text: &'a str, start: &str, end: &str) -> Option<&'a str> {
+pub(super) fn between<'a>(text: &'a str, start: &str, end: &str) -> Option<&'a str> {
     let (_, rest) = text.split_once(start)?;
     Some(rest.split_once(end).map_or(rest, |(inside, _)| inside))
 }

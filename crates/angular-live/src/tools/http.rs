@@ -4,6 +4,7 @@ mod call;
 mod har;
 mod lint;
 mod rule;
+mod server;
 
 use anyhow::{Result, ensure};
 use oriel_tool::{Context, Tier, Tool};
@@ -12,9 +13,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use self::call::{Call, Calls, Filter, tenths};
-#[allow(unused_imports)]
-pub(crate) use self::rule::rules;
-use super::page_tool;
+pub(super) use self::server::{OTHER_KEY, START_MS, repeated, sent_by};
+use super::{page_tool, ssr, without_nulls};
 use crate::page::Page;
 
 const PREVIEW_BYTES: usize = 500;
@@ -50,17 +50,23 @@ enum View {
 
 async fn list(context: Context, page: Page, arguments: List) -> Result<Value> {
     let List { url, failed, id, limit, preview, headers, view } = arguments;
-    let Calls { mut calls, dropped, .. } =
-        Calls::of(&page).await?.filtered(&context, &Filter { url, failed });
+    let mut all = Calls::of(&page).await?;
+    let render = if id.is_none() { ssr::render_of(&context, &page).await.transpose() } else { Ok(None) };
+    all.calls.splice(..0, render.iter().flatten().flat_map(server::calls_in));
+    let note = render.err().map(|error| format!("The calls of the server's render are missing: {error}"));
+    let Calls { mut calls, dropped, .. } = all.filtered(&context, &Filter { url, failed });
     if let Some(id) = id {
         calls.retain(|call| call.id == id);
         ensure!(!calls.is_empty(), "there is no call {id}, or it is no longer kept");
     }
     let total = calls.len();
     if let Some(View::Waterfall) = view {
-        let navigations = calls.chunk_by(|a, b| a.navigation == b.navigation).rev();
+        let navigations =
+            calls.chunk_by(|a, b| (&a.navigation, a.is_of_server) == (&b.navigation, b.is_of_server)).rev();
         let navigations: Vec<_> = navigations.take(limit.unwrap_or(5)).map(waterfall).collect();
-        return Ok(json!({ "total": total, "dropped": dropped, "navigations": navigations }));
+        return Ok(without_nulls(
+            json!({ "total": total, "dropped": dropped, "note": note, "navigations": navigations }),
+        ));
     }
     calls.reverse();
     calls.truncate(limit.unwrap_or(30));
@@ -82,7 +88,9 @@ async fn list(context: Context, page: Page, arguments: List) -> Result<Value> {
         }
         row
     };
-    Ok(json!({ "total": total, "dropped": dropped, "calls": calls.iter().map(row).collect::<Value>() }))
+    Ok(without_nulls(
+        json!({ "total": total, "dropped": dropped, "note": note, "calls": calls.iter().map(row).collect::<Value>() }),
+    ))
 }
 
 /// The calls that began between one navigation and the next, on one time axis.
@@ -93,7 +101,7 @@ fn waterfall(calls: &[Call]) -> Value {
         let mut row = call.row();
         row["startMs"] = tenths(call.began - start).into();
         if let Some(before) = call.waited_for(&calls[..index]) {
-            row["after"] = calls[before].id.into();
+            row["after"] = if call.is_of_server { json!(calls[before].url) } else { json!(calls[before].id) };
         }
         row
     };

@@ -29,10 +29,11 @@ impl<'p> App<'p> {
     /// Whether a page or an endpoint may answer at the URL.
     pub fn serves(&self, model: &Model<'p>, url: &str) -> bool {
         self.tree(model).is_some_and(|tree| tree.predict(url).outcome != Outcome::NoMatch)
-            || self
-                .endpoints(model)
-                .iter()
-                .any(|it| it.kind == "route" && specificity(&it.url, url).is_some())
+            || self.has_endpoint_at(model, url)
+    }
+
+    pub fn has_endpoint_at(&self, model: &Model<'p>, url: &str) -> bool {
+        self.endpoints(model).iter().any(|it| it.kind == "route" && specificity(&it.url, url).is_some())
     }
 
     /// The entries of `prerender.routes`, each with its URL if that is a constant.

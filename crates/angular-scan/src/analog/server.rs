@@ -23,7 +23,7 @@ pub struct Endpoint {
 pub struct ServerFunction<'p> {
     name: &'p str,
     method: String,
-    id: String,
+    pub id: String,
     #[serde(flatten)]
     location: Location,
 }

@@ -2,9 +2,10 @@ use anyhow::{Result, ensure};
 use oriel_tool::{Context, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use super::page::{Answer, Page, list_arguments};
-use super::scan;
+use super::{scan, scan_with_live};
 use crate::Model;
 use crate::analog::{self, App};
 
@@ -15,12 +16,11 @@ pub fn tools() -> Vec<Tool> {
         scan("analog_scan_api_routes", "List Analog's endpoints", |_, model, it: ApiRoutes| {
             list(model, &it.page, "endpoints", |app| app.endpoints(model))
         }),
-        scan(
+        scan_with_live(
             "analog_scan_server_functions",
             "List Analog's server functions",
-            |_, model, it: ServerFunctions| {
-                list(model, &it.page, "functions", |app| app.server_functions(model))
-            },
+            |it: &ServerFunctions| server_calls("fn").filter(|_| it.live != Some(false)),
+            scan_server_functions,
         ),
         scan("analog_scan_content", "List Analog's content", scan_content),
         scan("analog_scan_prerender", "Check what Analog prerenders", scan_prerender),
@@ -31,7 +31,12 @@ pub fn tools() -> Vec<Tool> {
                 .collect();
             super::scans::chunks_of(model, &outputs, &it.page)
         }),
-        scan("analog_explain_render_modes", "Show where Analog pages are rendered", render_modes),
+        scan_with_live(
+            "analog_explain_render_modes",
+            "Show where Analog pages are rendered",
+            |_| server_calls("page"),
+            render_modes,
+        ),
     ]
 }
 
@@ -42,10 +47,6 @@ list_arguments! {
 list_arguments! {
     /// Each endpoint's method, URL and file, and the middleware.
     ApiRoutes
-}
-list_arguments! {
-    /// Each exported `serverFn`: its name, method, id and file.
-    ServerFunctions
 }
 list_arguments! {
     /// Markdown content: slug, route, front matter and its errors, and the code that reads content.
@@ -60,11 +61,20 @@ list_arguments! {
     Build
 }
 list_arguments! {
-    /// For each page: redirect, client, prerendered, cached or server, and the setting that decides.
+    /// For each page: redirect, client, prerendered, cached or server, the setting that decides, and its last request.
     RenderModes
 }
 
-/// The layouts, page, loaders and params that a URL reaches.
+/// Each exported `serverFn`: its name, method, id and file, and how often the running server has seen it called.
+#[derive(Deserialize, JsonSchema)]
+struct ServerFunctions {
+    /// false leaves the running server out
+    live: Option<bool>,
+    #[serde(flatten)]
+    page: Page,
+}
+
+/// The layouts, page, loaders and params that a URL reaches, and where it is rendered.
 #[derive(Deserialize, JsonSchema)]
 struct Url {
     url: String,
@@ -114,7 +124,11 @@ fn scan_url(_: &Context, model: &Model, arguments: Url) -> Result<Answer> {
         let answer = |prediction: crate::routes::Prediction| {
             let pages: Vec<_> =
                 pages_of(model, app, &prediction.active).iter().map(|page| page.row(model)).collect();
-            Answer::of(&prediction).with("matched", pages)
+            let path = crate::routes::path_of(&arguments.url);
+            Answer::of(&prediction)
+                .with("matched", pages)
+                .with("isEndpoint", app.has_endpoint_at(model, path))
+                .and(Answer::of(&app.mode_of(model, path)))
         };
         app.tree(model).map(|tree| answer(tree.predict(&arguments.url))).into_iter().collect()
     })
@@ -158,14 +172,48 @@ fn scan_prerender(_: &Context, model: &Model, arguments: Prerender) -> Result<An
     })
 }
 
-fn render_modes(_: &Context, model: &Model, arguments: RenderModes) -> Result<Answer> {
+fn server_calls(kind: &str) -> Option<(&'static str, Value)> {
+    Some(("analog_list_server_calls", json!({ "kind": kind, "limit": 1000 })))
+}
+
+/// Newest first. `None` when no server is seen.
+fn calls_in(live: &Result<Value>) -> Option<&Vec<Value>> {
+    live.as_ref().ok()?["calls"].as_array()
+}
+
+fn scan_server_functions(
+    _: &Context,
+    model: &Model,
+    arguments: ServerFunctions,
+    live: Result<Value>,
+) -> Result<Answer> {
+    let row = |function: &analog::server::ServerFunction| {
+        let is_of_it = |call: &&Value| call["url"].as_str().is_some_and(|url| url.ends_with(&function.id));
+        match calls_in(&live) {
+            Some(calls) => Answer::of(function).with("calls", calls.iter().filter(is_of_it).count()),
+            None => Answer::of(function),
+        }
+    };
+    list(model, &arguments.page, "functions", |app| app.server_functions(model).iter().map(row).collect())
+}
+
+fn render_modes(_: &Context, model: &Model, arguments: RenderModes, live: Result<Value>) -> Result<Answer> {
     list(model, &arguments.page, "routes", |app| {
+        let file_at = |url: &str| {
+            let active = app.tree(model)?.predict(url).active;
+            Some(active.iter().rev().find_map(|entry| entry.route.location.as_ref())?.file.clone())
+        };
+        let oldest_first = calls_in(&live).into_iter().flatten().rev();
+        let last: rustc_hash::FxHashMap<_, _> =
+            oldest_first.filter_map(|call| Some((file_at(call["url"].as_str()?)?, call))).collect();
         let pages = app.pages(model).into_iter().filter(|page| !page.is_layout);
         pages
             .map(|page| {
-                Answer::of(&app.mode_of(model, &page.url))
+                let location = model.location(page.file, 0);
+                let row = Answer::of(&app.mode_of(model, &page.url))
                     .with("fullPath", &page.url)
-                    .and(Answer::of(&model.location(page.file, 0)))
+                    .and(Answer::of(&location));
+                last.get(&location.file).into_iter().fold(row, |row, call| row.with("lastRequest", call))
             })
             .collect()
     })

@@ -2,11 +2,12 @@ use anyhow::{Result, ensure};
 use oriel_tool::{Context, Tool};
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::{Value, json};
 
 use super::page::{Answer, Page};
-use super::scan;
+use super::{scan, scan_with_live};
 use crate::Model;
-use crate::lint::{Group, RULES, Settings, Severity};
+use crate::lint::{Finding, Group, LIVE_ANALOG_RULES, RULES, Settings, Severity};
 
 pub fn tools() -> Vec<Tool> {
     vec![
@@ -20,10 +21,12 @@ pub fn tools() -> Vec<Tool> {
         scan("scan_pipe_usage", "Lint the use of pipes", |context, model, it: ScanPipeUsage| {
             it.narrowed.answer(context, model, &[Group::Pipes])
         }),
-        scan("analog_lint", "Lint an Analog app", |context, model, it: AnalogLint| {
-            super::analog::apps(model)?;
-            it.narrowed.answer(context, model, &[Group::Analog])
-        })
+        scan_with_live(
+            "analog_lint",
+            "Lint an Analog app",
+            |it: &AnalogLint| Some(("analog_lint_live", json!({ "page": it.live_page }))),
+            analog_lint,
+        )
         .listed(),
     ]
 }
@@ -50,11 +53,32 @@ struct ScanPipeUsage {
     narrowed: Narrowed,
 }
 
-/// Faults in Analog's pages, endpoints, content and config, each with a fix.
+/// Faults in Analog's pages, endpoints, content and config, and in the running app if there is one, each with a fix.
 #[derive(Deserialize, JsonSchema)]
 struct AnalogLint {
+    #[serde(rename = "page")]
+    live_page: Option<String>,
     #[serde(flatten)]
     narrowed: Narrowed,
+}
+
+fn analog_lint(
+    context: &Context,
+    model: &Model,
+    arguments: AnalogLint,
+    live: Result<Value>,
+) -> Result<Answer> {
+    super::analog::apps(model)?;
+    let live = match live {
+        Err(error) if arguments.live_page.is_none() => {
+            json!({ "findings": [], "unchecked": [{ "rules": LIVE_ANALOG_RULES, "why": error.to_string() }] })
+        }
+        live => live?,
+    };
+    let found = Vec::deserialize(&live["findings"])?;
+    let answer =
+        arguments.narrowed.answer_with(context, model, &[Group::Analog], &LIVE_ANALOG_RULES, found)?;
+    Ok(answer.with_any("unchecked", live["unchecked"].as_array().map_or(&[][..], Vec::as_slice)))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -69,12 +93,25 @@ struct Narrowed {
 
 impl Narrowed {
     fn answer(&self, context: &Context, model: &Model, groups: &[Group]) -> Result<Answer> {
-        let ids: Vec<_> =
-            RULES.iter().filter(|rule| groups.contains(&rule.group)).map(|rule| rule.id).collect();
+        self.answer_with(context, model, groups, &[], Vec::new())
+    }
+
+    fn answer_with(
+        &self,
+        context: &Context,
+        model: &Model,
+        groups: &[Group],
+        live_rules: &[&str],
+        live: Vec<Finding>,
+    ) -> Result<Answer> {
+        let ids = RULES.iter().filter(|rule| groups.contains(&rule.group)).map(|rule| rule.id);
+        let ids: Vec<_> = ids.chain(live_rules.iter().copied()).collect();
         if let Some(rule) = &self.rule {
             ensure!(ids.contains(&rule.as_str()), "\"{rule}\" is not one of the rules: {}", ids.join(", "));
         }
         let mut findings = context.config().section::<Settings>().check(model, groups)?;
+        findings.extend(live);
+        findings.sort();
         findings.retain(|it| {
             self.rule.iter().all(|rule| *rule == it.rule)
                 && self.severity.is_none_or(|severity| severity == it.severity)

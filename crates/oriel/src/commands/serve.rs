@@ -1,6 +1,10 @@
+use std::ffi::OsString;
+
 use anyhow::Result;
+use oriel_angular_live::HookFile;
 use oriel_server::{ServeOptions, Server, sign_in_link};
 
+use super::dev_server::DevServer;
 use super::project::{Offer, block_on};
 use crate::terminal::{self, Output};
 
@@ -32,6 +36,9 @@ pub struct Serve {
     no_open: bool,
     #[command(flatten)]
     offer: Offer,
+    /// Start the app's server with this command, so that tools also see its renders and errors
+    #[arg(last = true, value_name = "COMMAND", requires = "app")]
+    command: Vec<OsString>,
 }
 
 impl Serve {
@@ -39,26 +46,50 @@ impl Serve {
         let toolbox = self.offer.open()?;
         toolbox.warnings().iter().for_each(|warning| terminal::tell(&format!("oriel: {warning}")));
         let Self {
-            host, port, base, allowed_origin: allowed_origins, no_auth, no_open, app, app_port, ..
+            host,
+            port,
+            base,
+            allowed_origin: allowed_origins,
+            no_auth,
+            no_open,
+            app,
+            app_port,
+            command,
+            ..
         } = self;
         let home = toolbox.context().home().clone();
+        let hook = app.as_deref().map(|app| HookFile::create(&toolbox.context(), app)).transpose()?;
+        let to_start = command.split_first().zip(hook.as_ref());
+        let mut dev_server =
+            to_start.map(|((program, args), hook)| DevServer::start(program, args, hook)).transpose()?;
         block_on(async {
-            let app_url = match app {
-                Some(app) => Some(oriel_angular_live::front(&toolbox.context(), &app, app_port).await?),
+            let app_url = match app.zip(hook.as_ref()) {
+                Some((app, hook)) => {
+                    hook.listen(&toolbox.context())?;
+                    Some(oriel_angular_live::front(&toolbox.context(), &app, app_port).await?)
+                }
                 None => None,
             };
             let server =
                 Server::listen(toolbox, ServeOptions { host, port, base, allowed_origins, no_auth }).await?;
-            announce(&server, sign_in_link(&home, &server.url)?, app_url)?;
+            announce(
+                &server,
+                sign_in_link(&home, &server.url)?,
+                app_url,
+                hook.as_ref().filter(|_| command.is_empty()),
+            )?;
             if !no_open {
                 super::open::in_browser(&home, &server.url)?;
             }
-            server.run().await
+            match &mut dev_server {
+                Some(dev_server) => server.run_until(dev_server.ended()).await,
+                None => server.run().await,
+            }
         })
     }
 }
 
-fn announce(server: &Server, link: String, app_url: Option<String>) -> Result<()> {
+fn announce(server: &Server, link: String, app_url: Option<String>, hook: Option<&HookFile>) -> Result<()> {
     let token = match server.token().map(|token| token.file()) {
         Some(Some(file)) => format!("in {}", file.display()),
         Some(None) => "from ORIEL_MCP_TOKEN".into(),
@@ -69,6 +100,7 @@ fn announce(server: &Server, link: String, app_url: Option<String>) -> Result<()
     out.facts([
         ("panel", Some(link)),
         ("app", app_url),
+        ("hook", hook.map(|hook| hook.path().display().to_string())),
         ("MCP", Some(server.mcp_url())),
         ("events", Some(format!("{}events", server.url.replacen("http", "ws", 1)))),
         ("token", Some(token)),

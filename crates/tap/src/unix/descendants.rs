@@ -14,7 +14,7 @@ const TIME_TO_TERMINATE: Duration = Duration::from_secs(1);
 const GIVE_UP_AFTER: Duration = Duration::from_secs(3);
 const CHECK_EVERY: Duration = Duration::from_millis(20);
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Default, Clone, Copy)]
 pub(super) struct Descendants {
     /// The device and inode of the server's stdin and stdout.
     wire: [Option<(u64, u64)>; 2],

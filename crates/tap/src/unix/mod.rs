@@ -5,4 +5,4 @@ mod streams;
 mod supervisor;
 
 pub(crate) use self::streams::{Stdin, close_stdout, write_unbuffered};
-pub(crate) use self::supervisor::{Supervisor, die_of, signal_name};
+pub(crate) use self::supervisor::{Leash, Supervisor, die_of, signal_name};

@@ -8,6 +8,7 @@
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::{self, Read, Write};
+use std::net::Shutdown;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitStatus};
@@ -33,24 +34,46 @@ pub(crate) struct Supervisor {
     descendants: Descendants,
 }
 
+/// Ends a supervised server without ending this process.
+pub(crate) struct Leash(UnixStream);
+
+impl Leash {
+    pub fn pull(&self) {
+        let _ = self.0.shutdown(Shutdown::Write);
+    }
+}
+
 impl Supervisor {
     pub fn start(program: &OsStr, args: &[OsString]) -> io::Result<(Self, Pipes)> {
         let (command, pipes) = Pipes::to(program, args)?;
-        let (control, far_end) = UnixStream::pair()?;
         let descendants = Descendants::using([&pipes.stdin as &dyn std::os::fd::AsFd, &pipes.stdout]);
+        // In case it is the supervisor that gets killed.
+        Descendants::adopt_orphans();
+        Self::fork(command, descendants, pipes)
+    }
 
+    /// For a server on this process's own streams. Signals go on reaching this process as before.
+    pub fn start_beside(command: Command) -> io::Result<(Self, Leash)> {
+        let mask = SigSet::thread_get_mask()?;
+        let (supervisor, ()) = Self::fork(command, Descendants::default(), ())?;
+        mask.thread_set_mask()?;
+        let leash = Leash(supervisor.control.try_clone()?);
+        Ok((supervisor, leash))
+    }
+
+    /// The supervisor drops `ours`, and this process gets it back.
+    fn fork<T>(command: Command, descendants: Descendants, ours: T) -> io::Result<(Self, T)> {
+        let (control, far_end) = UnixStream::pair()?;
         // With SIGXFSZ blocked, a file size limit is an error from the store, not the end of the tap.
         let blocked: SigSet = RELAYED.into_iter().chain([Signal::SIGXFSZ]).collect();
         let inherited_mask = blocked.thread_swap_mask(SigmaskHow::SIG_BLOCK)?;
         // SAFETY: the default disposition runs no code of ours. If inherited as ignored, waiting would fail.
         unsafe { signal::signal(Signal::SIGCHLD, SigHandler::SigDfl) }?;
-        // In case it is the supervisor that gets killed.
-        Descendants::adopt_orphans();
-        // SAFETY: the process has one thread, as `run` requires, so the child may do anything.
+        // SAFETY: the process has one thread, as the callers require, so the child may do anything.
         match unsafe { unistd::fork() }? {
-            ForkResult::Parent { child } => Ok((Self { pid: child, control, descendants }, pipes)),
+            ForkResult::Parent { child } => Ok((Self { pid: child, control, descendants }, ours)),
             ForkResult::Child => {
-                drop((pipes, control));
+                drop((ours, control));
                 let _ = supervise(command, inherited_mask, far_end, descendants);
                 std::process::exit(0)
             }

@@ -9,7 +9,7 @@ use std::fs::File;
 use std::io::{self, Read, Write};
 use std::mem::ManuallyDrop;
 use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
-use std::process::Child;
+use std::process::{Child, Command};
 use std::ptr::null_mut;
 use std::sync::OnceLock;
 
@@ -28,7 +28,23 @@ static ON_SIGNAL: OnceLock<Box<dyn Fn(i32) + Send + Sync>> = OnceLock::new();
 
 pub(crate) struct Supervisor(io::Result<Child>);
 
+/// Ends a supervised server without ending this process.
+pub(crate) struct Leash(Option<Tree>);
+
+impl Leash {
+    pub fn pull(&self) {
+        self.0.iter().for_each(Tree::kill);
+    }
+}
+
 impl Supervisor {
+    /// For a server on this process's own streams.
+    pub fn start_beside(mut command: Command) -> io::Result<(Self, Leash)> {
+        let server = command.spawn();
+        let tree = server.as_ref().ok().map(|server| Tree::of(server.id())).transpose()?;
+        Ok((Self(server), Leash(tree)))
+    }
+
     pub fn start(program: &OsStr, args: &[OsString]) -> io::Result<(Self, Pipes)> {
         let (mut command, pipes) = Pipes::to(program, args)?;
         Tree::of(std::process::id())?;

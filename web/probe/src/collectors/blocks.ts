@@ -8,6 +8,8 @@ import { briefOf, elementOf, FIRST_CONTAINED_VIEW, type Instance, instances, TVI
 const MAX_ROWS = 50;
 const LOAD_LIMIT_MS = 5000;
 const STATES = ['placeholder', 'loading', 'complete', 'error'];
+/** Where a defer block's state has the id that the server gave it. */
+const SERVER_ID = 6;
 const blockId = numbering('b');
 
 interface Block {
@@ -58,6 +60,12 @@ const deferRow = (block: Block) => ({
   ),
   hydratesIncrementally: block.declared.hydrateTriggers ? true : undefined,
 });
+
+/** Those that the server rendered, and that still wait for a hydrate trigger. */
+export const dehydratedBlocks = () =>
+  blocks('defer')
+    .filter((block) => block.details[SERVER_ID] && stateOf(block) === 'not rendered')
+    .map(deferRow);
 
 question('deferBlocks', ({ offset = 0 }) => paged(blocks('defer'), offset, deferRow));
 

@@ -5,6 +5,7 @@ import { frameOf } from '../core/code.ts';
 import { type Entry, Log } from '../core/log.ts';
 import { conditions, question, sections } from '../core/questions.ts';
 import { fieldsOf, isObject, own, type Private, quietly, spy } from '../core/safe.ts';
+import { isErrorHandlerToken } from '../core/shapes.ts';
 import { cut, describe, errorText, nodeOf, unwrap } from '../core/values.ts';
 import { briefOf, classNameOf, instances } from '../core/views.ts';
 
@@ -108,9 +109,8 @@ addEventListener(
 );
 addEventListener('unhandledrejection', ({ reason }) => quietly(() => noteError(reason, 'promise')));
 
-// The token tells `ErrorHandler` from an app's service with such a method: it alone is not an injectable.
 onService((service, _, token) => {
-  if (own(own(token, 'prototype'), 'handleError') && !('\u0275fac' in token)) {
+  if (isErrorHandlerToken(token)) {
     spy(service, 'handleError', ([error]) => noteError(error, 'handler'));
   }
 });

@@ -1,6 +1,7 @@
 // Gets hold of the app's injectors as they are built, in development and production builds alike.
 
-import { has, isObject, later, own, type Private, quietly } from './safe.ts';
+import { has, isObject, later, type Private, quietly } from './safe.ts';
+import { injectorStoredIn } from './shapes.ts';
 
 type ServiceHook = (service: Private, injector: Private, token: Private) => void;
 
@@ -31,20 +32,16 @@ onService((service, injector) => {
   else if (has(service, 'pendingTasks', 'hasPendingTasks')) angular.pendingTasks.push(service);
 });
 
-/** An injector stores itself in its own `records` map while it is constructed. */
 export function watchBoot(): void {
   const { set } = Map.prototype;
   const release = () => {
     if (Map.prototype.set === watching) Map.prototype.set = set;
   };
   function watching(this: Map<unknown, unknown>, key: unknown, record: unknown) {
-    if (!angular.hasStarted && has(record, 'factory', 'multi')) {
-      quietly(() => {
-        const injector = own(record, 'value');
-        if (own(injector, 'records') !== this) return;
-        release();
-        watchServices(Object.getPrototypeOf(injector));
-      });
+    const injector = !angular.hasStarted && injectorStoredIn(this, record);
+    if (injector) {
+      release();
+      quietly(() => watchServices(Object.getPrototypeOf(injector)));
     }
     return set.call(this, key, record);
   }

@@ -45,6 +45,8 @@ pub(super) struct Call {
     pub rules: Option<Vec<String>>,
     /// A rule answered in the server's place.
     pub is_replaced: bool,
+    /// The server made it while it rendered the page. It has no id, headers or bodies.
+    pub is_of_server: bool,
     /// Both are empty until [`add_messages`].
     pub request: Message,
     pub response: Message,
@@ -145,7 +147,7 @@ impl Call {
     }
 
     pub fn has_failed(&self) -> bool {
-        self.error.is_some() || self.status >= Some(400)
+        self.error.is_some() || self.status >= Some(400) || (self.is_of_server && self.status == Some(0))
     }
 
     /// The server answered it, and well.
@@ -168,7 +170,7 @@ impl Call {
 
     pub fn flags(&self) -> Vec<&'static str> {
         let flags = [
-            ("pending", self.status.is_none()),
+            ("pending", self.status.is_none() && !self.cancelled),
             ("mocked", self.is_replaced && self.status.is_some() && !self.has_failed() && !self.cancelled),
             ("faulted", self.is_replaced && self.has_failed()),
             ("delayed", self.rules.as_ref().is_some_and(|ids| ids.len() > usize::from(self.is_replaced))),
@@ -181,7 +183,8 @@ impl Call {
 
     pub fn row(&self) -> Value {
         let mut row = json!({
-            "id": self.id, "side": "client", "method": self.method, "url": self.url, "status": self.status,
+            "id": (!self.is_of_server).then_some(self.id), "side": if self.is_of_server { "server" } else { "client" },
+            "method": self.method, "url": self.url, "status": self.status,
             "startedAt": self.started_at(), "ms": self.ms.map(tenths), "waitMs": self.wait_ms.map(tenths),
             "bytes": self.bytes, "via": self.via, "flags": Some(self.flags()).filter(|it| !it.is_empty()),
             "rules": self.rules, "error": self.error, "redirectedTo": self.redirected_to, "at": self.at,

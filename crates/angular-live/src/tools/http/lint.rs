@@ -10,8 +10,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::call::{Call, Calls, tenths};
+use super::server::{self, Repeat};
 use crate::page::Page;
-use crate::tools::page_tool;
+use crate::tools::{page_tool, ssr};
 
 const DUPLICATE_MS: f64 = 2000.0;
 const MIN_CHAIN: usize = 3;
@@ -21,7 +22,7 @@ pub(super) fn tool() -> Tool {
     page_tool("lint_http", "Lint HTTP calls", Tier::Read, lint)
 }
 
-/// Finds duplicate requests and request waterfalls among the live page's HTTP calls, with the time lost.
+/// Finds duplicate requests, request waterfalls and repeats of the server render's calls among the live page's HTTP calls, with the time lost.
 #[derive(Deserialize, JsonSchema)]
 struct Lint {}
 
@@ -42,9 +43,28 @@ async fn lint(context: Context, page: Page, _: Lint) -> Result<Value> {
     let Calls { calls, dropped, .. } = Calls::of(&page).await?;
     let settings = context.config().section::<Settings>();
     let mut findings: Vec<_> = duplicates(&calls).chain(waterfalls(&calls)).collect();
+    if let Some(Ok(render)) = ssr::render_of(&context, &page).await {
+        let calls = server::browsers_calls(&context, &page).await?;
+        findings.extend(server::repeats(&render, &calls).into_iter().map(refetch));
+    }
     findings.retain(|finding| settings.is_on(finding.rule));
     findings.sort_by(|a, b| b.lost_ms.total_cmp(&a.lost_ms));
     Ok(json!({ "checked": calls.len(), "dropped": dropped, "findings": findings }))
+}
+
+fn refetch(Repeat { call, why }: Repeat) -> Finding {
+    Finding {
+        rule: "refetch",
+        severity: Severity::Warning,
+        message: format!(
+            "{} {} was sent by the server's render, and again by the browser: {why}.",
+            call.method, call.url
+        ),
+        fix: "Let the transfer cache take it, with withHttpTransferCacheOptions if need be, or put the value in TransferState, or send it on one side only.",
+        at: call.at.clone(),
+        calls: vec![call.id],
+        lost_ms: tenths(call.ms.unwrap_or_default()),
+    }
 }
 
 fn duplicates(calls: &[Call]) -> impl Iterator<Item = Finding> {

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::sync::Mutex;
 
+use crate::hook::Hook;
 use crate::remote::{self, Server};
 use crate::settings::{self, Settings};
 use crate::tools::GROUP;
@@ -65,8 +66,21 @@ enum Preset {
 }
 
 /// This process's rules, in match order. As JSON they are what `effectOf` in the probe takes.
-pub(crate) fn rules(context: &Context) -> Result<Vec<Rule>> {
+fn rules(context: &Context) -> Result<Vec<Rule>> {
     Ok(Option::deserialize(&Settings::of(context)?.now()[SETTING])?.unwrap_or_default())
+}
+
+/// Tells the pages and the app's server. Returns those that did not confirm it.
+async fn save(context: &Context, rules: &[Rule]) -> Result<Vec<String>> {
+    let mut unconfirmed = settings::share(context, SETTING, json!(rules)).await?;
+    let replace = |setting: &mut Value| {
+        *setting = json!(rules);
+        Ok(())
+    };
+    if !Hook::of(context)?.change("rules", replace).await? {
+        unconfirmed.push("the app's server".into());
+    }
+    Ok(unconfirmed)
 }
 
 /// Held from reading the rules to saving them.
@@ -238,7 +252,7 @@ async fn set(context: Context, mut set: Set) -> Result<Value> {
             Some(old) => *old = rule,
             None => own.push(rule),
         }
-        unconfirmed.extend(settings::share(&context, SETTING, json!(own)).await?);
+        unconfirmed.extend(save(&context, &own).await?);
     }
     outcome(&context, json!({ "id": id }), unconfirmed).await
 }
@@ -256,7 +270,7 @@ async fn remove(context: Context, Remove { id }: Remove) -> Result<Value> {
     let ids: Vec<String> = everywhere.all().into_iter().map(|rule| rule.id).collect();
     ensure!(ids.contains(&id), "there is no rule {id:?}; the rules are {ids:?}");
     everywhere.own.retain(|rule| rule.id != id);
-    let mut unconfirmed = settings::share(&context, SETTING, json!(everywhere.own)).await?;
+    let mut unconfirmed = save(&context, &everywhere.own).await?;
     for (server, _) in everywhere.servers.iter().filter(|(_, rules)| has(rules, &id)) {
         unconfirmed.extend(forward(server, "remove_http_rule", &json!({ "id": id })).await?);
     }

@@ -1,0 +1,4 @@
+import { Component } from '@angular/core';
+
+@Component({ selector: 'shop-about', template: 'About' })
+export default class About {}

@@ -1,0 +1,4 @@
+import { Component } from '@angular/core';
+
+@Component({ selector: 'shop-account', template: 'Account' })
+export default class Account {}
