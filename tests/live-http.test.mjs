@@ -110,7 +110,7 @@ test('calls are recorded, linted, exported and faulted, on fetch and on XHR', as
   said.push(readFileSync(file, 'utf8'));
   assert.equal(JSON.parse(said.at(-1)).log.entries.length, entries);
   assert.equal(statSync(file).mode & 0o777, 0o600);
-  assert.equal((await call('snapshot', { sections: ['http'] })).http.total, entries);
+  assert.equal((await call('snapshot', { sections: ['http'], limit: 50 })).http.total, entries);
   assert.doesNotMatch(said.join(), /tulip-92|at-77c1e0b2|4f9a1c|k81Hq0Zp3x/);
 
   for (const [rule, why] of [

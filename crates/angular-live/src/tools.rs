@@ -11,10 +11,12 @@ mod http;
 mod injectors;
 mod pages;
 mod prompts;
+mod queries;
 mod resources;
 mod router;
 mod signals;
 mod ssr;
+mod stores;
 mod views;
 
 use std::borrow::Cow;
@@ -57,6 +59,8 @@ pub fn pane() -> Pane {
         forms::tools(),
         ssr::tools(),
         analog::tools(),
+        stores::tools(),
+        queries::tools(),
     ];
     Pane {
         tools: tools.into_iter().flatten().collect(),
@@ -121,6 +125,12 @@ pub(crate) fn without_nulls(mut object: Value) -> Value {
         members.retain(|_, value| !value.is_null());
     }
     object
+}
+
+/// A tool that is listed only where its library is used. What config says of `live` still holds for it.
+fn of_library(library: &'static Group, mut tool: Tool) -> Tool {
+    tool.group = library;
+    tool.inspector(GROUP.name)
 }
 
 fn naming_page(id: &str, answer: Value) -> Value {

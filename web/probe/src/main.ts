@@ -12,6 +12,7 @@ import './collectors/blocks.ts';
 import './collectors/marks.ts';
 import './collectors/providers.ts';
 import './collectors/router.ts';
+import './collectors/queries.ts';
 import './collectors/signals.ts';
 import './collectors/stores.ts';
 import { watchBoot } from './core/boot.ts';

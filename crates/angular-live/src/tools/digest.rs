@@ -28,8 +28,8 @@ const SECTIONS: [(&str, &str); 11] = [
     ("console", "list_console"),
     ("forms", "inspect_forms"),
     ("signals", "inspect_signals"),
-    ("stores", "snapshot"),
-    ("queries", "snapshot"),
+    ("stores", "ngrx_inspect_store"),
+    ("queries", "tanstack_list_queries"),
 ];
 
 pub(super) fn tools() -> Vec<Tool> {

@@ -29,6 +29,7 @@ pub(super) fn tools() -> Vec<Tool> {
 }
 
 /// The live page's HTTP calls, newest first: status, time and the file:line that made each.
+/// set_http_rule fails, delays or mocks calls; see also lint_http and export_har.
 #[derive(Deserialize, JsonSchema)]
 struct List {
     url: Option<String>,

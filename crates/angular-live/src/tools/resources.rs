@@ -59,12 +59,10 @@ pub(super) const TEMPLATES: &[ResourceTemplate] = &[
         uri_template: "oriel://pages/{pageId}/ngrx-store",
         name: "ngrx-store",
         title: "A page's NgRx store",
-        description: "The state of a live page's NgRx Store.",
-        needs_tools: &["snapshot"],
+        description: "The state of a live page's NgRx stores, and their change log.",
+        needs_tools: &["ngrx_inspect_store"],
         list: |context| of_each_page(context, "NgRx store"),
-        read: |context, page| {
-            answer_of(context, page, "snapshot", json!({ "sections": ["stores"], "limit": 50 }))
-        },
+        read: stores_with_history,
     },
 ];
 
@@ -75,6 +73,18 @@ fn forms(context: &Context, page: &str) -> Result<Option<String>> {
     let mut both: Value = serde_json::from_str(&forms)?;
     both["recentChanges"] = serde_json::from_str::<Value>(&changes)?["events"].take();
     Ok(Some(both.to_string()))
+}
+
+fn stores_with_history(context: &Context, page: &str) -> Result<Option<String>> {
+    let Ok(Some(stores)) = answer_of(context, page, "ngrx_inspect_store", json!({ "limit": 50 })) else {
+        // A page without a store has the resource all the same, which says so.
+        return answer_of(context, page, "snapshot", json!({ "sections": ["stores"] }));
+    };
+    let mut answer: Value = serde_json::from_str(&stores)?;
+    if let Ok(Some(history)) = answer_of(context, page, "ngrx_history", json!({})) {
+        answer["history"] = serde_json::from_str::<Value>(&history)?["entries"].take();
+    }
+    Ok(Some(answer.to_string()))
 }
 
 pub(super) fn of_each_page(context: &Context, what: &str) -> Result<Vec<Resource>> {

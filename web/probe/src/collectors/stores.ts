@@ -1,20 +1,193 @@
-// The state of NgRx's store, read from the subject that holds it.
+// Answers about the app's stores: their state, their history, and writes to them.
 
-import { onService } from '../core/boot.ts';
-import { sections } from '../core/questions.ts';
-import { has, type Private } from '../core/safe.ts';
-import { describe } from '../core/values.ts';
+import { inZone } from '../core/boot.ts';
+import type { Entry } from '../core/log.ts';
+import { question, sections } from '../core/questions.ts';
+import { fieldsOf, own, type Private, quietly } from '../core/safe.ts';
+import { type Bounds, describe, describeAt, memberOf, nodeOf, stepsOf } from '../core/values.ts';
+import { listed } from '../core/views.ts';
+import { changesOf, isRecord } from './stores/changes.ts';
+import { lastSeq, type Store, type Write, writes } from './stores/history.ts';
+import { classics } from './stores/ngrx.ts';
+import { reduxStores } from './stores/redux.ts';
+import { events, type Found, findSignalStores } from './stores/signal-stores.ts';
 
-const states: Private[] = [];
+const BRIEF: Bounds = { depth: 3, limit: 10, text: 300 };
+/** For an export, which must be whole. */
+const WHOLE: Bounds = { depth: 60, limit: 1e6, text: 1e6, values: 1e6 };
 
-onService((service) => {
-  if (has(service, 'stateSubscription', 'getValue', '_value')) states.push(service);
+type Held = Partial<Found> & { store: Store };
+
+const ngrxStores = (): Held[] => [
+  ...classics.map((store) => ({ store, scope: 'Root' })),
+  ...findSignalStores(),
+];
+
+const allStores = (): Held[] => [...ngrxStores(), ...reduxStores.map((store) => ({ store }))];
+
+function entryAt(seq: number): Entry<Write> {
+  const entry = writes.entries.find((it) => it.seq === seq);
+  if (entry) return entry;
+  const first = writes.entries[0]?.seq;
+  throw new Error(`there is no entry ${seq}: the log has ${first ? `${first} to ${lastSeq()}` : 'none'}`);
+}
+
+function payloadOf({ kind, payload }: Write, bounds: Bounds): unknown {
+  if (kind === 'method' || !payload) return describe(payload ?? null, bounds) ?? undefined;
+  const fields = fieldsOf(payload).filter(([key]) => key !== 'type');
+  return fields.length ? describe(Object.fromEntries(fields), bounds) : undefined;
+}
+
+const valueAt = (state: unknown, path: string[]): unknown =>
+  path.reduce((at, step) => (at instanceof Map ? quietly(() => memberOf(at, step)) : own(at, step)), state);
+
+/** `path` keeps the changes to what is there. */
+function row(entry: Entry<Write>, bounds: Bounds, most: number, path: string[] = [], before = entry.before) {
+  const { seq, store, kind, type, time, ms, cause, error, $at } = entry;
+  const changes = [];
+  let total = 0;
+  const [old, now] = [before, entry.after].map((state) => valueAt(state, path));
+  for (const change of changesOf(old, now, path)) {
+    if (++total > most) continue;
+    for (const side of ['before', 'after'] as const) {
+      if (side in change) change[side] = describe(change[side], bounds);
+    }
+    changes.push(change);
+  }
+  return {
+    seq,
+    store: store.id,
+    kind,
+    type,
+    payload: payloadOf(entry, bounds),
+    time,
+    ms: ms && Math.round(ms * 10) / 10,
+    cause,
+    error,
+    $at,
+    changes,
+    moreChanges: total - changes.length || undefined,
+  };
+}
+
+const brief = ({ id, kind, name, read }: Store) => {
+  const state = read();
+  return { id, kind, name, keys: isRecord(state) ? Object.keys(state as object) : [] };
+};
+
+/** With the stores that are gone, but for their entries. */
+question('stores', () => {
+  const present = allStores();
+  const gone = new Map(writes.entries.map((it) => [it.store, it.after]));
+  for (const { store } of present) gone.delete(store);
+  return [
+    ...present.map(({ store, scope, heldBy }) => ({
+      ...brief(store),
+      scope,
+      methods: Object.entries(store.calls ?? {}).map(([name, calls]) => ({ name, calls })),
+      heldBy: listed([...new Set(heldBy)], 20) || undefined,
+    })),
+    ...[...gone].map(([store, state]) => ({
+      ...brief({ ...store, read: () => state }),
+      methods: Object.keys(store.calls ?? {}).map((name) => ({ name })),
+      destroyed: true,
+    })),
+  ];
+});
+
+question('storeStates', ({ ids, ...bounds }: Bounds & { ids: string[]; path?: string }) => {
+  const all = allStores();
+  return ids.map((id) => {
+    const { store, instance } = all.find((it) => it.store.id === id) ?? {};
+    if (!store) return {};
+    const state: Private = store.read();
+    if (bounds.path) return { path: bounds.path, value: describeAt(state, bounds) };
+    const derived = fieldsOf(instance ?? {}).filter(([key, it]) => nodeOf(it) && !Object.hasOwn(state, key));
+    const stale = derived.filter(([, it]) => nodeOf(it).dirty).map(([key]) => key);
+    return {
+      state: describe(state, bounds),
+      computed: derived.length ? describe(Object.fromEntries(derived), bounds) : undefined,
+      stale: stale.length ? stale : undefined,
+      entities: fieldsOf(isRecord(state) ? state : {}).flatMap(([key, slice]) => {
+        // SignalStore keeps a collection in a key of its state, and @ngrx/entity in a slice.
+        const byId = /(^e|E)ntityMap$/.test(key) ? slice : own(slice, 'ids') && own(slice, 'entities');
+        return isRecord(byId) ? { collection: key, count: Object.keys(byId).length } : [];
+      }),
+    };
+  });
+});
+
+question('storeHistory', ({ ids, after = 0, seq, path, limit, changes }) => {
+  const steps = stepsOf(path);
+  const isChanged = (it: Write) =>
+    !changesOf(valueAt(it.before, steps), valueAt(it.after, steps)).next().done;
+  const entries = (seq ? [entryAt(seq)] : writes.entries).filter(
+    (it) => (!ids || ids.includes(it.store.id)) && it.seq > after && (!path || isChanged(it)),
+  );
+  const shown = after ? entries.slice(0, limit) : entries.slice(-limit);
+  return {
+    total: entries.length,
+    dropped: writes.dropped,
+    entries: shown.map((it) => row(it, BRIEF, changes, steps)),
+  };
+});
+
+question('storeSession', ({ id, from = 0, to = lastSeq() }) => {
+  const entries = writes.entries.filter((it) => it.store.id === id && it.seq >= from && it.seq <= to);
+  if (!entries[0]) throw new Error('the log has no entry of that store in that range');
+  return {
+    state: describe(entries[0].before, WHOLE),
+    entries: entries.map((it, at) => row(it, WHOLE, Infinity, [], entries[at - 1]?.after)),
+  };
+});
+
+/** Both return the `seq` after which their entries begin. */
+question('dispatch', ({ type, payload, seq, event }) => {
+  const past = seq && entryAt(seq);
+  if (past && !(past.kind === 'event' || (past.kind === 'action' && past.store.kind === 'store'))) {
+    throw new Error(`entry ${seq} is no NgRx action or event, so it cannot be dispatched`);
+  }
+  const after = lastSeq();
+  const classic = classics.find((it) => it === past?.store) ?? classics[0];
+  if (past ? past.kind === 'event' : (event ?? (!classic && events.dispatcher))) {
+    if (!events.dispatcher) throw new Error('the app has created no Dispatcher of @ngrx/signals/events');
+    inZone(() => events.dispatcher.dispatch(past?.payload ?? { type, payload }));
+  } else {
+    if (!classic) throw new Error('the app has created no NgRx Store');
+    const props = payload === undefined || isRecord(payload) ? payload : { payload };
+    classic.dispatch(past?.payload ?? { ...props, type });
+    if (lastSeq() === after)
+      throw new Error('the store takes no actions: a reducer has thrown, or it is locked');
+  }
+  return after;
+});
+
+question('restore', ({ seq }: { seq?: number }) => {
+  const present = ngrxStores().map((it) => it.store);
+  const latestOf = (store: Store) => {
+    const its = writes.entries.filter((it) => it.store === store);
+    const first = its[its.findLastIndex((it) => it.kind !== 'restore') + 1];
+    return first ? [{ store, after: first.before }] : [];
+  };
+  const targets = seq ? [entryAt(seq)] : present.flatMap(latestOf);
+  if (!targets.length) throw new Error('no store is at a restored state');
+  const after = lastSeq();
+  for (const target of targets) {
+    if (!present.includes(target.store))
+      throw new Error(`entry ${seq} is not of an NgRx store that still exists`);
+    target.store.restore?.(target.after);
+  }
+  return after;
 });
 
 sections.set('stores', (limit) => {
-  if (!states.length) throw new Error('the app has created no NgRx Store');
-  return states.map((state) => ({
-    kind: 'ngrx',
-    state: describe(state._value, { depth: 4, limit, text: 300 }),
+  const all = allStores().map((it) => it.store);
+  if (!all.length) throw new Error('the app has created no NgRx Store, SignalStore or Redux DevTools store');
+  return all.map((store) => ({
+    id: store.id,
+    kind: store.kind === 'store' ? 'ngrx' : store.kind,
+    name: store.name,
+    last: writes.entries.findLast((it) => it.store === store)?.type,
+    state: describe(store.read(), { depth: 4, limit, text: 300 }),
   }));
 });

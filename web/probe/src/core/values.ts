@@ -13,6 +13,8 @@ export interface Bounds {
   /** Members of each. */
   limit?: number;
   text?: number;
+  /** In all. */
+  values?: number;
 }
 
 /** The reactive node behind a signal. */
@@ -104,9 +106,10 @@ export function gettersOf(object: object): string[] {
 }
 
 /** Signals are unwrapped. What is left out is `$collapsed` or counted in `$more`, and a path reaches it. */
-export function describe(root: unknown, { depth = 2, limit = 30, text = MAX_TEXT }: Bounds = {}): unknown {
+export function describe(root: unknown, bounds: Bounds = {}): unknown {
+  const { depth = 2, limit = 30, text = MAX_TEXT } = bounds;
   const ancestors: unknown[] = [];
-  let budget = MAX_VALUES;
+  let budget = bounds.values ?? MAX_VALUES;
   const visit = (wrapped: unknown): unknown => {
     const value = unwrap(wrapped);
     budget--;

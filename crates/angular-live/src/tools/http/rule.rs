@@ -23,7 +23,7 @@ const MAX_BODY_CHARS: usize = 100_000;
 pub(super) fn tools() -> [Tool; 3] {
     [
         Tool::new("list_http_rules", "List HTTP rules", Tier::Read, &GROUP, list),
-        Tool::new("set_http_rule", "Fault or mock HTTP calls", Tier::Action, &GROUP, set).listed(),
+        Tool::new("set_http_rule", "Fault or mock HTTP calls", Tier::Action, &GROUP, set),
         Tool::new("remove_http_rule", "Remove an HTTP rule", Tier::Action, &GROUP, remove),
     ]
 }
@@ -134,9 +134,10 @@ async fn list(context: Context, _: List) -> Result<Value> {
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct Set {
-    /// Part of the URL; * is any text
+    /// Part of the URL; * is any text, and a first ^ the start of the path
     #[schemars(length(max = 500))]
     pattern: Option<String>,
+    /// Replaces that rule or, with no status, delay, body or preset, edits it
     id: Option<String>,
     method: Option<String>,
     target: Option<Target>,
@@ -144,6 +145,7 @@ struct Set {
     status: Option<u16>,
     #[schemars(range(max = 10000))]
     delay_ms: Option<u32>,
+    /// JSON, or text as it stands
     #[serde(default)]
     body: Value,
     /// Per cent

@@ -1,0 +1,224 @@
+// NgRx's signalStore and signalState, seen through the `set` of the signals that hold their state.
+
+import { inZone, isDevelopment, onService } from '../../core/boot.ts';
+import { providingInjectors } from '../../core/holders.ts';
+import {
+  classOf,
+  fieldsOf,
+  has,
+  isObject,
+  later,
+  nameOf,
+  numbering,
+  own,
+  type Private,
+  quietly,
+} from '../../core/safe.ts';
+import { describe, nodeOf, unwrap } from '../../core/values.ts';
+import { idOf, instances, labelOf } from '../../core/views.ts';
+import { isRecord } from './changes.ts';
+import { callSite, record, type Store, type Write } from './history.ts';
+
+/** A call that is under way, to which writes are put down. One without a store is an event. */
+interface Frame extends Pick<Write, 'kind' | 'type' | 'payload'> {
+  store?: Store;
+  entries?: Write[];
+}
+
+export interface Found {
+  store: Store;
+  instance: Private;
+  scope?: string;
+  heldBy: string[];
+}
+
+const storeId = numbering('s');
+const stores = new WeakMap<object, Store>();
+const frames: Frame[] = [];
+/** The root `Dispatcher` of `@ngrx/signals/events`. */
+export const events: { dispatcher?: Private } = {};
+
+/**
+ * What both kinds keep under a symbol: a signal for each key or, up to NgRx 19, one for the whole state. From 20,
+ * only a development build names the symbol.
+ */
+function signalsOf(value: unknown): Private {
+  if (!isObject(value)) return undefined;
+  for (const symbol of Object.getOwnPropertySymbols(value)) {
+    const signals = own(value, symbol);
+    if (/^STATE_(SOURCE|SIGNAL)$/.test(symbol.description ?? '')) return signals;
+    if (symbol.description || !isRecord(signals)) continue;
+    const fields = fieldsOf(signals);
+    if (fields.length && fields.every(([key, it]) => nodeOf(it) && own(value, key))) return signals;
+  }
+}
+
+function during<T>(frame: Frame, work: () => T): T {
+  const began = performance.now();
+  frames.push(frame);
+  try {
+    return work();
+  } finally {
+    frames.pop();
+    for (const entry of frame.entries ?? []) entry.ms = performance.now() - began;
+  }
+}
+
+function intercept(
+  object: object,
+  key: string,
+  real: Private,
+  around: (call: () => unknown, args: Private[]) => unknown,
+) {
+  const value = new Proxy(real, {
+    apply: (_, self, args) => around(() => Reflect.apply(real, self, args), args),
+  });
+  Object.defineProperty(object, key, { value, writable: true, configurable: true });
+}
+
+function watchWrites(store: Store, signals: Private): void {
+  let last: Write | undefined;
+  /** The keys that a `patchState` outside any method has written so far. */
+  let patched = new Set<string>();
+  const entryFor = (key: string, before: unknown): Write => {
+    const frame = frames.find((it) => it.store === store) ?? frames.findLast((it) => !it.store);
+    if (last && frame?.entries?.includes(last)) return last;
+    const facts = { store, before, after: before, $at: callSite() };
+    if (frame && !frame.entries?.some((it) => it.store === store)) {
+      const { kind, type, payload } = frame;
+      const cause = frames.flatMap((it) => it.entries ?? []).at(-1)?.seq;
+      // Arguments may be components or DOM events, which the log must not keep alive.
+      const kept = kind === 'method' ? describe(payload, { depth: 12, limit: 1000 }) : payload;
+      const entry = record({ ...facts, kind, type, payload: kept, cause });
+      frame.entries = [...(frame.entries ?? []), entry];
+      return entry;
+    }
+    // The writes of one `patchState` come from one place, each to another key.
+    const isSame = last?.kind === 'patchState' && last.$at === facts.$at && patched.size && !patched.has(key);
+    if (!isSame) patched = new Set();
+    if (patched.add(key).size === 1) later(patched.clear.bind(patched));
+    return (isSame && last) || record({ ...facts, kind: 'patchState', type: 'patchState' });
+  };
+  for (const [key, signal] of nodeOf(signals) ? [['', signals]] : fieldsOf(signals)) {
+    for (const method of ['set', 'update']) {
+      intercept(signal, method, signal[method], (write) => {
+        const entry = quietly(() => entryFor(key, store.read()));
+        last = entry;
+        write();
+        if (entry) entry.after = quietly(store.read);
+      });
+    }
+  }
+}
+
+function watchMethods(store: Store, instance: object): void {
+  const calls: Record<string, number> = {};
+  store.calls = calls;
+  // A class that extends a store has its methods on its prototype.
+  const prototype = Object.getPrototypeOf(instance);
+  for (const type of new Set([...Object.keys(instance), ...Object.getOwnPropertyNames(prototype)])) {
+    const method = own(instance, type) ?? own(prototype, type);
+    if (typeof method !== 'function' || type === 'constructor' || nodeOf(method)) continue;
+    calls[type] = 0;
+    intercept(instance, type, method, (call, payload) => {
+      calls[type] = (calls[type] ?? 0) + 1;
+      return during({ kind: 'method', type, payload, store }, call);
+    });
+  }
+}
+
+/** It holds the signals weakly: they lead to the views that read them, and the log outlives those. */
+function storeOver(signals: WeakRef<Private>, facts: Pick<Store, 'id' | 'kind' | 'name'>): Store {
+  const store: Store = {
+    ...facts,
+    read() {
+      const source = signals.deref() ?? {};
+      if (nodeOf(source)) return unwrap(source);
+      return Object.fromEntries(fieldsOf(source).map(([key, it]) => [key, unwrap(it)]));
+    },
+    restore(past) {
+      const source = signals.deref() ?? {};
+      const write = () => {
+        if (nodeOf(source)) return source.set(past);
+        for (const [key, signal] of fieldsOf(source)) {
+          // A symbol stands for a linked signal that had not been computed.
+          if (past[key] !== unwrap(signal) && typeof past[key] !== 'symbol') signal.set(past[key]);
+        }
+      };
+      inZone(() => during({ kind: 'restore', type: '@oriel/restore', store }, write));
+    },
+  };
+  return store;
+}
+
+/** The store that a value is, watched from now on. `place` names it, unless its class does. */
+function adopt(value: Private, place: () => string): Store | undefined {
+  const signals = signalsOf(value);
+  if (!signals) return undefined;
+  let store = stores.get(signals);
+  if (store) return store;
+  const kind = typeof value === 'function' ? 'signalState' : 'signalStore';
+  const name = kind === 'signalStore' && isDevelopment() ? nameOf(classOf(value)) : 'SignalStore';
+  store = storeOver(new WeakRef(signals), {
+    id: storeId(signals),
+    kind,
+    name: /^SignalStore\d*$/.test(name) ? place() : name,
+  });
+  stores.set(signals, store);
+  watchWrites(store, signals);
+  if (kind === 'signalStore') watchMethods(store, value);
+  return store;
+}
+
+const withoutStores = new WeakSet<object>();
+
+/** Watches a new component or service, if it is a store, and those in its fields. */
+function adoptAllOf(holder: object): void {
+  const type = classOf(holder);
+  if (!type || withoutStores.has(type)) return;
+  const itself = adopt(holder, () => 'SignalStore');
+  const held = fieldsOf(holder).filter(([key, value]) => adopt(value, () => `${nameOf(type)}.${key}`));
+  // Its other instances will have none either.
+  if (!itself && !held.length && type !== Object && type !== Function) withoutStores.add(type);
+}
+
+/** Those that a provider or a component holds now. */
+export function findSignalStores(): Found[] {
+  const found = new Map<Store, Found>();
+  const note = (instance: unknown, place: () => string): Found | undefined => {
+    const store = adopt(instance, place);
+    if (store && !found.has(store)) found.set(store, { store, instance, heldBy: [] });
+    return store && found.get(store);
+  };
+  const noteFields = (holder: object, name: () => string, id = () => '') => {
+    for (const [key, value] of fieldsOf(holder))
+      note(value, () => `${name()}.${key}`)?.heldBy.push(name() + id());
+  };
+  const all = instances();
+  for (const it of all)
+    noteFields(
+      it.instance,
+      () => labelOf(it),
+      () => ` ${idOf(it.instance)}`,
+    );
+  for (const { name, providers } of providingInjectors(all)) {
+    for (const { value, token, isCreated, isDirective } of providers) {
+      if (!isCreated || isDirective || !isObject(value) || Array.isArray(value)) continue;
+      const provided = note(value, () => 'SignalStore');
+      if (provided) provided.scope ??= name;
+      noteFields(value, () => nameOf(token));
+    }
+  }
+  return [...found.values()];
+}
+
+onService((service) => {
+  if (has(service, 'reducerEvents', 'events', 'dispatch')) {
+    if (events.dispatcher) return;
+    events.dispatcher = service;
+    // On the prototype, since a component may provide a dispatcher of its own.
+    intercept(Object.getPrototypeOf(service), 'dispatch', service.dispatch, (dispatch, [payload]) =>
+      during({ kind: 'event', type: String(own(payload, 'type')), payload }, dispatch),
+    );
+  } else if (!Array.isArray(service)) adoptAllOf(service);
+});
