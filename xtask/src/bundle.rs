@@ -17,6 +17,7 @@ const BUNDLES: &[(&str, &str)] = &[
     ("web/locator", "crates/browser/bundle"),
     ("web/probe", "crates/angular-live/bundle"),
     ("web/hook", "crates/angular-live/hook"),
+    ("web/axe", "crates/angular-live/axe"),
 ];
 
 pub fn write() -> Result<()> {

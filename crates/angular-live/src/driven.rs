@@ -30,6 +30,10 @@ pub(crate) struct Driven {
     pub page: oriel_browser::Page,
     /// Held while secrets are covered for a screenshot.
     pub camera: Mutex<()>,
+    /// Held while the heap is examined.
+    pub heap_turn: Mutex<()>,
+    /// Where the text of a heap snapshot goes.
+    pub heap_chunks: watch::Sender<Option<mpsc::UnboundedSender<String>>>,
     /// The only one whose documents get the probe.
     origin: String,
     /// The id of the script that puts the probe into each document.
@@ -69,6 +73,8 @@ pub(crate) async fn open(context: &Context, url: &Url, window: Window, login: Lo
     let driven = Driven {
         page,
         camera: Mutex::default(),
+        heap_turn: Mutex::default(),
+        heap_chunks: watch::Sender::new(None),
         origin,
         script: Mutex::default(),
         dialog: watch::Sender::new(None),
@@ -115,20 +121,23 @@ async fn browser(context: &Context, window: &Window) -> Result<Arc<Browser>> {
     })
 }
 
-/// Notes dialogs, and takes the page off the list when it closes or crashes.
+/// Notes dialogs, hands on heap snapshots, and takes the page off the list when it closes or crashes.
 async fn follow(pages: Weak<Pages>, id: String, mut events: mpsc::UnboundedReceiver<PageEvent>) {
     while let Some(event) = events.recv().await {
         let PageEvent::Other { method, params } = event else { continue };
-        let dialog = match method.as_str() {
+        let Some(page) = pages.upgrade().and_then(|pages| pages.get(&id)) else { continue };
+        let Way::Driven(driven) = &page.way else { continue };
+        let text = |key: &str| params[key].as_str().map(str::to_owned);
+        match method.as_str() {
             // Its text stays in the page: only the probe knows what to blank in it, and it cannot run now.
-            "Page.javascriptDialogOpening" => params["type"].as_str().map(str::to_owned),
-            "Page.javascriptDialogClosed" => None,
-            _ => continue,
-        };
-        if let Some(page) = pages.upgrade().and_then(|pages| pages.get(&id))
-            && let Way::Driven(driven) = &page.way
-        {
-            driven.dialog.send_replace(dialog);
+            "Page.javascriptDialogOpening" => drop(driven.dialog.send_replace(text("type"))),
+            "Page.javascriptDialogClosed" => drop(driven.dialog.send_replace(None)),
+            "HeapProfiler.addHeapSnapshotChunk" => {
+                if let Some((reader, chunk)) = driven.heap_chunks.borrow().as_ref().zip(text("chunk")) {
+                    let _ = reader.send(chunk);
+                }
+            }
+            _ => {}
         }
     }
     if let Some(pages) = pages.upgrade() {

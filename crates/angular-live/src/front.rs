@@ -90,7 +90,10 @@ impl Front {
                     ("cache-control", "no-cache"),
                     ("cross-origin-resource-policy", "same-origin"),
                 ];
-                (headers, self.settings.probe()).into_response()
+                match request.uri().query() {
+                    Some("axe") => (headers, crate::AXE).into_response(),
+                    _ => (headers, self.settings.probe()).into_response(),
+                }
             }
             SOCKET_PATH => self.admit_tab(request).await,
             _ => self.forward(request).await.unwrap_or_else(|error| {

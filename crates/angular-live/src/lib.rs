@@ -20,3 +20,5 @@ mod tools;
 pub use front::{DEFAULT_PORT, front};
 pub use hook::HookFile;
 pub use tools::pane;
+
+const AXE: &str = include_str!("../axe/axe.js");

@@ -2,6 +2,7 @@
 
 mod action;
 mod analog;
+mod audit;
 mod components;
 mod digest;
 mod errors;
@@ -10,6 +11,7 @@ mod forms;
 mod http;
 mod injectors;
 mod pages;
+mod performance;
 mod prompts;
 mod queries;
 mod resources;
@@ -17,6 +19,7 @@ mod router;
 mod signals;
 mod ssr;
 mod stores;
+mod timeline;
 mod views;
 
 use std::borrow::Cow;
@@ -61,6 +64,9 @@ pub fn pane() -> Pane {
         analog::tools(),
         stores::tools(),
         queries::tools(),
+        performance::tools(),
+        audit::tools(),
+        timeline::tools(),
     ];
     Pane {
         tools: tools.into_iter().flatten().collect(),

@@ -59,20 +59,19 @@ fn scan<A: DeserializeOwned + JsonSchema + Send + 'static>(
     title: &'static str,
     answer: fn(&Context, &Model, A) -> Result<Answer>,
 ) -> Tool {
-    let group = if name.starts_with("analog_") { &ANALOG } else { &SOURCE };
-    Tool::blocking(name, title, Tier::Read, group, move |context, arguments| {
+    Tool::blocking(name, title, Tier::Read, group_of(name), move |context, arguments| {
         read(context, |model| answer(context, model, arguments))
     })
 }
 
-/// An Analog tool that first calls a live tool, if `ask` names one, and gets its outcome as well.
+/// A scan that first calls a live tool, if `ask` names one, and gets its outcome as well.
 fn scan_with_live<A: DeserializeOwned + JsonSchema + Send + 'static>(
     name: &'static str,
     title: &'static str,
     ask: fn(&A) -> Option<(&'static str, Value)>,
     answer: fn(&Context, &Model, A, Result<Value>) -> Result<Answer>,
 ) -> Tool {
-    Tool::new(name, title, Tier::Read, &ANALOG, move |context, arguments: A| async move {
+    Tool::new(name, title, Tier::Read, group_of(name), move |context, arguments: A| async move {
         let live = match ask(&arguments) {
             Some((tool, given)) => {
                 context.call(tool, given).await.and_then(|text| Ok(serde_json::from_str(&text)?))
@@ -82,6 +81,10 @@ fn scan_with_live<A: DeserializeOwned + JsonSchema + Send + 'static>(
         tokio::task::spawn_blocking(move || read(&context, |model| answer(&context, model, arguments, live)))
             .await?
     })
+}
+
+fn group_of(name: &str) -> &'static Group {
+    if name.starts_with("analog_") { &ANALOG } else { &SOURCE }
 }
 
 fn read(context: &Context, answer: impl FnOnce(&Model) -> Result<Answer> + Send) -> Result<Answer> {

@@ -1,4 +1,5 @@
 import { provideHttpClient } from '@angular/common/http';
+import { provideZoneChangeDetection } from '@angular/core';
 import { bootstrapApplication } from '@angular/platform-browser';
 import { provideRouter, withComponentInputBinding } from '@angular/router';
 import { App } from './app/app';
@@ -11,6 +12,8 @@ bootstrapApplication(App, {
   providers: [
     provideRouter(routes, withComponentInputBinding()),
     provideHttpClient(),
+    // The same build runs with zone.js, if the page loads that first.
+    'Zone' in globalThis ? provideZoneChangeDetection() : [],
     { provide: CURRENCY, useValue: 'EUR' },
   ],
 }).catch((error) => console.error(error));

@@ -36,6 +36,14 @@ pub(super) const PROMPTS: &[Prompt] = &[
         needs_tools: &["snapshot"],
         render: verify_fix,
     },
+    Prompt {
+        name: "performance-pass",
+        title: "Make an Angular page faster",
+        description: "Steps that record a slow interaction, find its cause, and measure one change.",
+        argument: ("interaction", "What is slow; without it, loading the page."),
+        needs_tools: &["change_detection"],
+        render: performance_pass,
+    },
 ];
 
 /// A step's tool, the tool's arguments, and its words, in which `{}` stands for the call.
@@ -148,5 +156,48 @@ fn verify_fix(context: &Context, fix: Option<&str>) -> String {
         fix,
         &steps,
         "Say whether it is fixed, and which answer shows that.",
+    )
+}
+
+fn performance_pass(context: &Context, interaction: Option<&str>) -> String {
+    let start = json!({ "record": "start" });
+    let is_on = |tool| context.call_of(tool, json!({})).is_some();
+    // Words without a call go by the tool that this prompt needs anyway.
+    let say = |words| ("change_detection", json!({}), words);
+    let steps = [
+        match is_on("record_change_detection") {
+            true => ("record_change_detection", start, "Call {}."),
+            false => say(
+                "Ask the person to start the change-detection recording in the Angular pane of Oriel's panel.",
+            ),
+        },
+        say(match is_on("page_action") {
+            true => {
+                "Do the interaction a few times with page_action, or reload the page to record its start."
+            }
+            false => {
+                "Ask the person to do the interaction a few times, or to reload the page to record its start."
+            }
+        }),
+        (
+            "change_detection",
+            json!({}),
+            "Call {}, and note the total time, the slow cycles and the slowest components.",
+        ),
+        ("diagnose_change_detection", json!({}), "Call {} for the causes and the wasted work."),
+        ("web_vitals", json!({}), "Call {} for what a user feels."),
+        ("audit", json!({ "session": "before", "axe": false }), "Call {} to keep a baseline."),
+        say(
+            "Change one thing: what the costliest finding names. Once the page has reloaded, the recording goes on from zero; have the interaction repeated as often as before.",
+        ),
+        ("change_detection", json!({}), "Call {} again."),
+        ("audit", json!({ "session": "after", "axe": false }), "Call {} for what is fixed and what is new."),
+    ];
+    workflow(
+        context,
+        "Find out why a running Angular page is slow, and make it faster",
+        interaction,
+        &steps,
+        "Report the figures before and after, with file:line. A development build is slower than a production one.",
     )
 }

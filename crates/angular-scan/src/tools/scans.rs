@@ -2,10 +2,10 @@ use anyhow::{Result, bail, ensure};
 use oriel_tool::{Context, Tool};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::page::{Answer, Page, list_arguments};
-use super::scan;
+use super::{scan, scan_with_live};
 use crate::model::chunks::Chunk;
 use crate::{Model, lint};
 
@@ -26,7 +26,12 @@ pub fn tools() -> Vec<Tool> {
             Ok(it.page.of("items", model.ngrx_rows()))
         })
         .listed(),
-        scan("explain_pipe", "Explain one pipe", explain_pipe),
+        scan_with_live(
+            "explain_pipe",
+            "Explain one pipe",
+            |it: &ExplainPipe| Some(("inspect_pipes", json!({ "name": it.name, "page": it.live_page }))),
+            explain_pipe,
+        ),
         scan(
             "suggest_pipe_migrations",
             "Suggest signals for pipes",
@@ -69,11 +74,13 @@ list_arguments! {
     ChunkSizes
 }
 
-/// One pipe's declaration, purity, uses and lint findings.
+/// One pipe's declaration, purity, uses and lint findings. With a live page, its instances and what record_pipes saw.
 #[derive(Deserialize, JsonSchema)]
 struct ExplainPipe {
     /// Its name in templates, or its class.
     name: String,
+    #[serde(rename = "page")]
+    live_page: Option<String>,
     #[serde(flatten)]
     page: Page,
 }
@@ -110,7 +117,14 @@ fn scan_build(_: &Context, model: &Model, arguments: ScanBuild) -> Result<Answer
     Ok(Answer::of(&model.build()).and(arguments.page.of("projects", model.projects())))
 }
 
-fn explain_pipe(context: &Context, model: &Model, ExplainPipe { name, page }: ExplainPipe) -> Result<Answer> {
+fn explain_pipe(
+    context: &Context,
+    model: &Model,
+    ExplainPipe { name, live_page, page }: ExplainPipe,
+    live: Result<Value>,
+) -> Result<Answer> {
+    // Source is an answer by itself, unless a page was asked for.
+    let live = if live_page.is_some() { Some(live?) } else { live.ok() };
     let (pipes, others): (Vec<_>, Vec<_>) = model
         .pipe_rows()
         .into_iter()
@@ -128,7 +142,8 @@ fn explain_pipe(context: &Context, model: &Model, ExplainPipe { name, page }: Ex
     });
     let uses = page.of("uses", pipes.iter().flat_map(|it| &it.uses));
     let declarations: Vec<_> = pipes.iter().map(|pipe| Answer::of(pipe).without("uses")).collect();
-    Ok(Answer::default().with("pipes", declarations).with("findings", findings).and(uses))
+    let answer = Answer::default().with("pipes", declarations).with("findings", findings);
+    Ok(live.into_iter().fold(answer, |answer, live| answer.with("live", live)).and(uses))
 }
 
 fn chunk_sizes(_: &Context, model: &Model, arguments: ChunkSizes) -> Result<Answer> {

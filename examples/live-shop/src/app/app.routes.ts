@@ -23,6 +23,7 @@ export const routes: Routes = [
     title: 'Checkout',
     loadComponent: () => import('./bugs/checkout').then((it) => it.Checkout),
   },
+  { path: 'perf', loadChildren: () => import('./perf/routes').then((it) => it.routes) },
   { path: 'banner', title: 'Banner', loadComponent: () => import('./bugs/banner').then((it) => it.Banner) },
   {
     path: 'shipping',

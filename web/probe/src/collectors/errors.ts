@@ -2,7 +2,7 @@
 
 import { onService } from '../core/boot.ts';
 import { frameOf } from '../core/code.ts';
-import { type Entry, Log } from '../core/log.ts';
+import { type Entry, Log, track } from '../core/log.ts';
 import { conditions, question, sections } from '../core/questions.ts';
 import { fieldsOf, isObject, own, type Private, quietly, spy } from '../core/safe.ts';
 import { isErrorHandlerToken } from '../core/shapes.ts';
@@ -27,6 +27,11 @@ interface Line {
 const LATE_HOOKS = ['ngAfterContentInit', 'ngAfterContentChecked', 'ngAfterViewInit', 'ngAfterViewChecked'];
 const faults = new Log<Fault>('errors', 100);
 const lines = new Log<Line>('console', 200);
+track('error', faults, ({ id, message, count }) => ({
+  what: cut(message, 300) + (count > 1 ? ` (the last of ${count})` : ''),
+  failed: true,
+  id,
+}));
 const seen = new WeakSet<object>();
 let faultCount = 0;
 

@@ -1,6 +1,6 @@
 // Answers about the page's requests.
 
-import { track } from '../core/log.ts';
+import { firstOf, track } from '../core/log.ts';
 import { conditions, question, sections } from '../core/questions.ts';
 import { type Call, calls, now } from './http/calls.ts';
 import './http/client.ts';
@@ -44,7 +44,7 @@ question('httpCalls', ({ ids }: { ids?: number[] }) => ({
 track('http', calls, (call) => ({
   id: call.id,
   what: `${call.method} ${call.url} ${row(call).status}`,
-  time: Math.round(call.began),
+  time: firstOf(call).time,
   ms: rounded(call.ms),
   failed: Boolean(call.error) || (call.status ?? 0) >= 400,
 }));

@@ -3,7 +3,8 @@
 import { has, isObject, later, type Private, quietly } from './safe.ts';
 import { injectorStoredIn } from './shapes.ts';
 
-type ServiceHook = (service: Private, injector: Private, token: Private) => void;
+/** `ms` is how long it took to make, without the services that it asked for. */
+type ServiceHook = (service: Private, injector: Private, token: Private, ms: number) => void;
 
 /** On a page without Angular, `Map` is given back after this long. */
 const BOOT_LIMIT_MS = 60_000;
@@ -53,12 +54,18 @@ function watchServices(prototype: Private): void {
   angular.hasStarted = true;
   const { hydrate } = prototype;
   const seen = new WeakSet();
-  prototype.hydrate = function (token: unknown, record: unknown, flags: unknown) {
+  let spentMs = 0;
+  prototype.hydrate = function (token: unknown, record: Private, flags: unknown) {
+    // Most calls only fetch what has been made.
+    if (!isObject(record.value) || seen.has(record.value)) return hydrate.call(this, token, record, flags);
+    const [start, spentBefore] = [performance.now(), spentMs];
     const service = hydrate.call(this, token, record, flags);
     if (isObject(service) && !seen.has(service)) {
       seen.add(service);
-      for (const hook of hooks) quietly(() => hook(service, this, token));
+      const ms = performance.now() - start - (spentMs - spentBefore);
+      for (const hook of hooks) quietly(() => hook(service, this, token, ms));
     }
+    spentMs = spentBefore + performance.now() - start;
     return service;
   };
 }

@@ -6,6 +6,8 @@ import { nativeFetch } from './safe.ts';
 const DEPENDENCY = /\/(@fs|@vite|node_modules|__oriel)\//;
 const texts = new Map<string, Promise<string>>();
 const scripts = new Set<string>();
+/** By a function's text, until another script arrives. */
+const places = new Map<string, string | undefined>();
 
 // The browser's own list stops at 250 entries, and the app may clear it.
 new PerformanceObserver((list) => list.getEntries().forEach(noteScript)).observe({
@@ -15,7 +17,9 @@ new PerformanceObserver((list) => list.getEntries().forEach(noteScript)).observe
 });
 
 function noteScript({ name }: PerformanceEntry): void {
-  if (/\.[cm]?[jt]s(\?|$)/.test(name) && isOwn(name) && scripts.size < 2000) scripts.add(name);
+  if (!/\.[cm]?[jt]s(\?|$)/.test(name) || !isOwn(name) || scripts.has(name) || scripts.size >= 2000) return;
+  scripts.add(name);
+  places.clear();
 }
 
 const isOwn = (url: string): boolean => url.startsWith(`${location.origin}/`) && !DEPENDENCY.test(url);
@@ -36,10 +40,19 @@ function textOf(url: string): Promise<string> {
   return text;
 }
 
+export const textOfCode = (code: unknown): string | undefined =>
+  typeof code === 'function' ? Function.prototype.toString.call(code) : undefined;
+
 /** The frame at which a function or class is written, for `$at`; nothing if its text is not unique. */
-export async function frameOf(code: unknown): Promise<string | undefined> {
-  if (typeof code !== 'function') return undefined;
-  const wanted = Function.prototype.toString.call(code);
+export const frameOf = (code: unknown): Promise<string | undefined> => frameOfText(textOfCode(code));
+
+export async function frameOfText(wanted: string | undefined): Promise<string | undefined> {
+  if (!wanted) return undefined;
+  if (!places.has(wanted)) places.set(wanted, await search(wanted));
+  return places.get(wanted);
+}
+
+async function search(wanted: string): Promise<string | undefined> {
   const frames: string[] = [];
   for (const url of [...scripts]) {
     const text = await textOf(url);

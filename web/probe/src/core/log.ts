@@ -8,12 +8,19 @@ export const lastPosition = (): number => position;
 
 export type Entry<T> = T & { position: number; time: number };
 
+const firsts = new WeakMap<object, Entry<object>>();
+
+/** When an entry was added, however often it has been renewed since. */
+export const firstOf = (entry: Entry<object>): Entry<object> => firsts.get(entry) ?? entry;
+
 export class Log<T extends object> {
   entries: Entry<T>[] = [];
   dropped = 0;
   /** What `clear_recordings` calls it. */
   readonly target: string;
   readonly #limit: number;
+  /** For totals that are kept beside the entries. */
+  onClear?: () => void;
 
   constructor(target: string, limit: number) {
     this.target = target;
@@ -30,8 +37,15 @@ export class Log<T extends object> {
     return entry;
   }
 
+  clear(): void {
+    this.entries = [];
+    this.dropped = 0;
+    this.onClear?.();
+  }
+
   /** Makes an entry the newest, as when it has happened again. */
   renew(entry: Entry<T>): void {
+    if (!firsts.has(entry)) firsts.set(entry, { position: entry.position, time: entry.time });
     this.entries = this.entries.filter((other) => other !== entry);
     this.add(entry);
   }
@@ -42,8 +56,7 @@ export function clearLogs(target: string): Record<string, number> {
   const erased: Record<string, number> = {};
   for (const log of logs.filter((it) => target === 'all' || it.target === target)) {
     erased[log.target] = (erased[log.target] ?? 0) + log.entries.length;
-    log.entries = [];
-    log.dropped = 0;
+    log.clear();
   }
   return erased;
 }

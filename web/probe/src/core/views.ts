@@ -79,10 +79,14 @@ export function whyNoApp(): string | undefined {
   return 'this page is not an Angular app, or its scripts have not run; list_errors and list_console work on it';
 }
 
-/** Every component and directive, parents first. `onView` sees each view with the component that it is in. */
-export function instances(onView?: (view: Private, owner: Instance | undefined) => void): Instance[] {
+export function requireApp(): void {
   const why = whyNoApp();
   if (why) throw new Error(why);
+}
+
+/** Every component and directive, parents first. `onView` sees each view with the component that it is in. */
+export function instances(onView?: (view: Private, owner: Instance | undefined) => void): Instance[] {
+  requireApp();
   const found: Instance[] = [];
   const walk = (hostView: Private, parent: Instance | undefined): void => {
     onView?.(hostView, parent);
@@ -151,13 +155,17 @@ export function findComponent(
 export const listed = (names: string[], limit = 40): string =>
   names.slice(0, limit).join(', ') + (names.length > limit ? ` and ${names.length - limit} more` : '');
 
-/** The component whose host is the element, or the nearest around it. */
-export function componentAround(element: Element): Instance | undefined {
+/** Finds the component whose host is an element, or the nearest around it. One walk serves many elements. */
+export function componentFinder(): (element: Element) => Instance | undefined {
   const byHost = new Map<Node, Instance>(components().map((it) => [it.element, it]));
-  let node: Node | undefined = element;
-  while (node && !byHost.has(node)) node = node.parentNode ?? (node as ShadowRoot).host;
-  return node && byHost.get(node);
+  return (element) => {
+    let node: Node | undefined = element;
+    while (node && !byHost.has(node)) node = node.parentNode ?? (node as ShadowRoot).host;
+    return node && byHost.get(node);
+  };
 }
+
+export const componentAround = (element: Element): Instance | undefined => componentFinder()(element);
 
 export function findElement(selector: string): Element {
   const element = document.querySelector(selector);

@@ -1,0 +1,78 @@
+// Why a cycle ran: a listener, what told the scheduler, or the task that zone.js saw end.
+
+import { angular, onService } from '../../core/boot.ts';
+import { stackHere, textOfCode } from '../../core/code.ts';
+import { has, type Private, spy } from '../../core/safe.ts';
+import { FLAGS } from '../../core/views.ts';
+import { now } from './hooks.ts';
+
+export interface Cause {
+  cause: string;
+  /** Where it came from: a stack, or the text of a function. The function would keep its component alive. */
+  stack?: string;
+  text?: string;
+}
+
+/** The scheduler's first sources, whose numbers have stayed. */
+const SOURCES = ['signal', 'setInput', '@defer', 'applyChanges', 'markForCheck', 'listener'];
+const FIRST_EFFECT_SOURCE = 12;
+const DIRTY = 1 << 6;
+/** Only read where there is no scheduler, as in 17: the bit has moved since. */
+const HAS_CHILD_TO_REFRESH = 1 << 13;
+/** A listener that ran longer ago than this had its turn, and changed nothing. */
+const LISTENER_MS = 1000;
+
+export const causes = { isTraced: false };
+const timerStacks = new WeakMap<object, string>();
+let hasScheduler = false;
+let notice: Cause | undefined;
+let listener: (Cause & { time: number }) | undefined;
+
+export function noteListener(code: unknown): void {
+  listener ??= { cause: `${eventName()}listener`, text: textOfCode(code), time: now() };
+}
+
+const eventName = (): string => (window.event ? `${window.event.type} ` : '');
+
+onService((service) => {
+  if (has(service, 'notify', 'shouldScheduleTick')) {
+    hasScheduler = true;
+    spy(service, 'notify', ([source]) => {
+      if (notice) return;
+      const name = SOURCES[source] ?? (source >= FIRST_EFFECT_SOURCE ? 'effect' : 'view or render hook');
+      const cause = name === 'listener' ? eventName() + name : name;
+      notice = { cause, stack: causes.isTraced ? stackHere() : undefined };
+    });
+  } else if (has(service, 'runOutsideAngular', '_inner') && service._inner) {
+    spy((globalThis as Private).Zone.prototype, 'scheduleMacroTask', ([source, callback]) => {
+      // An interval has usually started long before the recording does.
+      if (causes.isTraced || source === 'setInterval') timerStacks.set(callback, stackHere());
+    });
+  }
+});
+
+function zoneTask(): Cause | undefined {
+  const task = angular.zone?._inner && (globalThis as Private).Zone.currentTask;
+  if (!task) return undefined;
+  const isEvent = task.type === 'eventTask';
+  return {
+    cause: isEvent ? `${task.eventName ?? task.source} listener` : task.source,
+    stack: timerStacks.get(task.callback),
+    text: isEvent && causes.isTraced ? textOfCode(task.callback) : undefined,
+  };
+}
+
+/** As a tick begins. `isUnasked` if it would not run without zone.js. */
+export function causeOfTick(app: Private): Cause & { isUnasked: boolean } {
+  const marks = hasScheduler ? DIRTY : DIRTY | HAS_CHILD_TO_REFRESH;
+  const isAsked = notice || app._views.some((root: Private) => root._lView[FLAGS] & marks);
+  const told = listener && now() - listener.time < LISTENER_MS ? listener : notice;
+  const found = app.components.length ? (told ?? zoneTask()) : { cause: 'bootstrap' };
+  return { cause: 'tick()', ...found, isUnasked: Boolean(angular.zone?._inner) && !isAsked };
+}
+
+/** What is said during a tick is served by that tick. */
+export function forgetCause(): void {
+  notice = undefined;
+  listener = undefined;
+}
