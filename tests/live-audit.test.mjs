@@ -25,7 +25,6 @@ test('an audit ranks every inspector’s findings, and compares; the timeline fo
   await act('click', 'text=Check');
   assert.match(await refusal('audit', { session: 'after' }), /no baseline/);
   const before = await call('audit', { session: 'before', limit: 200 });
-  t.diagnostic(JSON.stringify(before.gaps));
   const { findings } = before;
   const [first] = findings;
   assert.deepEqual([first.area, first.severity, first.at], ['errors', 'error', line('stock is unknown')]);
@@ -55,7 +54,6 @@ test('an audit ranks every inspector’s findings, and compares; the timeline fo
   await act('click', 'text=Order');
   await act('wait', '#round');
   const { events, explainWith, position } = await call('timeline', { inputs: 1 });
-  t.diagnostic(JSON.stringify(events));
   const expected = [
     ['input', /^click button "Order"$/],
     ['form', /note changed/],

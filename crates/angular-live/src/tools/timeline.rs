@@ -72,7 +72,7 @@ struct Event {
 
 async fn timeline(context: Context, page: Page, arguments: Arguments) -> Result<Value> {
     let Facts { mut events, mut dropped, position } = typed(page.ask("timeline", ()).await?)?;
-    events.sort_by_key(|it| (it.time as i64, it.order));
+    events.sort_by_key(|it| (it.time as i64, it.order, it.position));
     let mut answer = json!({ "position": position });
     if let Some(count) = arguments.inputs {
         let inputs = events.iter().enumerate().rev().filter(|(_, it)| it.kind == "input");

@@ -13,6 +13,9 @@ const firsts = new WeakMap<object, Entry<object>>();
 /** When an entry was added, however often it has been renewed since. */
 export const firstOf = (entry: Entry<object>): Entry<object> => firsts.get(entry) ?? entry;
 
+/** For an entry that is added after the fact: it counts as added just after `position`. */
+export const backdate = (entry: object, first: Entry<object>): void => void firsts.set(entry, first);
+
 export class Log<T extends object> {
   entries: Entry<T>[] = [];
   dropped = 0;

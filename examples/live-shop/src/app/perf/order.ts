@@ -3,7 +3,7 @@ import { Component, inject, signal } from '@angular/core';
 import { FormControl, FormGroup, ReactiveFormsModule } from '@angular/forms';
 import { Router } from '@angular/router';
 
-/** One click leads to a form change, two requests, an error and a navigation. Its icon button has no name. */
+/** One click leads to a form change, a request, an error and a navigation. Its icon button has no name. */
 @Component({
   selector: 'shop-order',
   imports: [ReactiveFormsModule],
@@ -37,8 +37,8 @@ export class Order {
     this.form.controls.note.setValue('ordered');
     this.#http.post('/api/orders', {}).subscribe({
       error: () => {
-        setTimeout(() => this.#router.navigateByUrl('/perf/board'));
-        throw new Error('The order failed');
+        reportError(new Error('The order failed'));
+        this.#router.navigateByUrl('/perf/board');
       },
     });
   }

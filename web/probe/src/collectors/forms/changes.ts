@@ -1,7 +1,7 @@
 // The log of what happens to forms. It is made by comparing a form with how it was, so it also has the changes that
 // emit no event.
 
-import { type Entry, Log, track } from '../../core/log.ts';
+import { backdate, type Entry, firstOf, Log, track } from '../../core/log.ts';
 import { type Private, quietly } from '../../core/safe.ts';
 import { MASK } from '../../core/secrets.ts';
 import { settings } from '../../core/settings.ts';
@@ -38,6 +38,7 @@ export interface Change extends Cause {
 interface Note {
   value?: unknown;
   cause?: Cause;
+  touched?: Entry<object>;
   /** The validators at their last run, and where they were last changed. */
   ran?: unknown[];
   rulesAt?: string;
@@ -53,6 +54,7 @@ export interface History {
   last: Map<string, Record<string, Private>>;
   /** Of what has happened since the last comparison. */
   cause?: Cause;
+  touched?: Entry<object>;
   /** A Signal Form's model before each write. */
   writes: (Cause & { before: unknown })[];
   /** The last submit, until a value changes. */
@@ -142,12 +144,13 @@ function stateOf({ node, isLeaf }: Field): Record<string, Private> {
 }
 
 export function compare(form: Form, history: History): void {
-  const { last, cause = { origin: 'code' } } = history;
+  const { last, touched, cause = { origin: 'code' } } = history;
   const states = new Map(fieldsIn(form).map((field) => [field, stateOf(field)]));
   history.last = new Map([...states].map(([{ path }, state]) => [path, state]));
   for (const [field, now] of states) {
     const { node, path } = field;
     const [old, outer, note] = [last.get(path), last.get(field.parent?.path ?? ''), noteOf(node)];
+    const [before, when] = [marker, note.touched ?? touched];
     note.pendingSince = now.status === 'pending' ? (note.pendingSince ?? Date.now()) : undefined;
     if (!isSignal(node)) Object.assign(note, { ran: note.ran ?? validatorsOf(node), value: node.value });
     // A Signal Form makes a field of a part of its model when that is first used.
@@ -167,20 +170,24 @@ export function compare(form: Form, history: History): void {
           input: type === 'touched' && to ? inputOf(field) : undefined,
         });
     }
+    if (when && marker > before) for (const it of changes.entries) if (it.marker > before) backdate(it, when);
     note.cause = undefined;
+    note.touched = undefined;
   }
   for (const path of last.keys()) {
     const isTopmost = history.last.has(path.replace(/\.?[^.]*$/, ''));
     if (!history.last.has(path) && isTopmost) add(history, { type: 'removed', path, ...cause });
   }
   history.cause = undefined;
+  history.touched = undefined;
   history.writes.length = 0;
 }
 
-track('form', changes, ({ form, type, path, to, outcome }) => {
+track('form', changes, (change) => {
+  const { form, type, path, to, outcome } = change;
   const words = { value: `${path || 'value'} changed`, submit: `submit ${outcome}`, status: !path && to }[
     type
   ];
   const failed = outcome === 'threw' || outcome === 'rejected' || undefined;
-  return words ? { what: `${form}: ${words}`, id: form, failed } : undefined;
+  return words ? { what: `${form}: ${words}`, id: form, failed, time: firstOf(change).time } : undefined;
 });

@@ -1,6 +1,7 @@
 // Notices new forms, and changes in them. Hooks on the app's stack only note causes; the probe's next task compares.
 
 import { stackHere } from '../../core/code.ts';
+import { lastPosition } from '../../core/log.ts';
 import { beforeQuestions } from '../../core/questions.ts';
 import { has, later, type Private, quietly, spy } from '../../core/safe.ts';
 import { unwrap } from '../../core/values.ts';
@@ -47,6 +48,8 @@ function touch(node: Private): void {
     expectForms();
     return;
   }
+  history.touched = { time: Date.now(), position: lastPosition() };
+  noteOf(node).touched = history.touched;
   history.cause ??= causeOf(
     /^(input|change|blur|focusout)$/.test(window.event?.type ?? '') ? 'user' : 'code',
   );
