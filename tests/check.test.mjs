@@ -34,7 +34,7 @@ const CASES = {
   },
   handshake: {
     found: [['handshake', 'error', /the version "1\.0"/]],
-    spec: '2024-11-05/basic/lifecycle#version-negotiation',
+    spec: '2025-11-25/basic/lifecycle#version-negotiation',
   },
   'missing-meta': {
     revision: '2026-07-28',

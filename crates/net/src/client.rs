@@ -1,6 +1,9 @@
 //! An MCP client for a live server, over stdio or Streamable HTTP.
 
+mod link;
+
 use std::collections::VecDeque;
+use std::path::PathBuf;
 use std::process::Stdio;
 use std::time::Duration;
 
@@ -17,6 +20,7 @@ use tokio::sync::Mutex;
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
 
+pub use self::link::Link;
 use crate::Upstream;
 use crate::fetch::http_client;
 
@@ -27,8 +31,23 @@ const STDERR_LINES: usize = 15;
 const MAX_PAGES: usize = 200;
 
 pub enum Server {
-    Command { program: String, args: Vec<String> },
+    Command(Launch),
     Url(Box<Upstream>),
+}
+
+/// How a stdio server is started.
+pub struct Launch {
+    pub program: String,
+    pub args: Vec<String>,
+    /// Added to Oriel's own.
+    pub env: Vec<(String, String)>,
+    pub cwd: Option<PathBuf>,
+}
+
+impl Launch {
+    pub fn new(program: &str, args: &[String]) -> Self {
+        Self { program: program.into(), args: args.into(), env: Vec::new(), cwd: None }
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -79,8 +98,8 @@ impl Client {
         mode: ClientLifecycleMode,
     ) -> Result<Self, (bool, ClientError)> {
         let (started, mut process) = match server {
-            Server::Command { program, args } => {
-                let (process, pipes) = Process::spawn(program, args).map_err(|error| (false, error))?;
+            Server::Command(launch) => {
+                let (process, pipes) = Process::spawn(launch).map_err(|error| (false, error))?;
                 (timeout(ANSWER_LIMIT, config.serve_with_lifecycle(pipes, mode)).await, Some(process))
             }
             Server::Url(upstream) => {
@@ -148,10 +167,16 @@ impl Client {
 }
 
 impl Process {
-    fn spawn(program: &str, args: &[String]) -> Result<(Self, (ChildStdout, ChildStdin)), ClientError> {
+    fn spawn(
+        Launch { program, args, env, cwd }: &Launch,
+    ) -> Result<(Self, (ChildStdout, ChildStdin)), ClientError> {
         let mut command = oriel_os::command(program);
+        if let Some(cwd) = cwd {
+            command.current_dir(cwd);
+        }
         Tree::detach(&mut command)
             .args(args)
+            .envs(env.iter().cloned())
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());

@@ -128,7 +128,7 @@ fn client_with(to: &Upstream, redirects: Policy) -> Result<reqwest::Client, Clie
     client.map_err(|error| ClientError::Failed(root_cause(&error)))
 }
 
-fn root_cause(error: &reqwest::Error) -> String {
+pub(crate) fn root_cause(error: &reqwest::Error) -> String {
     let causes = std::iter::successors(error.source(), |&cause| cause.source());
     causes.last().map_or_else(|| error.to_string(), ToString::to_string)
 }

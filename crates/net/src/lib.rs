@@ -9,7 +9,7 @@ mod proxy;
 mod tls;
 mod upstream;
 
-pub use client::{Client, ClientError, Server};
+pub use client::{Client, ClientError, Launch, Link, Server};
 pub use coding::Decoder;
 pub use fetch::{Http, Reply, fetch_text, post_json};
 pub use guard::{Guard, Refusal};

@@ -7,6 +7,7 @@ mod check;
 mod completions;
 mod demo;
 mod dev_server;
+mod diff;
 mod doctor;
 mod export;
 mod findings;
@@ -16,6 +17,7 @@ mod library;
 mod lint;
 mod live_server;
 mod mcp;
+mod mock;
 mod open;
 mod pin;
 mod project;
@@ -24,6 +26,7 @@ mod prune;
 mod recordings;
 mod reference;
 mod render;
+mod replay;
 mod scan;
 mod serve;
 mod sessions;
@@ -74,6 +77,12 @@ pub enum Command {
     Stats(stats::Stats),
     /// Say what is wrong in a recording, worst first
     Check(check::Check),
+    /// Send a recording's requests to a server again, and compare the results
+    Replay(replay::Replay),
+    /// Be a recorded server, over stdio or HTTP
+    Mock(mock::Mock),
+    /// Compare two sessions: tools, results, error rates and latency
+    Diff(diff::Diff),
     /// Write recordings as JSON Lines or HAR, or send them to an OpenTelemetry collector
     #[command(after_help = FILTER_HELP)]
     Export(export::Export),
@@ -128,6 +137,9 @@ impl Command {
             Self::Frames(command) => command.run(),
             Self::Stats(command) => command.run(),
             Self::Check(command) => command.run(),
+            Self::Replay(command) => command.run(),
+            Self::Mock(command) => command.run(),
+            Self::Diff(command) => command.run(),
             Self::Export(command) => command.run(),
             Self::Import(command) => command.run(),
             Self::Pin(command) => command.run(true),

@@ -2,6 +2,10 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use indexmap::IndexMap;
+use serde_json::Value;
+use serde_json::value::RawValue;
+
 /// Borrows its strings from the text, which makes it several times quicker to build than `serde_json`'s.
 pub(crate) type Json<'a> = serde_json_borrow::Value<'a>;
 
@@ -19,13 +23,38 @@ pub(crate) fn items<'a>(list: &'a Json<'a>) -> &'a [Json<'a>] {
     list.as_array().unwrap_or_default()
 }
 
+/// The text of the value under these keys, as it was written.
+pub(crate) fn raw_at<'a>(json: &'a str, keys: &[&str]) -> Option<&'a str> {
+    keys.iter().try_fold(json, |json, key| Some(members(json).get(*key)?.get()))
+}
+
+/// Sets the value under these keys. All other values stay as they were written, big numbers too.
+pub(crate) fn with_member(json: &str, keys: &[&str], value: &str) -> String {
+    let Some((key, below)) = keys.split_first() else { return value.into() };
+    let mut members: IndexMap<String, &str> =
+        members(json).into_iter().map(|(key, it)| (key, it.get())).collect();
+    let own = with_member(members.get(*key).unwrap_or(&"{}"), below, value);
+    members.insert((*key).into(), &own);
+    let written: Vec<String> =
+        members.into_iter().map(|(key, it)| format!("{}:{it}", Value::from(key))).collect();
+    format!("{{{}}}", written.join(","))
+}
+
+fn members(json: &str) -> IndexMap<String, &RawValue> {
+    serde_json::from_str(json).unwrap_or_default()
+}
+
 /// What a request asks for: its params, without those that differ each time the same thing is asked.
-pub(crate) fn question<'a>(params: &'a Json<'a>) -> impl Iterator<Item = (&'a str, &'a Json<'a>)> {
+fn question<'a>(params: &'a Json<'a>) -> impl Iterator<Item = (&'a str, &'a Json<'a>)> {
     params.iter_object().into_iter().flatten().filter(|(key, value)| match *key {
         "_meta" | "requestState" => false,
         "arguments" if value.as_object().is_some_and(|it| it.is_empty()) => false,
         _ => !value.is_null(),
     })
+}
+
+pub(crate) fn question_of(params: &Json<'_>) -> Value {
+    question(params).map(|(key, value)| (key, Value::from(value))).collect()
 }
 
 /// Equal for requests that ask the same, whatever their key order, spacing and escapes.
@@ -82,6 +111,16 @@ pub(crate) fn shortened(text: &str, chars: usize) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_edit_leaves_the_rest_as_it_was() {
+        let edited = with_member(r#"{"id":1,"p":{"n":90071992547409931234}}"#, &["p", "m", "t"], "\"a\"");
+        assert_eq!(edited, r#"{"id":1,"p":{"n":90071992547409931234,"m":{"t":"a"}}}"#);
+        assert_eq!(
+            [raw_at(&edited, &["p", "n"]), raw_at(&edited, &["id", "n"])],
+            [Some("90071992547409931234"), None]
+        );
+    }
 
     #[test]
     fn a_fingerprint_is_of_what_is_asked() {

@@ -4,11 +4,20 @@
 //! difference can tell of a secret.
 
 pub mod check;
+mod compare;
+pub mod diff;
 mod json;
+pub mod mock;
+pub mod replay;
 mod revision;
+mod script;
+mod servers;
 mod source;
 mod tools;
 mod transcript;
 
+pub use compare::{Difference, Ignore};
+pub use script::Script;
+pub use servers::Servers;
 pub use source::{Source, Watch};
-pub use tools::pane;
+pub use tools::{Chosen, pane, replay_in_project};

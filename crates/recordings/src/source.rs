@@ -1,5 +1,7 @@
 //! Sessions to read: from the store, or from an export, which is streamed and never imported.
 
+mod feed;
+
 use std::fs::File;
 use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
@@ -11,7 +13,8 @@ use oriel_tool::Context;
 use oriel_traffic::transfer::{Item, Reader, TransferError, session_line};
 use oriel_wire::{Frame, Micros};
 
-use crate::transcript::{Listener, Spot, Transcript};
+use self::feed::Feed;
+use crate::transcript::{Listener, Spot};
 
 /// Takes the work done and its total, which is 0 if it is not known. An error stops the reading.
 pub type Watch<'a> = &'a (dyn Fn(u64, u64) -> Result<()> + Sync);
@@ -136,55 +139,57 @@ impl Source {
     }
 
     pub(crate) fn read(&self, watch: Watch<'_>, listener: Listener<'_>) -> Result<()> {
-        match &self.origin {
-            Origin::Store { store, sessions } => read_store(store, sessions, watch, listener),
-            Origin::File { path, pick, masker } => {
-                let read = |listener| {
-                    let (input, size) = open(path)?;
-                    self.read_export(input, pick.as_deref(), masker, &|done| watch(done, size), listener)
-                };
-                read(listener).with_context(|| format!("cannot use {}", path.display()))
-            }
-        }
+        let read = |feed: &mut Feed| match &self.origin {
+            Origin::Store { store, sessions } => read_store(store, sessions, watch, feed),
+            Origin::File { path, pick, masker } => self
+                .read_export(path, pick.as_deref(), masker, watch, feed)
+                .with_context(|| format!("cannot use {}", path.display())),
+        };
+        feed::run(read, listener)
     }
 
     fn read_export(
         &self,
-        input: impl BufRead,
+        path: &Path,
         pick: Option<&str>,
         masker: &Masker,
-        report: &dyn Fn(u64) -> Result<()>,
-        listener: Listener<'_>,
+        watch: Watch<'_>,
+        feed: &mut Feed,
     ) -> Result<()> {
-        let (mut reader, mut current, mut names) = (Reader::new(input), None::<Transcript>, Vec::new());
-        let mut picked = 0;
+        let (input, size) = open(path)?;
+        let (mut reader, mut names) = (Reader::new(input), Vec::new());
+        let (mut picked, mut is_wanted) = (0, false);
         while let Some(item) = reader.next_item()? {
             let line = reader.line();
             if line % FRAMES_PER_REPORT == 0 {
-                report(reader.position())?;
+                watch(reader.position(), size)?;
             }
-            if let Item::Frame { row, gap } = &item {
-                let Some(transcript) = &mut current else { continue };
-                transcript.skip(*gap);
-                // The file's call ids are those of another store.
-                let spot = Spot { frame: row.number, at: row.at.0, line: Some(line), call: None };
-                let push = |frame: Frame<'_>| {
-                    let (bytes, tail) = (masker.mask(frame.bytes), masker.mask(frame.tail));
-                    transcript.push(spot, &Frame { bytes: &bytes, tail: &tail, ..frame }, listener)
-                };
-                row.with_frame(push).map_err(|error| TransferError::at_line(line, error))??;
-                continue;
-            }
-            current.take().map(|it| it.end(listener)).transpose()?;
-            let Item::Session(mut session) = item else { continue };
-            session.server = masker.mask_str(&session.server).into_owned();
-            if let Some(ending) = &mut session.ending {
-                ending.reason = masker.mask_str(&ending.reason).into_owned();
-            }
-            names.push(format!("#{} ({})", session.id, session.server));
-            if pick.is_none_or(|pick| pick == session.server || pick.parse() == Ok(session.id)) {
-                picked += 1;
-                current = (picked == 1 || !self.needs_one).then(|| Transcript::new(*session, Some(line)));
+            match item {
+                Item::Frame { row, gap } if is_wanted => {
+                    feed.gap(gap)?;
+                    // The file's call ids are those of another store.
+                    let spot = Spot { frame: row.number, at: row.at.0, line: Some(line), call: None };
+                    let push = |frame: Frame<'_>| {
+                        let (bytes, tail) = (masker.mask(frame.bytes), masker.mask(frame.tail));
+                        feed.frame(spot, &Frame { bytes: &bytes, tail: &tail, ..frame })
+                    };
+                    row.with_frame(push).map_err(|error| TransferError::at_line(line, error))??;
+                }
+                Item::Session(mut session) => {
+                    session.server = masker.mask_str(&session.server).into_owned();
+                    if let Some(ending) = &mut session.ending {
+                        ending.reason = masker.mask_str(&ending.reason).into_owned();
+                    }
+                    names.push(format!("#{} ({})", session.id, session.server));
+                    let is_picked =
+                        pick.is_none_or(|pick| pick == session.server || pick.parse() == Ok(session.id));
+                    picked += u64::from(is_picked);
+                    is_wanted = is_picked && (picked == 1 || !self.needs_one);
+                    if is_wanted {
+                        feed.session(session, Some(line))?;
+                    }
+                }
+                Item::Frame { .. } | Item::End => {}
             }
         }
         ensure!(!names.is_empty(), "it holds no session");
@@ -208,15 +213,10 @@ fn open(path: &Path) -> Result<(Box<dyn BufRead>, u64)> {
     Ok((Box::new(BufReader::with_capacity(256 << 10, file)), size))
 }
 
-fn read_store(
-    store: &Store,
-    sessions: &[SessionRow],
-    watch: Watch<'_>,
-    listener: Listener<'_>,
-) -> Result<()> {
+fn read_store(store: &Store, sessions: &[SessionRow], watch: Watch<'_>, feed: &mut Feed) -> Result<()> {
     let (mut done, total) = (0, sessions.iter().map(|it| it.frames).sum());
     for session in sessions {
-        let mut transcript = Transcript::new(session_line(session.clone(), &Filter::default()), None);
+        feed.session(session_line(session.clone(), &Filter::default()).into(), None)?;
         // No further than when its row was read, so that the two agree about a live session.
         let last = session.frames + session.missed_frames + session.pruned_frames;
         store.each_frame(session.id, 1..=last, |stored| {
@@ -225,9 +225,8 @@ fn read_store(
                 watch(done, total)?;
             }
             let spot = Spot { frame: stored.number, at: stored.frame.at, line: None, call: stored.call };
-            transcript.push(spot, &stored.frame, listener)
+            feed.frame(spot, &stored.frame)
         })?;
-        transcript.end(listener)?;
     }
     Ok(())
 }

@@ -1,19 +1,25 @@
 //! What agents use of this crate. The tools are in the `traffic` group.
 
 mod check;
+mod diff;
+mod replay;
 
 use anyhow::{Result, ensure};
 use oriel_tool::{Context, Pane, Section, Tool};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+pub use self::replay::{Chosen, replay_in_project};
 use crate::Source;
 
 pub fn pane() -> Pane {
     Pane {
         // A source masks what it hands on.
-        tools: [check::tool()].map(Tool::masks_itself).into(),
-        config: vec![Section::new::<crate::check::Settings>("check")],
+        tools: [check::tool(), replay::tool(), diff::tool()].map(Tool::masks_itself).into(),
+        config: vec![
+            Section::new::<crate::check::Settings>("check"),
+            Section::new::<crate::Servers>("servers"),
+        ],
         ..Pane::default()
     }
 }

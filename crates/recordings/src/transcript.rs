@@ -7,19 +7,21 @@ use anyhow::Result;
 use oriel_store::{Transport, reason_in, units};
 use oriel_traffic::transfer;
 use oriel_wire::{
-    Channel, Entry, Frame, HttpEvent, Kind, Marks, Micros, Outcome, Pairer, Side, State, message,
+    Channel, Entry, Frame, Handshake, HttpEvent, Kind, Marks, Micros, Outcome, Pairer, Side, State, message,
 };
 use rustc_hash::FxHashMap;
 
-use crate::json::shortened;
+use crate::json::{self, shortened};
 
 const DEFAULT_TIMEOUT_MS: u64 = 30_000;
+const PREVIEW_CHARS: usize = 120;
 const REASON_CHARS: usize = 300;
 
 pub(crate) type Listener<'a> = &'a mut dyn FnMut(&Session<'_>, Event<'_>) -> Result<()>;
 
 pub(crate) struct Session<'a> {
     pub facts: &'a transfer::Session,
+    pub handshake: &'a Handshake,
     pub call_timeout: Micros,
 }
 
@@ -35,7 +37,7 @@ pub(crate) struct Spot {
     pub call: Option<i64>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct Call {
     pub ordinal: u64,
     /// The first call of its chain, for a further round trip or a task's poll.
@@ -44,7 +46,9 @@ pub(crate) struct Call {
     pub method: Arc<str>,
     pub tool: Option<Arc<str>>,
     pub spot: Spot,
+    pub exchange: Option<u64>,
     pub request: String,
+    pub is_cut: bool,
     pub state: State,
     /// A task stays open after its response.
     pub is_answered: bool,
@@ -71,6 +75,7 @@ pub(crate) struct Message<'a> {
     /// `text` is only the outline of a frame too long to store.
     pub is_cut: bool,
     pub is_batched: bool,
+    pub exchange: Option<u64>,
 }
 
 #[derive(Clone, Copy)]
@@ -139,6 +144,20 @@ impl Call {
     }
 }
 
+/// The start of what a request asks: a tool's arguments, or else its params.
+pub(crate) fn preview(request: &str) -> String {
+    let request = json::parse(request).unwrap_or_default();
+    let asked = match (request.get("method").as_str(), request.get("params")) {
+        (Some("tools/call"), params) => params.get("arguments").into(),
+        (_, params) => json::question_of(params),
+    };
+    if asked.as_object().is_none_or(|it| it.is_empty()) {
+        String::new()
+    } else {
+        shortened(&asked.to_string(), PREVIEW_CHARS)
+    }
+}
+
 impl Transcript {
     pub fn new(facts: transfer::Session, line: Option<u64>) -> Self {
         let timeout = Some(facts.about.call_timeout_ms).filter(|&ms| ms > 0).unwrap_or(DEFAULT_TIMEOUT_MS);
@@ -197,6 +216,7 @@ impl Transcript {
                 text: part.trim_ascii(),
                 is_cut: frame.cut_from.is_some(),
                 is_batched,
+                exchange: frame.exchange,
             };
             match entry {
                 Some(entry) => self.tell_entry(&entry, message, listener),
@@ -227,7 +247,7 @@ impl Transcript {
     }
 
     fn session(&self) -> Session<'_> {
-        Session { facts: &self.facts, call_timeout: self.call_timeout }
+        Session { facts: &self.facts, handshake: self.pairer.handshake(), call_timeout: self.call_timeout }
     }
 
     fn tell_entry(&mut self, entry: &Entry, message: Message<'_>, listener: Listener<'_>) -> Result<()> {
@@ -240,7 +260,9 @@ impl Transcript {
                     method: method.clone(),
                     tool: entry.tool.clone(),
                     spot: message.spot,
+                    exchange: message.exchange,
                     request: message.text.into(),
+                    is_cut: message.is_cut,
                     state: entry.state,
                     is_answered: false,
                 };

@@ -1,7 +1,7 @@
 //! The options that `render` and `capture-fixture` share: which call, of which server.
 
 use anyhow::{Result, bail};
-use oriel_net::{Server, Upstream};
+use oriel_net::{Launch, Server, Upstream};
 
 // clap repeats a value that it refuses, so the URL and the headers are checked later.
 #[derive(clap::Args)]
@@ -33,11 +33,8 @@ impl CallSource {
     /// The live server and its tool, if they are given.
     pub fn server(&self) -> Result<Option<(Server, &str)>> {
         let server = match (&self.command, &self.url) {
-            (Some(program), _) => Server::Command { program: program.clone(), args: self.args.clone() },
-            (None, Some(url)) => {
-                let headers = self.headers.iter().map(|line| line.parse()).collect::<Result<Vec<_>, _>>()?;
-                Server::Url(Box::new(Upstream::new(url, headers)?))
-            }
+            (Some(program), _) => Server::Command(Launch::new(program, &self.args)),
+            (None, Some(url)) => server_at(url, &self.headers)?,
             (None, None) => return Ok(None),
         };
         Ok(self.tool.as_deref().map(|tool| (server, tool)))
@@ -46,6 +43,11 @@ impl CallSource {
     pub fn has_url(&self) -> bool {
         self.url.is_some()
     }
+}
+
+pub fn server_at(url: &str, headers: &[String]) -> Result<Server> {
+    let headers = headers.iter().map(|line| line.parse()).collect::<Result<Vec<_>, _>>()?;
+    Ok(Server::Url(Box::new(Upstream::new(url, headers)?)))
 }
 
 /// Browsers and servers run in process groups of their own, which a terminal's Ctrl-C does not reach. Dropping

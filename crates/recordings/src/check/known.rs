@@ -38,7 +38,9 @@ pub(super) struct Tool {
 impl Known {
     /// A legacy revision is agreed once, and a modern one is stated in each request.
     pub fn revision_of(&mut self, event: Event<'_>, json: &Json<'_>) -> Revision {
-        let version = |value: &Json<'_>| value.as_str().map(Revision::nearest);
+        // A version that is no date says nothing of the revision.
+        let version =
+            |value: &Json<'_>| value.as_str().filter(|it| it.starts_with("20")).map(Revision::nearest);
         let mut own = None;
         match event {
             Event::Frame(_, frame) => {

@@ -1,9 +1,8 @@
 use super::*;
 
-const VERSIONS: Sections = &[
-    (Nov2024, LIFECYCLE, "Version Negotiation"),
-    (Jul2026, Page("Versioning and Compatibility", "basic/versioning"), "Protocol Version Negotiation"),
-];
+const VERSIONING: Page = Page("Versioning and Compatibility", "basic/versioning");
+const VERSIONS: Sections =
+    &[(Nov2024, LIFECYCLE, "Version Negotiation"), (Jul2026, VERSIONING, "Protocol Version Negotiation")];
 const UNSUPPORTED_VERSION: i64 = -32022;
 
 pub(super) const RULE: Rule = Rule {
@@ -11,7 +10,10 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Error,
     finds: "A handshake that is missing, refused, repeated or out of order, or that agrees on no revision",
     fix: "Send initialize once, wait for its result, send notifications/initialized, and only then other requests.",
-    spec: &[(Nov2024, LIFECYCLE, "Initialization")],
+    spec: &[
+        (Nov2024, LIFECYCLE, "Initialization"),
+        (Jul2026, VERSIONING, "Backward Compatibility with Initialization-Based Versions"),
+    ],
     start,
 };
 

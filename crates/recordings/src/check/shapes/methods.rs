@@ -90,7 +90,7 @@ const URI: Shape = Object(&[must("uri", Text)]);
 const TASK_ID: Shape = Object(&[must("taskId", Text)]);
 
 const REFERENCE: Shape =
-    Tagged("type", &[must("ref/prompt", Object(&[must("name", Text)])), must("ref/resource", URI)]);
+    Tagged("type", &[must("ref/prompt", Object(&[must("name", Text), TITLE])), must("ref/resource", URI)]);
 
 /// The most frequent come first.
 pub(super) const METHODS: &[Method] = &[

@@ -13,7 +13,7 @@ pub(super) const LOG_LEVEL: Shape =
 
 pub(super) const META: Field = may("_meta", OBJECT).since(Jun2025);
 pub(super) const DESCRIPTION: Field = may("description", Text);
-const TITLE: Field = may("title", Text).since(Jun2025);
+pub(super) const TITLE: Field = may("title", Text).since(Jun2025);
 const NAME: Field = must("name", Text);
 const MIME_TYPE: Field = may("mimeType", Text);
 const ICON: Shape =
@@ -44,7 +44,7 @@ const LIST_CHANGED: Field = may("listChanged", Flag);
 const OPEN_CAPABILITIES: Shape = Object(&[
     may("experimental", Map(&OBJECT)),
     may("extensions", Map(&OBJECT)).since(Jul2026),
-    may("tasks", Object(&[may("list", OBJECT), may("cancel", OBJECT), may("requests", OBJECT)]))
+    may("tasks", Object(&[may("list", OBJECT), may("cancel", OBJECT), may("requests", Map(&Map(&OBJECT)))]))
         .since(Nov2025)
         .until(Nov2025),
 ]);
@@ -146,8 +146,17 @@ const SAMPLED_BLOCK: Shape = Tagged(
 
 const SAMPLED_MESSAGE: Shape = Object(&[
     must("role", ROLE),
+    META,
     must("content", SAMPLED_BLOCK).until(Jun2025),
     must("content", Either(&[SAMPLED_BLOCK, List(&SAMPLED_BLOCK)])).since(Nov2025),
+]);
+
+/// The root of a JSON Schema.
+const SCHEMA: Shape = Object(&[
+    must("type", Word(&["object"])),
+    may("$schema", Text).since(Nov2025),
+    may("properties", Map(&OBJECT)).until(Nov2025),
+    may("required", TEXTS).until(Nov2025),
 ]);
 
 pub(super) const SAMPLING: Shape = Object(&[
@@ -167,7 +176,14 @@ pub(super) const SAMPLING: Shape = Object(&[
             may("intelligencePriority", Fraction),
         ]),
     ),
-    may("tools", List(&TOOL)).since(Nov2025),
+    may(
+        "tools",
+        List(&All(&[
+            TOOL,
+            Object(&[must("inputSchema", SCHEMA), may("outputSchema", SCHEMA).until(Nov2025)]),
+        ])),
+    )
+    .since(Nov2025),
     may("toolChoice", Object(&[may("mode", Word(&["auto", "required", "none"]))])).since(Nov2025),
 ]);
 
@@ -186,6 +202,7 @@ const FORM_INPUT: Shape = All(&[
             must(
                 "string",
                 Object(&[
+                    may("format", Word(&["email", "uri", "date", "date-time"])),
                     may("minLength", Integer),
                     may("maxLength", Integer),
                     may("default", Text).since(Nov2025),
@@ -199,7 +216,10 @@ const FORM_INPUT: Shape = All(&[
                 Object(&[
                     must(
                         "items",
-                        Either(&[Object(&[must("enum", TEXTS)]), Object(&[must("anyOf", List(&OBJECT))])]),
+                        Either(&[
+                            Object(&[must("type", Word(&["string"])), must("enum", TEXTS)]),
+                            Object(&[must("anyOf", List(&OBJECT))]),
+                        ]),
                     ),
                     may("minItems", Integer),
                     may("maxItems", Integer),
@@ -217,11 +237,7 @@ pub(super) const ELICITATION: Shape = Either(&[
         may("mode", Word(&["form"])).since(Nov2025),
         must(
             "requestedSchema",
-            Object(&[
-                must("type", Word(&["object"])),
-                must("properties", Map(&FORM_INPUT)),
-                may("required", TEXTS),
-            ]),
+            All(&[SCHEMA, Object(&[must("properties", Map(&FORM_INPUT)), may("required", TEXTS)])]),
         ),
     ]),
     Object(&[
@@ -232,6 +248,7 @@ pub(super) const ELICITATION: Shape = Either(&[
     ]),
 ]);
 
+/// The JSON form of the published schema allows only integers, and its source any number.
 pub(super) const ELICITED: Shape = Object(&[
     must("action", Word(&["accept", "decline", "cancel"])),
     may("content", Map(&Either(&[Text, Number, Flag]))).until(Jun2025),

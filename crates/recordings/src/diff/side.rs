@@ -1,0 +1,180 @@
+//! Reads one of the two sessions: sums it up, and hands on its answered calls.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::mpsc::SyncSender;
+
+use anyhow::{Result, anyhow};
+use indexmap::IndexMap;
+use oriel_store::units::millis;
+use oriel_wire::{Marks, Micros, Outcome, Peer, Side};
+use serde::Serialize;
+use serde_json::Value;
+
+use super::pairs::Answered;
+use crate::json;
+use crate::transcript::{Call, Event, Message, Role, Session};
+use crate::{Source, Watch};
+
+const BATCH_BYTES: usize = 256 << 10;
+/// The calls of any more names are counted together.
+const MAX_NAMES: usize = 4096;
+
+#[derive(Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Summary {
+    pub session: i64,
+    pub server: String,
+    pub server_info: Option<Peer>,
+    pub protocol: Option<String>,
+    pub calls: u64,
+    pub failures: u64,
+    /// The last list, with all its pages.
+    #[serde(skip)]
+    pub(super) tools: Option<IndexMap<String, Value>>,
+    #[serde(skip)]
+    pub(super) figures: IndexMap<String, Figures>,
+    #[serde(skip)]
+    pub(super) is_whole: bool,
+    #[serde(skip)]
+    pub(super) cut_calls: u64,
+}
+
+#[derive(Debug, Clone, Copy, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Figures {
+    pub calls: u64,
+    pub failures: u64,
+    pub error_rate: f64,
+    /// Nearest-rank, to within 1%.
+    pub p50_ms: Option<f64>,
+    pub p95_ms: Option<f64>,
+}
+
+#[derive(Default)]
+struct Tally {
+    calls: u64,
+    failures: u64,
+    /// How often each duration came, rounded down to its 8 highest bits.
+    durations: BTreeMap<Micros, u64>,
+}
+
+pub(super) fn read(source: &Source, watch: Watch<'_>, out: &SyncSender<Vec<Answered>>) -> Result<Summary> {
+    let (mut summary, mut tallies) = (Summary::default(), IndexMap::<Arc<str>, Tally>::new());
+    let (mut batch, mut batch_bytes) = (Vec::new(), 0);
+    source.read(watch, &mut |session, event| {
+        match event {
+            Event::Message(
+                message @ Message { role: Role::Response(Some(call)), from: Side::Server, .. },
+            ) => {
+                if let Some(answered) = summary.take(call, &message) {
+                    batch_bytes += answered.size();
+                    batch.push(answered);
+                }
+            }
+            Event::Finished(call, end, _)
+                if call.from == Side::Client && !call.is_negotiation() && !call.is_subscription() =>
+            {
+                let name = call.tool.as_ref().unwrap_or(&call.method);
+                let name = if tallies.len() < MAX_NAMES || tallies.contains_key(name) {
+                    name.clone()
+                } else {
+                    "(others)".into()
+                };
+                tallies.entry(name).or_default().add(session, call, end.at);
+            }
+            Event::End(_) => summary.end(session),
+            _ => {}
+        }
+        if batch_bytes >= BATCH_BYTES || matches!(event, Event::End(_)) {
+            batch_bytes = 0;
+            out.send(std::mem::take(&mut batch)).map_err(|_| anyhow!("the comparison has stopped"))?;
+        }
+        Ok(())
+    })?;
+    summary.calls = tallies.values().map(|it| it.calls).sum();
+    summary.failures = tallies.values().map(|it| it.failures).sum();
+    summary.figures = tallies.iter().map(|(name, tally)| (name.to_string(), tally.figures())).collect();
+    Ok(summary)
+}
+
+impl Summary {
+    /// Keeps a list of tools, and gives back any other answer that is to be compared.
+    fn take(&mut self, call: &Call, reply: &Message<'_>) -> Option<Answered> {
+        let request = json::parse(&call.request).unwrap_or_default();
+        let params = request.get("params");
+        match &*call.method {
+            _ if call.is_cut || reply.is_cut => {
+                self.cut_calls += 1;
+                None
+            }
+            "tools/list" => {
+                let reply = json::parse(reply.text)?;
+                let listed = reply.get("result").get("tools").as_array()?;
+                let tools = self.tools.get_or_insert_default();
+                if params.get("cursor").is_null() {
+                    tools.clear();
+                }
+                tools.extend(
+                    listed.iter().filter_map(|tool| Some((tool.get("name").as_str()?.into(), tool.into()))),
+                );
+                None
+            }
+            "initialize" | "server/discover" | "ping" => None,
+            method => Some(Answered {
+                // What cannot be parsed is paired only with the very same text.
+                key: match request.is_null() {
+                    true => json::hash((method, json::raw_at(&call.request, &["params"]))),
+                    false => json::fingerprint(method, params),
+                },
+                method: call.method.clone(),
+                tool: call.tool.clone(),
+                frame: call.spot.frame,
+                call: call.spot.call,
+                request: call.request.clone(),
+                reply: reply.text.into(),
+            }),
+        }
+    }
+
+    fn end(&mut self, session: &Session<'_>) {
+        (self.session, self.server, self.is_whole) =
+            (session.facts.id, session.facts.server.clone(), session.is_whole());
+        (self.server_info, self.protocol) =
+            (session.handshake.server.clone(), session.handshake.protocol.clone());
+    }
+}
+
+impl Tally {
+    fn add(&mut self, session: &Session<'_>, call: &Call, end: Micros) {
+        let is_overdue = session.facts.ending.is_some() || call.state.deadline.is_some_and(|it| it <= end);
+        let is_lost =
+            call.state.outcome == Outcome::Open && is_overdue && !call.state.marks.contains(Marks::TASK);
+        self.calls += 1;
+        self.failures += u64::from(call.has_failed() || is_lost);
+        if let Some(duration) = call.duration().filter(|_| call.is_answered).map(|it| it.max(1)) {
+            let dropped = duration.ilog2().saturating_sub(7);
+            *self.durations.entry(duration >> dropped << dropped).or_default() += 1;
+        }
+    }
+
+    fn figures(&self) -> Figures {
+        let answered: u64 = self.durations.values().sum();
+        let percentile = |percent: u64| {
+            let mut seen = 0;
+            let mut running = self.durations.iter().map(|(duration, count)| {
+                seen += count;
+                (*duration, seen)
+            });
+            running.find(|(_, seen)| seen * 100 >= answered * percent).map(|(duration, _)| millis(duration))
+        };
+        let error_rate = self.failures as f64 / self.calls as f64;
+        Figures {
+            calls: self.calls,
+            failures: self.failures,
+            error_rate,
+            p50_ms: percentile(50),
+            p95_ms: percentile(95),
+        }
+    }
+}

@@ -1,0 +1,251 @@
+//! One client of a mock: how far it has come in the recording, and the calls that are being played to it.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use oriel_wire::Micros;
+use oriel_wire::message::{self, Message, Role};
+use rustc_hash::FxHashMap;
+use serde_json::{Value, json};
+use tokio::sync::mpsc::UnboundedSender;
+use tokio::sync::oneshot;
+
+use super::Mock;
+use crate::json::{self, Json, raw_at, with_member};
+use crate::revision::SUBSCRIPTION_KEY;
+use crate::script::Exchange;
+
+/// Takes messages for the client, each one line of JSON.
+pub(super) type Sink = UnboundedSender<String>;
+
+const SUBSCRIPTION: [&str; 3] = ["params", "_meta", SUBSCRIPTION_KEY];
+
+pub(super) struct Client {
+    mock: Arc<Mock>,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    /// How often each group of recorded requests has been asked for.
+    turns: FxHashMap<u64, usize>,
+    /// By id: requests to the client that await its response, and its own that it may cancel.
+    asked: FxHashMap<String, oneshot::Sender<()>>,
+    playing: FxHashMap<String, oneshot::Sender<()>>,
+    last_ask: u64,
+    /// Where notifications go that belong to no call.
+    standing: Option<Sink>,
+    /// The id and the stream of each `subscriptions/listen`.
+    subscriptions: Vec<(String, Sink)>,
+    has_left: bool,
+}
+
+/// One request being answered.
+struct Turn {
+    id: String,
+    progress_token: Option<String>,
+    sink: Sink,
+}
+
+pub(super) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Client {
+    pub fn new(mock: Arc<Mock>) -> Arc<Self> {
+        Arc::new(Self { mock, state: Mutex::default() })
+    }
+
+    pub fn listen(&self, sink: Sink) {
+        locked(&self.state).standing = Some(sink);
+    }
+
+    /// The client has gone. Calls that need nothing more from it are played to their end.
+    pub fn leave(&self) {
+        let mut state = locked(&self.state);
+        (state.has_left, state.standing) = (true, None);
+        state.asked.clear();
+        state.subscriptions.clear();
+    }
+
+    /// Takes a message or a batch. All that answers it goes to `sink`.
+    pub fn receive(self: &Arc<Self>, text: &str, sink: &Sink) {
+        for part in message::parts(text.trim_start_matches('\u{feff}')) {
+            let Some(message) = Message::parse(part) else {
+                send(sink, &error("null", -32700, "This is not a JSON-RPC message", Value::Null));
+                continue;
+            };
+            let (id, method) =
+                (message.id.map_or("", |it| it.get()), message::string(message.method).unwrap_or_default());
+            match message.role() {
+                Role::Request => {
+                    let progress_token =
+                        message.params.fields.meta.fields.progress_token.map(|it| it.get().into());
+                    let turn = Turn { id: id.into(), progress_token, sink: sink.clone() };
+                    self.answer(turn, &method, json::parse(part).unwrap_or_default().get("params"));
+                }
+                Role::Response => drop(locked(&self.state).asked.remove(id)),
+                Role::Notification if method == "notifications/cancelled" => {
+                    let (id, mut state) =
+                        (message.params.fields.request_id.map_or("", |it| it.get()), locked(&self.state));
+                    state.playing.remove(id).map(|cancel| cancel.send(()));
+                    state.subscriptions.retain(|it| it.0 != id);
+                }
+                Role::Notification => {}
+            }
+        }
+    }
+
+    fn answer(self: &Arc<Self>, turn: Turn, method: &str, params: &Json<'_>) {
+        if method == "subscriptions/listen" {
+            return self.subscribe(turn, params);
+        }
+        let Some((key, group)) = self.mock.index.find(method, params) else {
+            return send(&turn.sink, &self.unrecorded(&turn.id, method, params));
+        };
+        let mut state = locked(&self.state);
+        let times = state.turns.entry(key).and_modify(|times| *times += 1).or_default();
+        let index = group[(*times).min(group.len() - 1)];
+        let must_fail = self.mock.must_fail(&self.mock.script.exchanges[index].call);
+        let (cancel, cancelled) = oneshot::channel();
+        state.playing.insert(turn.id.clone(), cancel);
+        let client = self.clone();
+        tokio::spawn(async move {
+            tokio::select! {
+                biased;
+                () = client.play(&client.mock.script.exchanges[index], &turn, must_fail) => {}
+                Ok(()) = cancelled => {}
+                () = turn.sink.closed() => {}
+            }
+            locked(&client.state).playing.remove(&turn.id);
+        });
+    }
+
+    fn subscribe(&self, turn: Turn, params: &Json<'_>) {
+        let accepted = json!({ "jsonrpc": "2.0", "method": "notifications/subscriptions/acknowledged", "params": {
+            "_meta": {},
+            "notifications": Value::from(params.get("notifications")),
+        } });
+        send(&turn.sink, &with_member(&accepted.to_string(), &SUBSCRIPTION, &turn.id));
+        let mut state = locked(&self.state);
+        state.subscriptions.retain(|it| !it.1.is_closed());
+        state.subscriptions.push((turn.id, turn.sink));
+    }
+
+    fn unrecorded(&self, id: &str, method: &str, params: &Json<'_>) -> String {
+        let Mock { script, index, options, .. } = &*self.mock;
+        if let Some(result) = self.mock.standing_result(method, params.get("protocolVersion").as_str()) {
+            return with_member(&json!({ "jsonrpc": "2.0", "result": result }).to_string(), &["id"], id);
+        }
+        if method == "server/discover" {
+            return error(
+                id,
+                -32601,
+                "Method not found: the recorded session began with initialize",
+                Value::Null,
+            );
+        }
+        let Some((nearest, question)) = index.nearest(script, method, params) else {
+            return error(id, -32601, "The recording has no requests", Value::Null);
+        };
+        let shown = json::shortened(&question.to_string(), 500);
+        let words = format!(
+            "The recording has no such {} request. The nearest is {nearest} {shown}",
+            json::shortened(method, 100)
+        );
+        (options.log)(&words);
+        let code = if nearest == method { -32602 } else { -32601 };
+        error(id, code, &words, json!({ "nearest": { "method": nearest, "params": question } }))
+    }
+
+    async fn play(&self, exchange: &Exchange, turn: &Turn, must_fail: bool) {
+        pause(self.mock.delay(&exchange.call)).await;
+        if must_fail {
+            return send(
+                &turn.sink,
+                &error(&turn.id, -32603, "An error that the mock injected", Value::Null),
+            );
+        }
+        let mut played: Micros = 0;
+        let recorded = |from: Micros, to: Micros| match self.mock.options.latency {
+            true => Duration::from_micros(to.saturating_sub(from).try_into().unwrap_or(0)),
+            false => Duration::ZERO,
+        };
+        for aside in &exchange.during {
+            pause(recorded(played, aside.offset)).await;
+            played = played.max(aside.offset);
+            match aside.ask.map(|index| &self.mock.script.asks[index]) {
+                Some(ask) if ask.answer.is_some() => {
+                    self.ask(&aside.text, &turn.sink).await;
+                    played = played.saturating_add(ask.duration);
+                }
+                Some(_) => {}
+                None => self.notify(&aside.text, Some(turn)),
+            }
+        }
+        pause(recorded(played, exchange.duration)).await;
+        let reply = match (&exchange.reply, &exchange.refusal) {
+            _ if exchange.call.is_cut => {
+                error(&turn.id, -32603, "The recorded call was too long to be stored whole", Value::Null)
+            }
+            (Some(reply), _) => with_member(reply, &["id"], &turn.id),
+            (None, Some(why)) => {
+                error(&turn.id, -32603, &format!("The recorded call failed: {why}"), Value::Null)
+            }
+            (None, None) => error(&turn.id, -32603, "The recorded call got no response", Value::Null),
+        };
+        send(&turn.sink, &reply);
+        exchange.after.iter().for_each(|text| self.notify(text, None));
+    }
+
+    async fn ask(&self, request: &str, sink: &Sink) {
+        let (waiter, answered) = oneshot::channel();
+        {
+            let mut state = locked(&self.state);
+            if state.has_left {
+                return;
+            }
+            state.last_ask += 1;
+            let id = state.last_ask.to_string();
+            send(sink, &with_member(request, &["id"], &id));
+            state.asked.insert(id, waiter);
+        }
+        let _ = answered.await;
+    }
+
+    fn notify(&self, text: &str, turn: Option<&Turn>) {
+        let state = locked(&self.state);
+        if raw_at(text, &SUBSCRIPTION).is_some() {
+            state
+                .subscriptions
+                .iter()
+                .for_each(|(id, sink)| send(sink, &with_member(text, &SUBSCRIPTION, id)));
+        } else if raw_at(text, &["params", "progressToken"]).is_some() {
+            if let Some((token, sink)) = turn.and_then(|it| Some((it.progress_token.as_ref()?, &it.sink))) {
+                send(sink, &with_member(text, &["params", "progressToken"], token));
+            }
+        } else if let Some(sink) = turn.map(|it| &it.sink).or(state.standing.as_ref()) {
+            send(sink, text);
+        }
+    }
+}
+
+/// A timer would round no time up to a millisecond.
+async fn pause(time: Duration) {
+    if !time.is_zero() {
+        tokio::time::sleep(time).await;
+    }
+}
+
+/// A client that has left needs no more.
+fn send(sink: &Sink, message: &str) {
+    let _ = sink.send(message.replace(['\r', '\n'], " "));
+}
+
+fn error(id: &str, code: i32, message: &str, data: Value) -> String {
+    let mut error = json!({ "code": code, "message": message });
+    if !data.is_null() {
+        error["data"] = data;
+    }
+    format!(r#"{{"jsonrpc":"2.0","id":{id},"error":{error}}}"#)
+}

@@ -1,0 +1,143 @@
+//! Finds the recorded requests that a new one repeats.
+
+use indexmap::IndexMap;
+use oriel_mask::MASK;
+use serde_json::Value;
+
+use crate::json::{self, Json, question_of};
+use crate::script::Script;
+
+/// How much of two values is compared, and of how many requests, to name the nearest.
+const COMPARED_CHARS: usize = 2000;
+const MAX_COMPARED: usize = 10_000;
+
+/// Recorded requests that ask the same, by fingerprint.
+pub(super) struct Index {
+    /// Indexes of exchanges, in recorded order.
+    groups: IndexMap<u64, Vec<usize>>,
+    /// The groups that hold a mask, each with its method and what it asks.
+    masked: Vec<(u64, String, Value)>,
+}
+
+/// Clients differ in what they say of themselves, and get the same answer.
+pub(super) fn is_handshake(method: &str) -> bool {
+    matches!(method, "initialize" | "server/discover")
+}
+
+fn key_of(method: &str, params: &Json<'_>) -> u64 {
+    json::fingerprint(method, if is_handshake(method) { &Json::Null } else { params })
+}
+
+impl Index {
+    pub fn new(script: &Script) -> Self {
+        let mut index = Self { groups: IndexMap::new(), masked: Vec::new() };
+        for (position, exchange) in script.exchanges.iter().enumerate() {
+            let call = &exchange.call;
+            // What the recorded client had to try first is not for the next one to suffer.
+            if call.is_negotiation() || is_handshake(&call.method) && exchange.result().is_none() {
+                continue;
+            }
+            let request = json::parse(&call.request).unwrap_or_default();
+            let key = key_of(&call.method, request.get("params"));
+            let group = index.groups.entry(key).or_default();
+            if group.is_empty() && call.request.contains(MASK) {
+                index.masked.push((key, call.method.to_string(), question_of(request.get("params"))));
+            }
+            group.push(position);
+        }
+        index
+    }
+
+    /// A group's key and its exchanges.
+    pub fn find(&self, method: &str, params: &Json<'_>) -> Option<(u64, &[usize])> {
+        let mut key = key_of(method, params);
+        if !self.groups.contains_key(&key) {
+            let asked = question_of(params);
+            key = self.masked.iter().find(|(_, own, recorded)| own == method && fits(recorded, &asked))?.0;
+        }
+        Some((key, self.groups.get(&key)?))
+    }
+
+    /// The method and the params of the recorded request that is most like this one.
+    pub fn nearest<'a>(
+        &self,
+        script: &'a Script,
+        method: &str,
+        params: &Json<'_>,
+    ) -> Option<(&'a str, Value)> {
+        let (asked, name) = (question_of(params), params.get("name").as_str().unwrap_or(method));
+        let calls = self.groups.values().map(|group| &script.exchanges[group[0]].call);
+        let kinship = |call: &crate::transcript::Call| {
+            (strsim::sorensen_dice(&call.method, method), strsim::sorensen_dice(call.name(), name))
+        };
+        let closest =
+            calls.clone().map(kinship).reduce(|best, next| if next > best { next } else { best })?;
+        let rivals = calls.filter(|call| kinship(call) == closest).take(MAX_COMPARED).map(|call| {
+            let question = question_of(json::parse(&call.request).unwrap_or_default().get("params"));
+            (likeness(&question, &asked), &*call.method, question)
+        });
+        rivals
+            .reduce(|best, next| if next.0 > best.0 { next } else { best })
+            .map(|(_, method, question)| (method, question))
+    }
+}
+
+/// Up to 1. A member that was only recorded counts for little: leaving one out is the smaller slip.
+fn likeness(recorded: &Value, asked: &Value) -> f64 {
+    let (Value::Object(members), Value::Object(others)) = (recorded, asked) else {
+        let [own, other] = [recorded, asked].map(|it| json::shortened(&it.to_string(), COMPARED_CHARS));
+        return if fits(recorded, asked) { 1.0 } else { strsim::sorensen_dice(&own, &other) };
+    };
+    let shared: f64 = others.iter().filter_map(|(key, it)| Some(likeness(members.get(key)?, it))).sum();
+    let left_out = members.keys().filter(|key| !others.contains_key(*key)).count();
+    shared / (others.len() as f64 + 0.1 * left_out as f64).max(1.0)
+}
+
+/// A mask stands for any value or, within a string, for any text.
+fn fits(recorded: &Value, asked: &Value) -> bool {
+    match (recorded, asked) {
+        (Value::String(text), _) if text == MASK => true,
+        (Value::String(text), Value::String(asked)) => fits_text(text, asked),
+        (Value::Array(items), Value::Array(asked)) => {
+            items.len() == asked.len() && items.iter().zip(asked).all(|(item, asked)| fits(item, asked))
+        }
+        (Value::Object(members), Value::Object(others)) => {
+            others.keys().all(|key| members.contains_key(key))
+                && members.iter().all(|(key, it)| fits(it, &asked[key]))
+        }
+        _ => {
+            recorded == asked
+                || json::number(&recorded.into()).is_some_and(|it| Some(it) == json::number(&asked.into()))
+        }
+    }
+}
+
+fn fits_text(recorded: &str, asked: &str) -> bool {
+    let Some((start, last)) = recorded.rsplit_once(MASK) else { return recorded == asked };
+    let mut pieces = start.split(MASK);
+    let middle = pieces.next().and_then(|first| asked.strip_prefix(first)?.strip_suffix(last));
+    middle.and_then(|middle| pieces.try_fold(middle, |rest, piece| Some(rest.split_once(piece)?.1))).is_some()
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn a_mask_stands_for_any_text_and_the_rest_must_be_there(
+            pairs in prop::collection::vec((prop::sample::select(vec!["", "a", "ab", "é"]), prop::sample::select(vec!["", "b", "aba"])), 1..5),
+        ) {
+            let recorded: String = pairs.iter().flat_map(|(kept, _)| [*kept, MASK]).chain(["!"]).collect();
+            let asked: String = pairs.iter().flat_map(|(kept, secret)| [*kept, *secret]).collect();
+            prop_assert!(fits_text(&recorded, &(asked.clone() + "!")));
+            prop_assert!(!fits_text(&recorded, &asked));
+            prop_assert!(!fits_text(&("?".to_owned() + &recorded), &(asked + "!")));
+        }
+    }
+}
