@@ -30,6 +30,14 @@ const TOOLS = {
 };
 const TOOL_NAMES = Object.keys(TOOLS);
 
+/** Each tool, with a schema that its arguments fit. */
+const definitions = () =>
+  TOOL_NAMES.map((name) => {
+    const members = Object.entries(TOOLS[name](dice(1)));
+    const properties = Object.fromEntries(members.map(([key, value]) => [key, { type: typeof value }]));
+    return { name, inputSchema: { type: 'object', properties, required: Object.keys(properties) } };
+  });
+
 /** The params of the call with this id. */
 export function callParams(id) {
   const random = dice(id);
@@ -53,8 +61,10 @@ if (import.meta.main) {
   const serverInfo = { name: process.argv[2], version: '1.0.0' };
   for await (const line of createInterface(process.stdin)) {
     const { id, method, params } = JSON.parse(line);
+    if (id === undefined) continue;
     const welcome = { protocolVersion: params.protocolVersion, capabilities: { tools: {} }, serverInfo };
-    const answer = method === 'initialize' ? { result: welcome } : outcome(id);
+    const opening = method === 'initialize' ? welcome : method === 'tools/list' && { tools: definitions() };
+    const answer = opening ? { result: opening } : outcome(id);
     process.stdout.write(`${JSON.stringify({ jsonrpc: '2.0', id, ...answer })}\n`);
   }
 }
