@@ -5,6 +5,7 @@ mod credentials;
 mod detail;
 mod lists;
 mod manage;
+mod recordings;
 
 use std::sync::Arc;
 
@@ -58,6 +59,9 @@ pub(crate) fn routes(shared: &Arc<Shared>, base: &str) -> Router<Arc<Shared>> {
         .route("/frame", post(detail::frame))
         .route("/diff", post(detail::diff))
         .route("/turnaround", post(detail::turnaround))
+        .route("/problems", post(recordings::problems))
+        .route("/compare", post(recordings::compare))
+        .route("/resend", post(recordings::resend))
         .route("/app/open", post(app::open))
         .route("/app/tell", post(app::tell))
         .route("/pin", post(manage::pin))
@@ -136,6 +140,7 @@ async fn about(shared: State) -> Json<Value> {
         "home": has_own_home.then(|| context.home().path().display().to_string()),
         "filterHelp": FILTER_HELP,
         "showsTraffic": shows_traffic(&shared),
+        "servers": recordings::targets(&shared),
         "readOnly": !context.may_act(),
     }))
 }

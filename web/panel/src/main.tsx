@@ -8,6 +8,7 @@ import './styles/sidebar.css';
 import './styles/views.css';
 import './styles/overview.css';
 import './styles/drawer.css';
+import './styles/reports.css';
 
 void connect();
 render(<App />, document.body);

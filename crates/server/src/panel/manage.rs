@@ -13,9 +13,9 @@ use tokio_stream::StreamExt;
 use tokio_util::io::{StreamReader, SyncIoBridge};
 
 use super::{Filters, answer, store};
-use crate::http::State;
 use crate::http::error::{ApiError, blocking};
 use crate::http::sessions::streamed;
+use crate::http::{Shared, State};
 
 #[derive(Deserialize)]
 pub(super) struct Chosen {
@@ -83,18 +83,23 @@ pub(super) async fn export(shared: State, Json(export): Json<Export>) -> Result<
     }))
 }
 
-/// Config that switches the tool's actions off binds people too.
 async fn writing<T: Serialize>(
     shared: State,
     tool: &str,
     write: impl FnOnce(&Store, &mut Writer) -> Result<T> + Send + 'static,
 ) -> Result<Response, ApiError> {
+    permit(&shared, tool)?;
     let context = shared.toolbox.context();
-    if !context.may_act() {
+    answer(shared, move |store| write(store, &mut oriel_traffic::tools::writer(&context)?)).await
+}
+
+/// Config that switches the tool's actions off binds people too.
+pub(super) fn permit(shared: &Shared, tool: &str) -> Result<(), ApiError> {
+    if !shared.toolbox.context().may_act() {
         return Err(ApiError::forbidden("this server is read-only"));
     }
     if !shared.toolbox.lets_people(tool) {
         return Err(ApiError::forbidden("the config switches this action off"));
     }
-    answer(shared, move |store| write(store, &mut oriel_traffic::tools::writer(&context)?)).await
+    Ok(())
 }

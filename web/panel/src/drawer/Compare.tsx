@@ -59,22 +59,30 @@ function Changes({ title, comparison }: { title: string; comparison: Comparison 
       {comparison.changes.map(({ kind, path, left, right }) => (
         <tr key={jsonPath(path)}>
           <th scope="row">{jsonPath(path)}</th>
-          {kind === 'masked' ? (
-            <td class="muted" colSpan={2}>
-              Masked values are not compared.
-            </td>
-          ) : (
-            <>
-              <td data-change={left === null ? undefined : 'removed'}>
-                {left ?? <span class="muted">absent</span>}
-              </td>
-              <td data-change={right === null ? undefined : 'added'}>
-                {right ?? <span class="muted">absent</span>}
-              </td>
-            </>
-          )}
+          <ChangedValues isMasked={kind === 'masked'} left={left} right={right} />
         </tr>
       ))}
     </tbody>
+  );
+}
+
+export function ChangedValues(props: {
+  isMasked: boolean;
+  left: string | null;
+  right: string | null;
+}): JSX.Element {
+  const { isMasked, left, right } = props;
+  if (isMasked) {
+    return (
+      <td class="muted" colSpan={2}>
+        Masked values are not compared.
+      </td>
+    );
+  }
+  return (
+    <>
+      <td data-change={left === null ? undefined : 'removed'}>{left ?? <span class="muted">absent</span>}</td>
+      <td data-change={right === null ? undefined : 'added'}>{right ?? <span class="muted">absent</span>}</td>
+    </>
   );
 }

@@ -20,6 +20,7 @@ import { blocksOf, Content } from './Content.tsx';
 import { Events } from './Events.tsx';
 import { Http } from './Http.tsx';
 import { Payload } from './Payload.tsx';
+import { canResend, Resend } from './Resend.tsx';
 import { Schema } from './Schema.tsx';
 
 interface Tab {
@@ -43,6 +44,7 @@ const TABS: [Tab, ...Tab[]] = [
   { id: 'schema', title: 'Schema', applies: (call) => call.definition, Body: Schema },
   { id: 'http', title: 'HTTP', applies: (call) => call.http, Body: Http },
   { id: 'bytes', title: 'Bytes', applies: () => true, Body: Bytes },
+  { id: 'resend', title: 'Send again', applies: canResend, Body: Resend },
 ];
 
 /** The drawer's share of the height, in percent. */

@@ -7,7 +7,7 @@ export const isHelpOpen = signal(false);
 
 const KEYS = [
   ['/', 'Filter'],
-  ['1 2 3 4', 'Switch view'],
+  ['1 2 3 4 5 6', 'Switch view'],
   ['↑ ↓', 'Move through the list, or a JSON tree'],
   ['Home End', 'The first entry, the latest'],
   ['[ ]', "The drawer's tabs"],

@@ -14,6 +14,8 @@ import { feed, filterError, isPicking, selectedId } from '../state/traffic.ts';
 import { Button } from '../ui/Button.tsx';
 import { Empty } from '../ui/Text.tsx';
 import { Overview } from '../views/Overview.tsx';
+import { Problems } from '../views/Problems.tsx';
+import { Sessions } from '../views/Sessions.tsx';
 import { Stream } from '../views/Stream.tsx';
 import { Timeline } from '../views/Timeline.tsx';
 import { Waterfall } from '../views/Waterfall.tsx';
@@ -35,6 +37,8 @@ const VIEWS: [View, ...View[]] = [
   { id: 'timeline', title: 'Timeline', Body: Timeline },
   { id: 'waterfall', title: 'Waterfall', Body: Waterfall },
   { id: 'overview', title: 'Overview', Body: Overview },
+  { id: 'problems', title: 'Problems', Body: Problems },
+  { id: 'compare', title: 'Compare', Body: Sessions },
 ];
 
 const view = computed(() => VIEWS.find(({ id }) => id === route.value.view) ?? VIEWS[0]);

@@ -5,7 +5,10 @@ export function useKeys(actions: Record<string, (() => unknown) | undefined>): v
   useWindowEvent('keydown', (event) => {
     const action = actions[event.key];
     if (!action || event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
-    const owners = event.key === ' ' ? 'input, select, dialog, button, summary' : 'input, select, dialog';
+    const owners =
+      event.key === ' '
+        ? 'input, textarea, select, dialog, button, summary'
+        : 'input, textarea, select, dialog';
     if (event.target instanceof Element && event.target.closest(owners)) return;
     event.preventDefault();
     action();

@@ -11,6 +11,8 @@ interface About {
   home: string | null;
   filterHelp: string;
   readOnly: boolean;
+  /** Those that a call can be sent to again. Null if sending is switched off. */
+  servers: string[] | null;
   /** False when the config has switched traffic off. */
   showsTraffic: boolean;
 }

@@ -15,6 +15,9 @@ const KEYS = [
   'call',
   'diff',
   'tab',
+  'a',
+  'b',
+  'ignore',
   'link',
 ] as const;
 

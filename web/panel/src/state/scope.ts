@@ -84,6 +84,8 @@ export const scoped = (to: Pick<Route, 'run' | 'session'>): Route => ({
   session: undefined,
   since: undefined,
   until: undefined,
+  a: undefined,
+  b: undefined,
   ...NO_SELECTION,
   ...to,
 });
