@@ -224,3 +224,16 @@ test('says why a server did not start or died', async () => {
     [{ crashed: true }, { crashed: true, exitCode: 3, abandoned: 1 }],
   );
 });
+
+test('knows a server that speaks first, and passes on what is not JSON', async () => {
+  const [near, far] = InMemoryTransport.createLinkedPair().map((it) => new TransportInterceptor(it));
+  const received = [];
+  near.onmessage = ({ params }) => received.push(params.data);
+  for (const data of ['up', 1n])
+    await far.send({ jsonrpc: '2.0', method: 'notifications/message', params: { data } });
+  assert.deepEqual(received, ['up', 1n]);
+  for (const side of [near, far]) {
+    assert.deepEqual(summary(await side.listCalls('kind:all')), ['server notifications/message ok']);
+    assert.match((await side.getSession()).notes.join(), /frames were not recorded.*BigInt/);
+  }
+});

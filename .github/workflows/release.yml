@@ -49,7 +49,7 @@ jobs:
           mkdir "$RUNNER_TEMP/trial"
           cp target/package/*.tgz target/package/*.whl "$RUNNER_TEMP/trial"
           cd "$RUNNER_TEMP/trial"
-          npm install --offline ./*.tgz
+          npm install ./*.tgz
           npm exec --no -- oriel --version
           python -m pip install --no-index ./*.whl
           oriel --version
@@ -73,7 +73,10 @@ jobs:
         run: |
           mkdir release
           cp built/*/oriel-devtools-*.tgz built/*/*.whl built/*/*.mcpb release
-          cp "built/linux-x64/oriel-${GITHUB_REF_NAME#v}.tgz" release
+          main="oriel-${GITHUB_REF_NAME#v}"
+          for target in built/*; do
+            cp "$target/$main.tgz" "release/$main-${target#built/}.tgz"
+          done
           for folder in completions skills; do
             tar -czf "release/oriel-$folder.tar.gz" -C built/linux-x64 "$folder"
           done

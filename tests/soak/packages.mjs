@@ -78,7 +78,9 @@ async function putToWork(box, oriel) {
 test('the npm tarballs', async (t) => {
   const box = packed(t);
   writeFileSync(box.path('package.json'), '{ "type": "module" }');
+  box.env.npm_config_offline = 'true';
   await install(box, 'npm');
+  await succeeds(box, ['npm', 'ci']);
   await putToWork(box, [oldestNode(), box.path('node_modules/.bin/oriel')]);
 
   symlinkSync(
@@ -127,7 +129,7 @@ test('the .mcpb', async (t) => {
 
   const agent = await connect(box, 'v1', [command, ...args]);
   assert.match(textOf(await agent.callTool('list_calls', { filter: 'packed' })), /"echo"/);
-  assert.ok(textOf(await agent.callTool('scan_components')).includes(component.name));
+  assert.ok(textOf(await agent.callTool('scan_components')).includes(component.className));
 });
 
 test('cargo install, with no Node', async (t) => {

@@ -1,4 +1,4 @@
-//! The npm tarballs: `oriel`, which is the same on every platform, and the one that holds this platform's binary.
+//! The npm tarballs: `oriel`, and the one that holds this platform's binary.
 
 use std::fs;
 use std::path::Path;
@@ -11,7 +11,7 @@ use crate::shell::{npm, npm_tool, root, run};
 
 pub(super) fn pack(release: &Release) -> Result<()> {
     let name = format!("oriel-devtools-{}", release.target.name());
-    let manifest: Value = serde_json::from_slice(&fs::read(root().join("npm/package.json"))?)?;
+    let mut manifest: Value = serde_json::from_slice(&fs::read(root().join("npm/package.json"))?)?;
     let binaries = &manifest["optionalDependencies"];
     let pinned = binaries.as_object().into_iter().flat_map(|all| all.values());
     ensure!(
@@ -19,6 +19,9 @@ pub(super) fn pack(release: &Release) -> Result<()> {
         "npm/package.json must have version {VERSION}, and pin {name} and the other platforms to it"
     );
 
+    // While no registry has the other platforms' packages, naming them would make `npm ci` refuse the user's
+    // lockfile, and `npm install` take whatever a stranger put under those names.
+    manifest["optionalDependencies"] = json!({ &name: VERSION });
     let main = release.stage.join("oriel");
     run(npm_tool("tsc", &["--project", "npm", "--outDir"])?.arg(main.join("dist")))?;
     copy(&root().join("docs/npm.md"), &main.join("README.md"))?;

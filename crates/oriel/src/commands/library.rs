@@ -3,16 +3,19 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::Result;
 use oriel_tool::{Caller, Options, Toolbox};
 use serde_json::Value;
 use tokio::sync::{Semaphore, mpsc};
 
-use super::project::{Project, block_on};
+use super::project::Project;
 
 /// More renders at once would only starve each other of the time in which a panel must settle.
 const AT_ONCE: usize = 4;
+/// A task may be the one to end the browser and remove its profile. The program does not wait for this.
+const CLEAN_UP_LIMIT: Duration = Duration::from_secs(20);
 
 #[derive(clap::Subcommand)]
 pub enum Library {
@@ -28,7 +31,13 @@ impl Library {
             Self::Intercept { scratch } => {
                 oriel_traffic::intercept::run(&scratch, super::writer()?, || super::open_store(false))
             }
-            Self::Tools => block_on(answer_lines(Project::from_env().open_with(Options::default())?)),
+            Self::Tools => {
+                let runtime = tokio::runtime::Runtime::new()?;
+                let outcome =
+                    runtime.block_on(answer_lines(Project::from_env().open_with(Options::default())?));
+                runtime.shutdown_timeout(CLEAN_UP_LIMIT);
+                outcome
+            }
         }
     }
 }

@@ -49,6 +49,6 @@ fn skill(toolbox: &Toolbox, prompt: &Prompt, name: &str) -> String {
     let steps = toolbox.render_prompt(prompt, None);
     format!(
         "---\nname: {name}\ndescription: {summary}\n---\n\n# {title}\n\n{HOW_TO_CALL}\n\n{steps}\n\n\
-         If the user names the {argument}, keep to it. {meaning}\n"
+         The user may give `{argument}`. {meaning}\n"
     )
 }
