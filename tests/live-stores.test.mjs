@@ -120,8 +120,7 @@ for (const path of ['/', '/?devtools']) {
 
 for (const configuration of ['development', 'production']) {
   test(`signal stores are named, recorded and restored in a ${configuration} build`, async (t) => {
-    const { call, act, click } = await shop(t, '/basket', configuration);
-    await call('ngrx_inspect_store');
+    const { call, act, click, refusal } = await shop(t, '/basket', configuration);
     await click('Put kettle', 'Put mug', 'Use coupon', 'Help', 'Save');
     const basket = async () => (await call('ngrx_inspect_store', { store: 'BasketStore' })).stores[0];
     await until('the save', async () => (await basket()).state.saves);
@@ -142,6 +141,7 @@ for (const configuration of ['development', 'production']) {
     assert.deepEqual(
       entries.map((entry) => [entry.storeName, entry.type, changesOf(entry)]),
       [
+        ['WrappingStore', 'choose', [['paper', 'brown']]],
         ...PRODUCTS.map((product, index) => [
           'BasketStore',
           'put',
@@ -173,12 +173,16 @@ for (const configuration of ['development', 'production']) {
       /store\.put\(\{ id: 2, name: "Mug", price: 8 \}\);[^;]+;\s+expect\(read\("ids"\)\)\.toEqual\(\[1, 2\]\)/,
     );
 
-    await call('ngrx_restore', { seq: entries[0].seq });
+    await call('ngrx_restore', { seq: entries[1].seq });
     await act('wait', '#total', 'Total 30');
     await call('ngrx_restore', { latest: true });
     await act('wait', '#total', 'Total 38');
     const coupon = { type: '[Basket] Coupon Entered', payload: 'FALL', event: true };
     assert.deepEqual(changesOf((await call('ngrx_dispatch', coupon)).entries[0]), [['coupon', 'FALL']]);
+
+    await click('Catalog');
+    assert.deepEqual(typesOf(await call('ngrx_history', { store: 'WrappingStore' })), ['choose']);
+    assert.match(await refusal('ngrx_restore', { seq: entries[0].seq }), /still exists/);
   });
 }
 

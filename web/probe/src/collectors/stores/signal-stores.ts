@@ -15,7 +15,8 @@ import {
   quietly,
 } from '../../core/safe.ts';
 import { describe, nodeOf, unwrap } from '../../core/values.ts';
-import { idOf, instances, labelOf } from '../../core/views.ts';
+import { idOf, instances, isFactory, labelOf, TVIEW } from '../../core/views.ts';
+import { registry } from '../performance/hooks.ts';
 import { isRecord } from './changes.ts';
 import { callSite, record, type Store, type Write } from './history.ts';
 
@@ -181,6 +182,24 @@ function adoptAllOf(holder: object): void {
   // Its other instances will have none either.
   if (!itself && !held.length && type !== Object && type !== Function) withoutStores.add(type);
 }
+
+/** How far the view that is being created has been read. Its directives are made in the order of their slots. */
+let cursor = { id: -1, slot: 0 };
+
+registry.onAdded.add((view, id) => {
+  const { data, expandoStartIndex } = view[TVIEW];
+  if (cursor.id !== id) cursor = { id, slot: expandoStartIndex };
+  for (let slot = cursor.slot; slot < view.length; slot++) {
+    if (!isObject(data[slot]) || !isObject(view[slot])) continue;
+    const isDirective = 'selectors' in data[slot];
+    if (isFactory(view[slot])) {
+      if (isDirective) return;
+    } else {
+      adoptAllOf(view[slot]);
+      if (isDirective) cursor.slot = slot + 1;
+    }
+  }
+});
 
 /** Those that a provider or a component holds now. */
 export function findSignalStores(): Found[] {
