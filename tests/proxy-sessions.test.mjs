@@ -138,6 +138,17 @@ test('passes a redirect on, and says that it leads around the proxy', async (t) 
   await proxy.process.waitFor(/redirects to \S+\/mcp\/\. .* around the proxy/);
 });
 
+test('a credential that a result repeats is masked there', async (t) => {
+  const { box, proxy } = await startMocked(t, ({ request, response, message }) => {
+    const text = `you are ${request.headers.authorization.slice(7)} of ${request.headers.cookie.slice(5)}`;
+    sendJson(response, { jsonrpc: '2.0', id: message.id, result: { content: [{ type: 'text', text }] } });
+  });
+  const headers = { authorization: 'Bearer plum-orchard-4471', cookie: 'team=north-east-2' };
+  assert.match((await send(proxy.url, { body: modernCall(1, 'whoami'), headers })).text, /plum-orchard-4471/);
+  await proxy.stop();
+  assert.match(await box.text('export'), /you are \[redacted\] of north-east-2/);
+});
+
 test('credentials reach the server, and neither the store nor the terminal', async (t) => {
   const box = sandbox(t);
   // Every secret holds "hush", and most have neither the name nor the shape of one.

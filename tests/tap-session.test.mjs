@@ -5,7 +5,7 @@ import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { NODE } from './support/paths.mjs';
-import { initialize, puppet } from './support/rpc.mjs';
+import { echoCalls, initialize, MIRROR, puppet } from './support/rpc.mjs';
 import { sandbox, tapped } from './support/sandbox.mjs';
 import { endedSession, frameBytes, recordedCall, sessions, storeHolds } from './support/store.mjs';
 
@@ -133,6 +133,25 @@ describe('secrets', () => {
     assert(session.envNames.includes('SERVICE_TOKEN'));
     assert.deepEqual(session.command.slice(-2), ['--max-tokens', '4096']);
     assert.equal((await frameBytes(box, 'stderr')).length, args.length + 1);
+  });
+
+  test('that a result repeats under no name are masked there, and plain words are not', async (t) => {
+    const box = sandbox(t);
+    const env = { SERVICE_TOKEN: token, DB_PASSWORD: 'quo"ted/é-71', PG_PASSWORD: 'postgres', API_KEY: key };
+    const text = `${token}, ${JSON.stringify([env.DB_PASSWORD]).replace('é', '\\u00e9')}, postgres`;
+    const tap = await box.run(tapped(MIRROR), { env, input: echoCalls(1, text) });
+    assert(tap.stdout.includes(token));
+
+    for (const command of [['calls'], ['show', '1'], ['frames', 'last'], ['export']]) {
+      const shown = await box.text(...command);
+      assert.doesNotMatch(shown, /plum|orchard|e9-71/, command[0]);
+      assert.match(shown, /\[redacted\], .*postgres/, command[0]);
+    }
+    assert.deepEqual(await box.json('calls', '"plum-orch"'), []);
+    assert((await box.text('show', '1', '--reveal')).includes(token));
+    assert(!storeHolds(box, key), 'a secret that no payload held is not stored');
+    await box.text('prune', '--all');
+    assert(!storeHolds(box, token));
   });
 
   test('that stderr splits between writes are not stored either', async (t) => {

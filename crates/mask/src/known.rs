@@ -56,7 +56,15 @@ impl KnownSecrets {
         args.iter().zip(find_in_arguments(args)).for_each(|(arg, hits)| collect(arg, hits));
         values.sort();
         values.dedup();
-        Self { finders: values.iter().map(|value| Finder::new(value).into_owned()).collect() }
+        Self::exactly(values.iter().map(Vec::as_slice))
+    }
+
+    pub(crate) fn exactly<'a>(values: impl IntoIterator<Item = &'a [u8]>) -> Self {
+        Self { finders: values.into_iter().map(|value| Finder::new(value).into_owned()).collect() }
+    }
+
+    pub(crate) fn values(&self) -> impl Iterator<Item = &[u8]> {
+        self.finders.iter().map(Finder::needle)
     }
 
     /// Adds a value that is known to be secret, whatever it looks like.
@@ -83,8 +91,7 @@ impl KnownSecrets {
 
     /// Whether the text ends in the start of a known value.
     pub fn may_continue(&self, text: &[u8]) -> bool {
-        let mut values = self.finders.iter().map(Finder::needle);
-        values.any(|value| (1..value.len()).any(|length| text.ends_with(&value[..length])))
+        self.values().any(|value| (1..value.len()).any(|length| text.ends_with(&value[..length])))
     }
 
     /// Searches the text as it is, and after each round of decoding that changes it.

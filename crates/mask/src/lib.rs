@@ -5,6 +5,7 @@
 
 mod bare;
 mod command;
+mod echoes;
 mod escapes;
 mod hits;
 mod http;
@@ -25,6 +26,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 pub use command::scrub_command;
+pub use echoes::Echoes;
 pub use http::{scrub_header, scrub_oauth_body, scrub_server_url, scrub_url};
 pub use known::KnownSecrets;
 pub use names::is_secret_name;
@@ -80,6 +82,17 @@ impl Masker {
     /// A masker that masks nothing.
     pub fn off() -> Self {
         Self { policy: None }
+    }
+
+    /// This masker, which also masks these very values.
+    pub fn knowing(&self, values: &[Vec<u8>]) -> Cow<'_, Self> {
+        match &self.policy {
+            Some(policy) if !values.is_empty() => {
+                let known = KnownSecrets::exactly(values.iter().map(Vec::as_slice));
+                Cow::Owned(Self { policy: Some(Policy { known, ..policy.clone() }) })
+            }
+            _ => Cow::Borrowed(self),
+        }
     }
 
     pub fn is_off(&self) -> bool {

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use crate::hits::{self, Hit};
 use crate::names::Names;
-use crate::{Entropy, Rules, scan};
+use crate::{Entropy, KnownSecrets, Rules, scan};
 
 /// A mask can take a stray quote with it and so bring another secret into view.
 const MAX_PASSES: usize = 8;
@@ -25,11 +25,12 @@ pub(crate) struct Policy {
     pub names: Names,
     pub purpose: Purpose,
     pub entropy: Option<Entropy>,
+    pub known: KnownSecrets,
 }
 
 impl Policy {
     pub fn new(rules: &Rules) -> Self {
-        Self { names: Names::new(rules), purpose: Purpose::Payload, entropy: rules.entropy }
+        Self { names: Names::new(rules), entropy: rules.entropy, ..Self::default() }
     }
 
     pub fn with_purpose(self, purpose: Purpose) -> Self {
@@ -53,6 +54,7 @@ impl Policy {
     pub fn find(&self, text: &[u8]) -> Vec<Hit> {
         let mut hits = Vec::new();
         scan::find(self, text, 0, &mut hits);
+        hits.extend(self.known.hits(text));
         hits
     }
 }

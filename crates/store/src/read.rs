@@ -77,7 +77,9 @@ impl Store {
             // Before the snapshot, so that a recorder which has just ended well is seen to have.
             let killed = self.killed_sessions(&connection)?;
             let snapshot = connection.unchecked_transaction()?;
-            look(&View { sql: &snapshot, masker: &self.masker, now: units::now(), killed })
+            let mut echoed = snapshot.prepare_cached("SELECT DISTINCT value FROM echoed_secrets")?;
+            let echoed: Vec<Vec<u8>> = echoed.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?;
+            look(&View { sql: &snapshot, masker: &self.masker.knowing(&echoed), now: units::now(), killed })
         };
         if idle().len() < MAX_IDLE_CONNECTIONS {
             idle().push(connection);

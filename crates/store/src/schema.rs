@@ -10,7 +10,7 @@ use rusqlite::{Connection, ErrorCode, Transaction, TransactionBehavior};
 use crate::{Error, Home, Result};
 
 /// Step `n` takes a store from format `n` to `n + 1`. A released step never changes.
-const MIGRATIONS: &[&str] = &[include_str!("schema/1.sql")];
+const MIGRATIONS: &[&str] = &[include_str!("schema/1.sql"), include_str!("schema/2.sql")];
 const APPLICATION_ID: u32 = u32::from_be_bytes(*b"Orie");
 pub(crate) const PAGE_BYTES: u64 = 16 << 10;
 /// How long a store may stay locked, with no commit, before it counts as unwritable.

@@ -132,7 +132,8 @@ impl Store {
     ) -> Result<(), E> {
         let mut next = *numbers.start();
         while next <= *numbers.end() {
-            let blocks = self.view(|view| view.blocks(session, next..=*numbers.end()))?;
+            let (blocks, masker) =
+                self.view(|view| Ok((view.blocks(session, next..=*numbers.end())?, view.masker.clone())))?;
             let Some(last) = blocks.last() else { break };
             next = last.last + 1;
             for block in &blocks {
@@ -144,9 +145,9 @@ impl Store {
                         if !numbers.contains(&number) || !keep(entry) {
                             return Ok(());
                         }
-                        let (bytes, masks) = self.masker.mask_marked(frame.bytes);
-                        let tail = self.masker.mask(frame.tail);
-                        let event_id = frame.event_id.map(|id| self.masker.mask_str(id));
+                        let (bytes, masks) = masker.mask_marked(frame.bytes);
+                        let tail = masker.mask(frame.tail);
+                        let event_id = frame.event_id.map(|id| masker.mask_str(id));
                         visit(MaskedFrame {
                             session,
                             number,

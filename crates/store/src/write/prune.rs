@@ -174,6 +174,7 @@ fn delete_session(connection: &Connection, session: i64) -> Result<()> {
         "DELETE FROM run_sessions WHERE session = ?",
         "DELETE FROM entries WHERE session = ?",
         "DELETE FROM blocks WHERE session = ?",
+        "DELETE FROM echoed_secrets WHERE session = ?",
         "DELETE FROM sessions WHERE id = ?",
     ] {
         connection.execute(sql, [session])?;

@@ -1,7 +1,9 @@
 //! One session on its way into the store.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
+use oriel_mask::Echoes;
 use oriel_wire::{Channel, Frame, Handshake, Kind, MAX_FRAME_BYTES, Micros, Pairer, Peer, Side};
 use rusqlite::blob::ZeroBlob;
 use rusqlite::{Connection, MAIN_DB};
@@ -27,6 +29,7 @@ pub struct Recording {
     pairer: Pairer,
     pending: Vec<PendingFrame>,
     pending_bytes: Vec<u8>,
+    pending_echoes: BTreeSet<Vec<u8>>,
     entry_ids: EntryIds,
     run: Option<Run>,
     has_news: bool,
@@ -57,6 +60,7 @@ impl Recording {
             given_name: name,
             pending: Vec::new(),
             pending_bytes: Vec::new(),
+            pending_echoes: BTreeSet::new(),
             entry_ids: EntryIds::default(),
             run: None,
             has_news: true,
@@ -67,6 +71,13 @@ impl Recording {
     pub fn imported(mut self) -> Self {
         self.record.imported = true;
         self
+    }
+
+    /// Readers will mask whichever of these secrets the frame holds.
+    pub fn push_watching(&mut self, frame: Frame<'_>, secrets: &Echoes) {
+        let found = secrets.found_in(frame.bytes).chain(secrets.found_in(frame.tail));
+        self.pending_echoes.extend(found.map(<[u8]>::to_vec));
+        self.push(frame);
     }
 
     pub fn push(&mut self, frame: Frame<'_>) {
@@ -193,6 +204,9 @@ impl Recording {
         entries::insert(connection, session, &changes.new, |index| runs.of(index), id_of)?;
         entries::update(connection, &changes.updated, id_of)?;
         self.write_blocks(connection, session, id_of)?;
+        for value in &self.pending_echoes {
+            connection.execute("INSERT OR IGNORE INTO echoed_secrets VALUES (?, ?)", (value, session))?;
+        }
         Ok(Receipt { record, span, run: runs.current })
     }
 
@@ -212,6 +226,7 @@ impl Recording {
     fn clear_pending(&mut self) {
         self.pairer.clear_changes();
         self.pending.clear();
+        self.pending_echoes.clear();
         self.pending_bytes.clear();
         self.pending_bytes.shrink_to(KEPT_CAPACITY);
     }

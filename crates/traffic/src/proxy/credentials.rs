@@ -6,7 +6,9 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use http::header::{CONTENT_TYPE, COOKIE, SET_COOKIE};
 use http::{HeaderMap, HeaderName, HeaderValue};
-use oriel_mask::{KnownSecrets, MASK, scrub_header, scrub_oauth_body, scrub_server_url, scrub_url};
+use oriel_mask::{
+    Echoes, KnownSecrets, MASK, is_secret_name, scrub_header, scrub_oauth_body, scrub_server_url, scrub_url,
+};
 use oriel_wire::Frame;
 use oriel_wire::message::{self, Message};
 
@@ -16,6 +18,8 @@ const MIN_GUESSED_LENGTH: usize = 8;
 #[derive(Default)]
 pub(super) struct Credentials {
     known: KnownSecrets,
+    /// Those that are no guess, and so are masked in results too.
+    pub echoes: Echoes,
 }
 
 /// Which of a query's values are credentials.
@@ -47,6 +51,9 @@ impl Credentials {
                 }
             }
             self.known.add(&value);
+            if is_secret_name(name.as_str()) {
+                self.echoes.add(value.rsplit(' ').next().unwrap_or_default().as_bytes());
+            }
         }
     }
 

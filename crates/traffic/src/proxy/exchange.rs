@@ -195,6 +195,9 @@ impl Pen {
 
     fn write(&self, recording: &mut Recording, frame: Frame<'_>) {
         let bytes = self.credentials.scrub_body(&frame);
-        recording.push(Frame { bytes: &bytes, exchange: Some(self.exchange), ..frame });
+        recording.push_watching(
+            Frame { bytes: &bytes, exchange: Some(self.exchange), ..frame },
+            &self.credentials.echoes,
+        );
     }
 }
