@@ -14,7 +14,6 @@ const VALUES = {
   component: 'Grid',
   condition: 'component',
   injector: 'Cell',
-  token: 'Router',
   url: '/grid',
   name: 'async',
   seq: 1,
@@ -24,6 +23,8 @@ const MORE = {
   wait_for: { component: 'Cell' },
   highlight: { component: 'Cell' },
   screenshot_component: { component: 'Cell' },
+  explain_injection: { token: 'Router' },
+  read_provider_value: { token: 'Router' },
   audit: { axe: false },
 };
 

@@ -4,6 +4,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { agentIn, built, filesOf, lineOf, listen, WAYS } from './support/live.mjs';
 import { sandbox } from './support/sandbox.mjs';
+import { STORE_SHOP, serveStoreShop } from './support/store-shop.mjs';
 
 const line = (text) => lineOf('src/app/perf/order.ts', text);
 const ruled = (findings, rule) => findings.find((it) => it.rule === rule);
@@ -97,4 +98,18 @@ test('axe-core reaches a person’s tab on demand alone, and never under read-on
   const audit = await call('audit', { area: 'accessibility' });
   assert.equal(ruled(audit.findings, 'label').at, line('class Order'));
   assert.equal(await tab.evaluate(() => globalThis.axe), 'the app’s');
+});
+
+test('the timeline has store actions', async (t) => {
+  const box = sandbox(t);
+  const { origin } = await serveStoreShop(box);
+  const { call, act } = await agentIn(box, { root: STORE_SHOP });
+  await call('open_page', { url: origin });
+  await act('click', 'text=Add Kettle');
+  const { events } = await call('timeline', { inputs: 1, kinds: ['input', 'store'] });
+  assert.deepEqual(
+    events.map((it) => it.what),
+    ['click button "Add Kettle"', '[Cart] Add'],
+  );
+  assert.equal((await call('ngrx_history')).entries.at(-1).seq, events[1].id);
 });

@@ -181,7 +181,7 @@ test('a zoneless app in Oriel’s browser', async (t) => {
   await t.test('the prompt', async () => {
     const textOf = async (it) =>
       (await it.sdk.getPrompt({ name: 'performance-pass' })).messages[0].content.text;
-    assert.match(await textOf(client), /1\. Call `record_change_detection {"record":"start"}`/);
+    assert.match(await textOf(client), /1\. Call .*record_change_detection.*{"record":"start"}/);
     const readOnly = await textOf((await agentIn(box, { flags: ['--read-only'] })).client);
     assert.match(readOnly, /1\. Ask the person to start .* panel/);
     assert.doesNotMatch(readOnly, /record_change_detection|page_action/);

@@ -26,11 +26,9 @@ pub(super) fn tools() -> Vec<Tool> {
             "Record change detection",
             Action,
             "recordCycles",
-        )
-        .listed(),
+        ),
         page_tool("change_detection", "Profile change detection", Read, cycles::report).listed(),
-        page_tool("diagnose_change_detection", "Diagnose change detection", Read, diagnosis::diagnose)
-            .listed(),
+        page_tool("diagnose_change_detection", "Diagnose change detection", Read, diagnosis::diagnose),
         question_tool::<TrackSubscriptions>(
             "track_subscriptions",
             "Track subscriptions",

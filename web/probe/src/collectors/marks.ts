@@ -97,7 +97,11 @@ function pictureOf(args: { component?: string; selector?: string }) {
 question('cover', (args) => {
   const { facts } = pictureOf(args);
   covers.push(...[...showingSecrets()].map((it) => it.animate([COVER, COVER], 60_000)));
-  return facts;
+  const { x, y, width, height } = facts.clip;
+  const view = visualViewport ?? { width: 0, height: 0 };
+  const [left, top] = [x - scrollX, y - scrollY];
+  const isInView = left >= 0 && top >= 0 && left + width <= view.width && top + height <= view.height;
+  return { ...facts, isInView };
 });
 
 question('uncover', uncover);

@@ -255,6 +255,7 @@ pub(super) async fn report(
         Some(Export::Json) => ("export", recording.figures(answer.clone(), usize::MAX)),
         None => {
             let (limit, slow) = (limit.unwrap_or(10), recording.log.iter().filter(|it| it.slow));
+            answer["next"] = json!(context.call_of("diagnose_change_detection", json!({ "page": page.id })));
             answer["slowestCycles"] = json!(top(slow, limit, |it| it.ms));
             return Ok(recording.figures(answer, limit));
         }
