@@ -333,7 +333,7 @@ test('a server that is running can load the hook, whose secret opens nothing els
   const headers = { authorization: `Bearer ${link.secret}` };
   assert.equal((await fetch(`${oriel.url}api/tools`, { headers })).status, 401);
 
-  const script = `require('http').createServer((_, it) => it.writeHead(200, { 'Content-Type': 'text/html' }).end('é'))
+  const script = `require('http').createServer(({ url }, it) => url === '/never' || it.writeHead(200, { 'Content-Type': 'text/html' }).end('é'))
     .listen(${port}, '127.0.0.1', () => { require(${JSON.stringify(hook)}); console.log('ready'); })`;
   const app = box.spawn([NODE, '-e', script]);
   await app.waitFor(/ready/);
@@ -344,6 +344,18 @@ test('a server that is running can load the hook, whose secret opens nothing els
     return json.dropped === 3 && json;
   });
   assert.deepEqual([total, ...pick(requests[0], 'url', 'bytes', 'renderMode')], [200, '/202', 2, 'client']);
+
+  const leaving = new AbortController();
+  const options = { headers: { accept: 'text/html' }, signal: leaving.signal };
+  fetch(`http://127.0.0.1:${port}/never`, options).catch(() => {});
+  const newest = async () => (await list()).json.requests.slice(0, 2);
+  await until('the pending request', async () => (await newest())[0].renderMode === 'pending');
+  leaving.abort();
+  await until('its end', async () => (await newest())[0].aborted);
+  assert.deepEqual(
+    (await newest()).map(({ url }) => url),
+    ['/never', '/202'],
+  );
 
   process.kill(oriel.process.pid, 'SIGTERM');
   await oriel.process.exited;

@@ -96,7 +96,8 @@ impl HookFile {
             .prefix("")
             .suffix(".oriel-hook.cjs")
             .tempfile_in(context.home().folder("hooks")?)?;
-        writeln!(file, "((ORIEL_HOOK) => {{{SCRIPT}\n}})({link});")?;
+        // Every Node that the command starts loads it, and one that is too old must still run.
+        writeln!(file, "((ORIEL_HOOK) => {{try {{{SCRIPT}\n}} catch {{}}}})({link});")?;
         Ok(Self { file, listener, secret: secret.into() })
     }
 
@@ -235,6 +236,10 @@ async fn next_line(reader: &mut (impl AsyncBufRead + Unpin), limit: u64) -> Opti
 
 impl Recorded {
     fn add(&mut self, request: Request) {
+        // A slow request is reported while it is pending too.
+        for ring in [&mut self.pages, &mut self.others] {
+            ring.requests.retain(|it| it.id != request.id);
+        }
         let ring = if request.is_page() { &mut self.pages } else { &mut self.others };
         if ring.requests.len() == MAX_REQUESTS {
             ring.requests.pop_front();

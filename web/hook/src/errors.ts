@@ -27,7 +27,8 @@ export function noteError(thrown: Private, exchange: Exchange | undefined): void
 /** Analog's dev server prints nothing of a failed render: it puts the error in its answer. */
 export function noteErrorPage(exchange: Exchange, html: string): void {
   const [, json] = /new ErrorOverlay\((\{.*\})\)/.exec(html) ?? [];
-  const error = json && !exchange.errors.length && quietly(() => JSON.parse(json));
+  const error =
+    json && !exchange.errors.length && !exchange.hasPrintedError && quietly(() => JSON.parse(json));
   if (error) noteError({ ...error, message: error.message.split('\n\n\t').at(-1).trim() }, exchange);
 }
 
@@ -43,7 +44,7 @@ export function watchErrors(): void {
     const text = stripVTControlCharacters(coloured);
     const isKnown = exchange?.errors.some((message) => message && text.includes(message));
     if (isKnown || !OF_INTEREST.test(text)) return;
-    exchange?.errors.push(text);
+    if (exchange) exchange.hasPrintedError = true;
     report('output', { text, cwd: process.cwd(), request: exchange?.id });
   };
   for (const stream of [process.stdout, process.stderr]) {

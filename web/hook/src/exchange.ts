@@ -46,6 +46,7 @@ export interface Exchange {
   overrides: Override[];
   /** The messages that have been reported for it. */
   errors: string[];
+  hasPrintedError?: boolean;
   /** The HTML that Angular was given to render into, and when. */
   shell?: { html: string; at: number };
 }

@@ -4,7 +4,7 @@ import { randomBytes } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { Server } from 'node:net';
 import { matchesPattern } from '../../probe/src/core/http-rules.ts';
-import { type Private, quietly, spy } from '../../probe/src/core/safe.ts';
+import { later, type Private, quietly, spy } from '../../probe/src/core/safe.ts';
 import { noteErrorPage } from './errors.ts';
 import { type Exchange, type Facts, now, scope, serverContextIn, since } from './exchange.ts';
 import { isConnected, report, settings } from './link.ts';
@@ -15,6 +15,7 @@ const ASSET_PATH =
 const ASSET_DESTINATION = /^(script|style|image|font|audio|video|manifest|\w*worker)$/;
 /** Of a response, to find how it was rendered or why it failed. */
 const MAX_READ_BYTES = 1 << 20;
+const PENDING_AFTER_MS = 2000;
 
 const noFacts = (): Facts => ({ calls: [], droppedCalls: 0, navigations: [], overrides: [] });
 
@@ -43,12 +44,21 @@ function begin(request: IncomingMessage, response: ServerResponse): Exchange | u
   };
   const began = now();
   const stopExpecting = expectRender(exchange);
-  const sent = watchResponse(response, exchange, wantsPage, () => finish(false));
+  const sent = watchResponse(response, exchange, wantsPage, () => finish('answered'));
+  // A stream of events stays open, and is no render.
+  spy(response, 'writeHead', stopExpecting);
+  // A render that never becomes stable would otherwise not be seen at all.
+  const tellIfPage = () => (wantsPage || exchange.shell) && tell('pending');
+  const slow = later(() => quietly(tellIfPage), PENDING_AFTER_MS).unref();
   let isReported = false;
-  function finish(isAborted: boolean): void {
+  function finish(state: 'answered' | 'aborted'): void {
     if (isReported) return;
     isReported = true;
     stopExpecting();
+    clearTimeout(slow);
+    tell(state);
+  }
+  function tell(state: 'answered' | 'aborted' | 'pending'): void {
     const { id, facts } = exchange;
     const { statusCode: status } = response;
     const responseHeaders = { ...response.getHeaders(), ...sent.headers };
@@ -63,7 +73,8 @@ function begin(request: IncomingMessage, response: ServerResponse): Exchange | u
       host: url.host,
       began,
       ms: since(began),
-      status: isAborted ? undefined : status,
+      status: state === 'answered' ? status : undefined,
+      isPending: state === 'pending',
       bytes: sent.bytes,
       failure: status >= 400 ? quietly(() => String(JSON.parse(text).message ?? '')) : undefined,
       wantsPage,
@@ -74,7 +85,7 @@ function begin(request: IncomingMessage, response: ServerResponse): Exchange | u
       responseHeaders: asTexts(responseHeaders),
     });
   }
-  response.once('close', () => quietly(() => finish(true)));
+  response.once('close', () => quietly(() => finish('aborted')));
   const override = exchange.overrides.find((it) => it.kind === 'client-render');
   if (override) answerWithShell(response, exchange, override.id);
   return exchange;

@@ -244,6 +244,13 @@ mod tests {
         assert!(read("Trace: here\n    at a (/p/a.ts:1:2)\n[ERROR] from the app's logger\n").is_empty());
     }
 
+    #[test]
+    fn a_vite_plugins_error_is_a_compile_error() {
+        let stack = "Error: …\n    at TransformPluginContext._formatLog (file:///p/vite/node.js:8865:39)";
+        let error = error_of("Error: /p/a.page.ts:6:19: Expression expected.", stack);
+        assert_eq!((error.kind, error.place), (ErrorKind::Vite, Some(("/p/a.page.ts".into(), 6))));
+    }
+
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), ..ProptestConfig::default() })]
 

@@ -10,6 +10,8 @@ use url::{Position, Url};
 
 use crate::tools::without_nulls;
 
+const MAX_FAILURE_CHARS: usize = 1000;
+
 type Headers = BTreeMap<String, String>;
 
 #[derive(Default, Deserialize)]
@@ -23,7 +25,7 @@ pub(crate) struct Request {
     /// Milliseconds since 1970.
     pub began: f64,
     pub ms: f64,
-    /// `None` if the client left first.
+    /// `None` while it is pending, and if the client left first.
     pub status: Option<u16>,
     pub bytes: u64,
     /// The `message` of an answer in JSON with a status from 400.
@@ -31,6 +33,7 @@ pub(crate) struct Request {
     pub request_headers: Headers,
     pub response_headers: Headers,
     pub calls: Vec<ServerCall>,
+    is_pending: bool,
     wants_page: bool,
     /// The hook could read the body: there was one, and it was not compressed.
     is_readable: bool,
@@ -84,8 +87,9 @@ pub(crate) fn mode_in(context: Option<&str>) -> &'static str {
 impl Request {
     /// Credentials are removed before it is kept, and filters see its URLs as answers show them.
     pub(super) fn masked(mut self, context: &Context) -> Self {
-        let mask = |url: &str| context.masker().mask_str(url).into_owned();
+        let mask = |text: &str| context.masker().mask_str(text).into_owned();
         self.url = mask(&self.url);
+        self.failure = self.failure.map(|it| mask(&it).chars().take(MAX_FAILURE_CHARS).collect());
         for call in &mut self.calls {
             let own = Url::parse(&call.url)
                 .ok()
@@ -112,6 +116,7 @@ impl Request {
 
     pub fn render_mode(&self) -> &'static str {
         match (&self.context, self.status) {
+            _ if self.is_pending => "pending",
             _ if self.is_redirect() => "redirect",
             // It was rendered, but not for this request.
             (Some(_), _) if self.render_ms.is_none() => "prerendered",
@@ -131,7 +136,7 @@ impl Request {
     pub fn row(&self) -> Value {
         without_nulls(json!({
             "id": self.id, "method": self.method, "url": self.url, "status": self.status,
-            "aborted": self.status.is_none().then_some(true), "renderMode": self.render_mode(),
+            "aborted": (self.status.is_none() && !self.is_pending).then_some(true), "renderMode": self.render_mode(),
             "startedAt": self.started_at(), "ms": self.ms, "renderMs": self.render_ms, "bytes": self.bytes,
             "serverCalls": self.calls.len() as u64 + self.dropped_calls.min(u32::MAX.into()),
             "overrides": Some(&self.overrides).filter(|it| !it.is_empty()),
@@ -175,6 +180,7 @@ impl Request {
             .find(|it| ["no-store", "no-cache", "private"].iter().any(|name| it.eq_ignore_ascii_case(name)));
         let is_strict = !is_on("includeNonCacheableRequests");
         Some(match (&*call.via, &*call.method) {
+            _ if call.ms.is_none() && self.is_pending => "it has no answer yet".into(),
             _ if call.ms.is_none() => "the render did not wait for it".into(),
             _ if !matches!(call.status, Some(200..300)) => "it failed or was cancelled".into(),
             ("serverFn", _) => "only injectServerFn hands a server function's result over".into(),
