@@ -238,6 +238,24 @@ test('a broken handshake, a server that cannot start, and a secret in a quoted l
   assert.match((await check(box, 'last')).findings[0].quote, /Cannot find module/);
 });
 
+test('the latest run leaves out what a long-lived server did earlier, but not its tools', async (t) => {
+  const box = sandbox(t);
+  await converse(box, faulty('failed-call', 'tool-name'), [forecast(), forecast({ city: 'Rome' })]);
+  const lines = jsonLines(await box.text('export'));
+  // Rome is asked for an hour later, and the response has lost its result.
+  const [asked, answered] = lines.filter(({ text }) => text?.includes('Rome'));
+  const later = new Date(Date.parse(asked.at) + 3_600_000).toISOString();
+  Object.assign(answered, { at: later, text: line({ id: JSON.parse(answered.text).id }) });
+  [asked.at, lines[1].endedAt] = [later, later];
+  await box.text('prune', '--all');
+  await box.oriel(['import', '-'], { input: lines.map((it) => JSON.stringify(it)).join('\n') });
+
+  const { findings } = await check(box, ...UNHURRIED);
+  assert.deepEqual([...new Set(findings.map(({ rule }) => rule))], ['stdout-log', 'unanswered', 'tool-name']);
+  assert.match(findings[0].message, /a message with no method, result or error/);
+  assert((await check(box, 'last')).findings.some(({ message }) => message.includes('near Oslo')));
+});
+
 test('sessions of the official servers are clean, in every revision', async (t) => {
   const box = sandbox(t);
   const everything = async (client) => {

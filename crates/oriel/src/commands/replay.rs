@@ -11,7 +11,7 @@ use oriel_store::units::show_duration;
 use super::live_server::{server_at, until_interrupted};
 use super::project::block_on;
 use super::recordings::{context, print_difference, with_bar};
-use crate::terminal::{Cell, Output, style};
+use crate::terminal::{Cell, Output, style, tell};
 
 // clap repeats a value that it refuses, so the URL and the headers are checked later.
 #[derive(clap::Args)]
@@ -91,7 +91,9 @@ impl Replay {
                 .with_context(|| format!("cannot write {}", path.display()))?,
             None => {}
         }
-        if !prints_junit && !self.json {
+        if prints_junit || self.json {
+            report.notes.iter().for_each(|note| tell(&format!("oriel: {note}")));
+        } else {
             print_summary(&mut out, &report)?;
         }
         ensure!(report.failed == 0, crate::AtFault);
