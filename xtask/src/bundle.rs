@@ -16,6 +16,7 @@ const BUNDLES: &[(&str, &str)] = &[
     ("web/host", "crates/apps/bundle"),
     ("web/locator", "crates/browser/bundle"),
     ("web/probe", "crates/angular-live/bundle"),
+    ("web/overlay", "crates/angular-live/overlay"),
     ("web/hook", "crates/angular-live/hook"),
     ("web/axe", "crates/angular-live/axe"),
 ];

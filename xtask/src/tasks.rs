@@ -25,6 +25,7 @@ pub fn lint() -> Result<()> {
         npm_tool("tsc", &["--project", "web/host"])?,
         npm_tool("tsc", &["--project", "web/probe"])?,
         npm_tool("tsc", &["--project", "web/hook"])?,
+        npm_tool("tsc", &["--project", "web/overlay"])?,
     ])
 }
 

@@ -4,17 +4,17 @@
 //! about itself, and that is all that an app's scripts can do with it.
 
 mod inject;
+mod mount;
 mod policy;
 mod tab;
 
-use std::hash::RandomState;
+use std::fmt::Display;
 use std::io::{self, ErrorKind};
 use std::net::Ipv4Addr;
 use std::sync::Arc;
 
 use anyhow::{Context as _, Result};
 use axum::body::Body;
-use axum::extract::{FromRequestParts, WebSocketUpgrade};
 use axum::http::header::{self, HeaderMap, HeaderValue};
 use axum::http::{Request, StatusCode};
 use axum::response::{IntoResponse, Response};
@@ -26,10 +26,10 @@ use tokio::net::TcpListener;
 use url::{Position, Url};
 
 use self::inject::Injector;
+pub use self::mount::Mount;
 pub(crate) use self::tab::Tab;
+use self::tab::Tabs;
 use crate::config;
-use crate::pages::Pages;
-use crate::settings::Settings;
 
 pub const DEFAULT_PORT: u16 = 6899;
 const PROBE_PATH: &str = "/__oriel/probe.js";
@@ -40,21 +40,13 @@ struct Front {
     app: Url,
     proxy: ReverseProxy,
     guard: Guard,
-    pages: Arc<Pages>,
-    settings: Arc<Settings>,
-    /// Turns a tab's key into its id, in a way that no other tab can aim at.
-    ids: RandomState,
+    tabs: Tabs,
 }
 
 /// Serves for as long as the runtime lives, always on loopback. Returns the URL for the person's browser.
 pub async fn front(context: &Context, app: &str, port: Option<u16>) -> Result<String> {
     let app = config::parse_url(app).context("--app")?;
-    let listener = match TcpListener::bind((Ipv4Addr::LOCALHOST, port.unwrap_or(DEFAULT_PORT))).await {
-        Err(error) if error.kind() == ErrorKind::AddrInUse && port.is_none() => {
-            TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await
-        }
-        bound => bound,
-    };
+    let listener = bind(port).await;
     let listener = listener.context("cannot listen for the app; choose another port with --app-port")?;
     let port = listener.local_addr()?.port();
     anyhow::ensure!(
@@ -66,56 +58,68 @@ pub async fn front(context: &Context, app: &str, port: Option<u16>) -> Result<St
     let url = format!("http://{host}:{port}{}", &app[Position::BeforePath..]);
     let guard = Guard::listening_on(Ipv4Addr::LOCALHOST.into());
     let proxy = ReverseProxy::new(Upstream::new(&app[..Position::AfterPort], [])?, guard.clone())?;
-    let front = Arc::new(Front {
-        app,
-        proxy,
-        guard,
-        pages: Pages::of(context)?,
-        settings: Settings::of(context)?,
-        ids: RandomState::new(),
-    });
+    let front = Arc::new(Front { app, proxy, guard, tabs: Tabs::of(context)? });
     tokio::spawn(oriel_net::accept(listener, move |request| front.clone().answer(request)));
     Ok(url)
+}
+
+/// `oriel serve --devices`: the socket alone, for apps that bring the probe themselves. Returns its URL.
+pub async fn listen_for_devices(context: &Context, port: u16) -> Result<String> {
+    let listener = bind(Some(port)).await;
+    let listener = listener.context("cannot listen for devices; choose another port with --devices PORT")?;
+    let url = socket_url(&listener)?;
+    let tabs = Arc::new(Tabs::of(context)?);
+    let answer = move |request: Request<Incoming>| {
+        let tabs = tabs.clone();
+        async move {
+            match Guard::default().check(request.headers()) {
+                Ok(()) => tabs.admit(request).await,
+                Err(refusal) => refused(refusal),
+            }
+        }
+    };
+    tokio::spawn(oriel_net::accept(listener, answer));
+    Ok(url)
+}
+
+async fn bind(port: Option<u16>) -> io::Result<TcpListener> {
+    match TcpListener::bind((Ipv4Addr::LOCALHOST, port.unwrap_or(DEFAULT_PORT))).await {
+        Err(error) if error.kind() == ErrorKind::AddrInUse && port.is_none() => {
+            TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await
+        }
+        bound => bound,
+    }
+}
+
+fn socket_url(listener: &TcpListener) -> Result<String> {
+    Ok(format!("ws://{}{SOCKET_PATH}", listener.local_addr()?))
+}
+
+fn script(code: String) -> Response {
+    let headers = [
+        ("content-type", "text/javascript; charset=utf-8"),
+        ("cache-control", "no-cache"),
+        ("cross-origin-resource-policy", "same-origin"),
+    ];
+    (headers, code).into_response()
+}
+
+fn refused(why: impl Display) -> Response {
+    (StatusCode::FORBIDDEN, format!("oriel: {why}\n")).into_response()
 }
 
 impl Front {
     async fn answer(self: Arc<Self>, request: Request<Incoming>) -> Response {
         if let Err(refusal) = self.guard.check(request.headers()) {
-            return (StatusCode::FORBIDDEN, format!("oriel: {refusal}\n")).into_response();
+            return refused(refusal);
         }
         match request.uri().path() {
-            PROBE_PATH => {
-                let headers = [
-                    ("content-type", "text/javascript; charset=utf-8"),
-                    ("cache-control", "no-cache"),
-                    ("cross-origin-resource-policy", "same-origin"),
-                ];
-                match request.uri().query() {
-                    Some("axe") => (headers, crate::AXE).into_response(),
-                    _ => (headers, self.settings.probe()).into_response(),
-                }
-            }
-            SOCKET_PATH => self.admit_tab(request).await,
+            PROBE_PATH => script(self.tabs.settings.probe()),
+            SOCKET_PATH if request.headers().contains_key(header::ORIGIN) => self.tabs.admit(request).await,
+            SOCKET_PATH => refused("this socket is for the app's own pages"),
             _ => self.forward(request).await.unwrap_or_else(|error| {
                 (StatusCode::BAD_GATEWAY, format!("oriel: cannot add the probe: {error:#}\n")).into_response()
             }),
-        }
-    }
-
-    async fn admit_tab(&self, request: Request<Incoming>) -> Response {
-        let (mut head, _) = request.into_parts();
-        let Some(key) = head.uri.query().filter(|_| head.headers.contains_key(header::ORIGIN)) else {
-            return (StatusCode::FORBIDDEN, "oriel: this socket is for the app's own pages\n")
-                .into_response();
-        };
-        let id = format!("t{:08x}", std::hash::BuildHasher::hash_one(&self.ids, key) >> 32);
-        let pages = self.pages.clone();
-        match WebSocketUpgrade::from_request_parts(&mut head, &()).await {
-            Ok(upgrade) => upgrade
-                .max_frame_size(tab::MAX_ANSWER_BYTES)
-                .max_message_size(tab::MAX_ANSWER_BYTES)
-                .on_upgrade(|socket| tab::serve(pages, id, socket)),
-            Err(rejection) => rejection.into_response(),
         }
     }
 

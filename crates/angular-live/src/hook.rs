@@ -11,7 +11,8 @@ use std::ffi::OsString;
 use std::io::Write;
 use std::net::Ipv4Addr;
 use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use anyhow::{Context as _, Result, ensure};
@@ -46,8 +47,10 @@ pub struct HookFile {
 
 #[derive(Default)]
 pub(crate) struct Hook {
-    /// Set in an `oriel serve --app`, and nowhere else.
-    app: OnceLock<Url>,
+    /// True in an `oriel serve --app` and in a mount, and nowhere else.
+    is_offered: AtomicBool,
+    /// A mount learns it once the app listens.
+    app: Mutex<Option<Url>>,
     recorded: Mutex<Recorded>,
     /// `overrides`, `rules`, and a `version` that counts changes.
     settings: watch::Sender<Value>,
@@ -86,12 +89,17 @@ enum Report {
 impl HookFile {
     /// `app` is the URL of the server that will load it. This starts no thread, so the process may still fork.
     pub fn create(context: &Context, app: &str) -> Result<Self> {
-        let app = config::parse_url(app).context("--app")?;
-        Hook::of(context)?.app.get_or_init(|| app);
+        Hook::of(context)?.set_app(config::parse_url(app).context("--app")?);
+        Self::ignoring(context, None)
+    }
+
+    /// Requests below the path `ignored` are not the app's.
+    pub(crate) fn ignoring(context: &Context, ignored: Option<&str>) -> Result<Self> {
+        Hook::of(context)?.is_offered.store(true, Ordering::Relaxed);
         let listener =
             std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).context("cannot listen for the hook")?;
         let secret = format!("{:016x}{:016x}", getrandom::u64()?, getrandom::u64()?);
-        let link = json!({ "port": listener.local_addr()?.port(), "secret": secret });
+        let link = json!({ "port": listener.local_addr()?.port(), "secret": secret, "ignored": ignored });
         let mut file = tempfile::Builder::new()
             .prefix("")
             .suffix(".oriel-hook.cjs")
@@ -138,8 +146,16 @@ impl Hook {
         context.service(|| Ok(Self::default()))
     }
 
-    pub fn app(&self) -> Option<&Url> {
-        self.app.get()
+    pub fn is_offered(&self) -> bool {
+        self.is_offered.load(Ordering::Relaxed)
+    }
+
+    pub fn app(&self) -> Option<Url> {
+        self.app.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    pub fn set_app(&self, app: Url) {
+        *self.app.lock().unwrap_or_else(PoisonError::into_inner) = Some(app);
     }
 
     pub fn recorded(&self) -> MutexGuard<'_, Recorded> {

@@ -21,13 +21,16 @@ pub(crate) struct Server {
     home: Home,
 }
 
-/// Newest first. A server forwards to no other, so that calls cannot go round.
+/// Newest first. A server forwards only to the mounts that have joined it, so that calls cannot go round.
 pub(crate) fn servers(context: &Context) -> Vec<Server> {
     let mut all = running::servers(context.home());
-    if all.iter().any(|server| server.pid == std::process::id()) {
-        return Vec::new();
+    if let Some(port) = running::own(&all).map(|own| own.port) {
+        all.retain(|server| server.joined() == Some(port) && server.port != port);
+    } else {
+        all.retain(|server| server.root == context.root());
+        let ports: Vec<u16> = all.iter().map(|server| server.port).collect();
+        all.retain(|server| server.joined().is_none_or(|port| !ports.contains(&port)));
     }
-    all.retain(|server| server.root == context.root());
     all.sort_by_key(|server| server.started_at);
     all.into_iter().rev().map(|server| Server { url: server.url, home: context.home().clone() }).collect()
 }

@@ -69,7 +69,7 @@ pub struct Server {
     base: String,
     listener: TcpListener,
     shared: Arc<Shared>,
-    _announcement: Announcement,
+    announcement: Arc<Mutex<Announcement>>,
 }
 
 impl Server {
@@ -106,8 +106,9 @@ impl Server {
             toolbox,
             access,
         };
+        let announcement = running::announce(context.home(), port, url.clone(), context.root().into())?;
         Ok(Self {
-            _announcement: running::announce(context.home(), port, url.clone(), context.root().into())?,
+            announcement: Arc::new(Mutex::new(announcement)),
             is_loopback: ip.is_loopback(),
             base: options.base,
             shared: Arc::new(shared),
@@ -118,6 +119,11 @@ impl Server {
 
     pub fn mcp_url(&self) -> String {
         format!("{}{MCP_PATH}", self.url)
+    }
+
+    /// Its note for other processes.
+    pub fn announcement(&self) -> Arc<Mutex<Announcement>> {
+        self.announcement.clone()
     }
 
     /// `None` under `--no-auth`.

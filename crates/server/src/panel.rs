@@ -3,6 +3,7 @@
 mod app;
 mod credentials;
 mod detail;
+mod framing;
 mod lists;
 mod manage;
 mod recordings;
@@ -28,7 +29,7 @@ use crate::http::{Shared, State};
 
 /// Nothing inline, nothing from elsewhere but an MCP App's sandbox, and no way to turn a string into markup.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; \
-    media-src data:; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'self'; \
+    media-src data:; connect-src 'self'; base-uri 'none'; form-action 'none'; \
     frame-src http://127.0.0.1:*; require-trusted-types-for 'script'; trusted-types 'none'";
 
 /// Each file's path, type and content.
@@ -70,6 +71,7 @@ pub(crate) fn routes(shared: &Arc<Shared>, base: &str) -> Router<Arc<Shared>> {
         .route("/import", post(manage::import))
         .layer(from_fn_with_state(shared.clone(), require_traffic))
         .route("/about", post(about))
+        .route("/twin", post(framing::twin))
         .route("/pulse", post(lists::pulse))
         .layer(from_fn_with_state(shared.clone(), require_sign_in))
         .route("/sign-in", post(sign_in));
@@ -77,11 +79,14 @@ pub(crate) fn routes(shared: &Arc<Shared>, base: &str) -> Router<Arc<Shared>> {
     for (path, content_type, content) in FILES {
         let headers = [
             (CONTENT_TYPE, content_type),
-            (CONTENT_SECURITY_POLICY, POLICY),
             (REFERRER_POLICY, "same-origin"),
             (HeaderName::from_static("cross-origin-opener-policy"), "same-origin"),
         ];
-        router = router.route(&format!("{base}{path}"), get((headers, content)));
+        let file = move |shared: State| async move {
+            let policy = format!("{POLICY}; frame-ancestors {}", framing::ancestors(&shared));
+            (headers, [(CONTENT_SECURITY_POLICY, policy)], content)
+        };
+        router = router.route(&format!("{base}{path}"), get(file));
     }
     // The page's URLs are relative, so it needs its final slash.
     match base.trim_end_matches('/') {

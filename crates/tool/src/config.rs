@@ -43,6 +43,7 @@ impl Section {
 #[derive(Default)]
 pub struct Config {
     file: Option<PathBuf>,
+    written: Value,
     pub(crate) core: Core,
     sections: Vec<Parsed>,
 }
@@ -81,17 +82,39 @@ impl Config {
     fn parse(registry: &Registry, text: &str) -> Result<Self> {
         let typed = Typed::parse(text)?;
         let Some(value) = typed.value() else { return Ok(Self::default()) };
-        let locate = |problem: Problem| format!("line {}: {problem}", typed.line_of(&problem.path));
+        Self::of(registry, value, |problem| format!("line {}: {problem}", typed.line_of(&problem.path)))
+    }
+
+    /// With a program's own keys laid over the file's.
+    pub(crate) fn overridden(mut self, registry: &Registry, keys: &Value) -> Result<Self> {
+        lay_over(&mut self.written, keys);
+        let config = Self::of(registry, self.written, |problem| problem.to_string());
+        Ok(Self { file: self.file, ..config.context("cannot use the options")? })
+    }
+
+    fn of(registry: &Registry, value: Value, locate: impl Fn(Problem) -> String) -> Result<Self> {
         let problems: Vec<String> =
-            Schema::new(registry.config_schema()).problems(&value, false).into_iter().map(locate).collect();
+            Schema::new(registry.config_schema()).problems(&value, false).into_iter().map(&locate).collect();
         if !problems.is_empty() {
             bail!("{}", problems.join("\n"));
         }
         let present = registry.sections.iter().filter_map(|it| Some((it.parse)(it.key, value.get(it.key)?)));
         let parsed = present.collect::<Result<_, _>>().and_then(|sections| {
-            Ok(Self { file: None, core: deserialize(&value, json::Path::default())?, sections })
+            let core = deserialize(&value, json::Path::default())?;
+            Ok(Self { file: None, written: value, core, sections })
         });
         parsed.map_err(|problem| anyhow!(locate(problem)))
+    }
+}
+
+/// Lists are joined, so that naming one more secret unmasks none of the file's.
+fn lay_over(under: &mut Value, over: &Value) {
+    match (under, over) {
+        (Value::Object(under), Value::Object(over)) => {
+            over.iter().for_each(|(key, value)| lay_over(under.entry(key).or_insert(Value::Null), value));
+        }
+        (Value::Array(under), Value::Array(over)) => under.extend_from_slice(over),
+        (under, over) => *under = over.clone(),
     }
 }
 

@@ -1,6 +1,7 @@
 //! How one Oriel process finds another's server: a note in `ORIEL_HOME/servers`, locked while it runs.
 
 use std::fs::{self, File};
+use std::io::{Seek, Write};
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -19,17 +20,41 @@ pub struct RunningServer {
     pub url: String,
     pub root: PathBuf,
     pub started_at: Time,
+    /// Set when a Vite plugin or an Express mount runs it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mount: Option<Mounted>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Mounted {
+    /// The port of the server whose panel it shows in place of its own.
+    pub joined: Option<u16>,
+    /// The app's, whose pages frame the panel.
+    pub origins: Vec<String>,
+}
+
+impl RunningServer {
+    pub fn joined(&self) -> Option<u16> {
+        self.mount.as_ref()?.joined
+    }
+
+    /// The server that it has joined while that runs, and otherwise itself.
+    pub fn shown_by<'a>(&'a self, all: &'a [Self]) -> &'a Self {
+        all.iter().find(|other| self.joined() == Some(other.port)).unwrap_or(self)
+    }
 }
 
 /// Removes the note when dropped.
 #[derive(Debug)]
 pub struct Announcement {
     path: PathBuf,
-    _lock: File,
+    file: File,
+    server: RunningServer,
 }
 
 pub fn announce(home: &Home, port: u16, url: String, root: PathBuf) -> Result<Announcement> {
-    let server = RunningServer { pid: std::process::id(), port, url, root, started_at: Time(units::now()) };
+    let (pid, started_at) = (std::process::id(), Time(units::now()));
+    let server = RunningServer { pid, port, url, root, started_at, mount: None };
     for (stale, _) in notes(home).filter(|(path, _)| !is_locked(path)) {
         let _ = fs::remove_file(stale);
     }
@@ -37,7 +62,21 @@ pub fn announce(home: &Home, port: u16, url: String, root: PathBuf) -> Result<An
     let file = Home::private_file().create(true).truncate(true).open(&path)?;
     oriel_os::hold(&file)?;
     serde_json::to_writer(&file, &server)?;
-    Ok(Announcement { path, _lock: file })
+    Ok(Announcement { path, file, server })
+}
+
+impl Announcement {
+    /// `extend` may only add: the note is written over in one piece, so that no reader finds it empty.
+    pub fn note_mount(&mut self, extend: impl FnOnce(&mut Mounted)) -> Result<()> {
+        extend(self.server.mount.get_or_insert_default());
+        self.file.rewind()?;
+        Ok(self.file.write_all(&serde_json::to_vec(&self.server)?)?)
+    }
+}
+
+/// The note of the server in this process.
+pub fn own(all: &[RunningServer]) -> Option<&RunningServer> {
+    all.iter().find(|server| server.pid == std::process::id())
 }
 
 pub fn servers(home: &Home) -> Vec<RunningServer> {

@@ -25,6 +25,8 @@ use crate::{Config, Context, Progress, Registry, Tier, Tool, builtin};
 pub struct Options {
     /// In place of the root's own file.
     pub config: Option<PathBuf>,
+    /// Config keys that a program gives, which win over the file's.
+    pub overrides: Option<Value>,
     pub read_only: bool,
     pub listing: Listing,
     /// Only ever from a person's own flag.
@@ -93,7 +95,10 @@ impl Toolbox {
                 );
             }
         }
-        let config = Config::load(&registry, &root, options.config.as_deref())?;
+        let mut config = Config::load(&registry, &root, options.config.as_deref())?;
+        if let Some(keys) = &options.overrides {
+            config = config.overridden(&registry, keys)?;
+        }
         Ok(Self(Arc::new(Project {
             masker: if options.reveal { Masker::off() } else { Masker::new(config.core.masking_rules()) },
             read_only: options.read_only || config.core.agent.read_only,

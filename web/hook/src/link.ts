@@ -15,7 +15,11 @@ export interface Override {
   value?: unknown;
 }
 
-declare const ORIEL_HOOK: { port: number; secret: string };
+declare const ORIEL_HOOK: { port: number; secret: string; ignored: string | null };
+
+/** A mount answers below this path, on the app's own server. */
+export const isOriels = (path: string): boolean =>
+  ORIEL_HOOK.ignored !== null && path.startsWith(ORIEL_HOOK.ignored);
 
 /** While Oriel is this far behind, reports are dropped. */
 const MAX_UNSENT_BYTES = 4 << 20;

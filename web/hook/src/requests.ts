@@ -7,7 +7,7 @@ import { matchesPattern } from '../../probe/src/core/http-rules.ts';
 import { later, type Private, quietly, spy } from '../../probe/src/core/safe.ts';
 import { noteErrorPage } from './errors.ts';
 import { type Exchange, type Facts, now, scope, serverContextIn, since } from './exchange.ts';
-import { isConnected, report, settings } from './link.ts';
+import { isConnected, isOriels, report, settings } from './link.ts';
 import { expectRender } from './render.ts';
 
 const ASSET_PATH =
@@ -32,6 +32,7 @@ export function watchRequests(): void {
 function begin(request: IncomingMessage, response: ServerResponse): Exchange | undefined {
   const { method, url: path, headers } = request;
   const url = new URL(`http://${headers.host ?? headers[':authority']}${path}`);
+  if (isOriels(url.pathname)) return undefined;
   const destination = String(headers['sec-fetch-dest']);
   const wantsPage = destination === 'document' || Boolean(headers.accept?.includes('text/html'));
   if (!wantsPage && (ASSET_PATH.test(url.pathname) || ASSET_DESTINATION.test(destination))) return undefined;

@@ -30,4 +30,4 @@ const element = document.currentScript;
 element?.remove();
 Object.defineProperty(globalThis, '__orielProbe', { value: ask, configurable: true });
 watchBoot();
-if (element) connect();
+if (element) connect(element as HTMLScriptElement);

@@ -1,18 +1,25 @@
 //! A tab in a person's browser, reached through its probe's socket.
 
 use std::collections::HashMap;
+use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
 use axum::extract::ws::{Message, WebSocket};
+use axum::extract::{FromRequestParts, WebSocketUpgrade};
+use axum::http::Request;
+use axum::response::{IntoResponse, Response};
+use hyper::body::Incoming;
+use oriel_tool::Context;
 use serde_json::{Value, json};
 use tokio::sync::{mpsc, oneshot, watch};
 
 use crate::page::{Interrupted, PageState, Way};
 use crate::pages::Pages;
+use crate::settings::Settings;
 
-pub(super) const MAX_ANSWER_BYTES: usize = 128 << 20;
+const MAX_ANSWER_BYTES: usize = 128 << 20;
 const MAX_TABS: usize = 200;
 /// A tab that has not come back by then was closed, not reloaded.
 const RETURN_LIMIT: Duration = Duration::from_secs(30);
@@ -42,7 +49,37 @@ impl Tab {
     }
 }
 
-pub(super) async fn serve(pages: Arc<Pages>, id: String, mut socket: WebSocket) {
+/// Where probes connect.
+pub(super) struct Tabs {
+    pages: Arc<Pages>,
+    pub settings: Arc<Settings>,
+    /// Turns a tab's key into its id, in a way that no other tab can aim at.
+    ids: RandomState,
+}
+
+impl Tabs {
+    pub fn of(context: &Context) -> Result<Self> {
+        Ok(Self { pages: Pages::of(context)?, settings: Settings::of(context)?, ids: RandomState::new() })
+    }
+
+    pub async fn admit(&self, request: Request<Incoming>) -> Response {
+        let (mut head, _) = request.into_parts();
+        let Some(key) = head.uri.query() else { return super::refused("this socket is for Oriel's probe") };
+        let id = format!("t{:08x}", self.ids.hash_one(key) >> 32);
+        // A probe that came with the app was not served with them.
+        let settings = key.starts_with("device-").then(|| self.settings.now());
+        let pages = self.pages.clone();
+        match WebSocketUpgrade::from_request_parts(&mut head, &()).await {
+            Ok(upgrade) => upgrade
+                .max_frame_size(MAX_ANSWER_BYTES)
+                .max_message_size(MAX_ANSWER_BYTES)
+                .on_upgrade(|socket| serve(pages, id, settings, socket)),
+            Err(rejection) => rejection.into_response(),
+        }
+    }
+}
+
+async fn serve(pages: Arc<Pages>, id: String, settings: Option<Value>, mut socket: WebSocket) {
     if pages.present().len() >= MAX_TABS {
         return;
     }
@@ -53,6 +90,9 @@ pub(super) async fn serve(pages: Arc<Pages>, id: String, mut socket: WebSocket) 
     });
     let Way::Tab(Tab(current)) = &page.way else { return };
     let (line, mut questions) = mpsc::unbounded_channel();
+    if let Some(arguments) = settings {
+        let _ = line.send(Question { name: "settings".into(), arguments, reply: oneshot::channel().0 });
+    }
     current.send_replace(Some(line.clone()));
     let mut waiting: HashMap<u64, oneshot::Sender<String>> = HashMap::new();
     let mut count = 0;

@@ -101,7 +101,7 @@ async fn row(page: Page, ids_only: bool) -> Value {
     row["openedBy"] = if matches!(page.way, Way::Tab(_)) { "person" } else { "open_page" }.into();
     match page.ask_within(ROW_LIMIT, "about", ()).await {
         Ok(about) => {
-            for key in ["url", "title", "hidden", "angular", "build", "zoneless", "note"] {
+            for key in ["url", "title", "platform", "hidden", "angular", "build", "zoneless", "note"] {
                 if let Some(value) = about.get(key) {
                     row[key] = value.clone();
                 }

@@ -56,7 +56,7 @@ pub(super) async fn at_server<A: Serialize, F: Future<Output = Result<Value>>>(
     here: impl FnOnce(Arc<Hook>, A) -> F,
 ) -> Result<Value> {
     let hook = Hook::of(context)?;
-    if hook.app().is_some() {
+    if hook.is_offered() {
         return here(hook, arguments).await;
     }
     let is_unfit = |error: &anyhow::Error| error.to_string().starts_with(NO_SERVER);

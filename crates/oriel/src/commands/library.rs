@@ -1,5 +1,7 @@
 //! The children that the npm package starts. Their lines are private to one version of the two.
 
+mod mount;
+
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -10,7 +12,7 @@ use oriel_tool::{Caller, Options, Toolbox};
 use serde_json::Value;
 use tokio::sync::{Semaphore, mpsc};
 
-use super::project::Project;
+use super::project::{Project, block_on};
 
 /// More renders at once would only starve each other of the time in which a panel must settle.
 const AT_ONCE: usize = 4;
@@ -23,6 +25,8 @@ pub enum Library {
     Intercept { scratch: PathBuf },
     /// Run a tool for each line, `ID [TOOL, ARGUMENTS]`, in one process, so that the browser stays warm
     Tools,
+    /// Serve for the Vite plugin or the Express mount, until stdin ends
+    Mount,
 }
 
 impl Library {
@@ -31,6 +35,7 @@ impl Library {
             Self::Intercept { scratch } => {
                 oriel_traffic::intercept::run(&scratch, super::writer()?, || super::open_store(false))
             }
+            Self::Mount => block_on(mount::serve(stdin_lines())),
             Self::Tools => {
                 let runtime = tokio::runtime::Runtime::new()?;
                 let outcome =
@@ -42,9 +47,16 @@ impl Library {
     }
 }
 
-async fn answer_lines(toolbox: Toolbox) -> Result<()> {
-    let (sender, mut lines) = mpsc::unbounded_channel();
+type Lines = mpsc::UnboundedReceiver<io::Result<String>>;
+
+fn stdin_lines() -> Lines {
+    let (sender, lines) = mpsc::unbounded_channel();
     std::thread::spawn(move || io::stdin().lines().try_for_each(|line| sender.send(line)));
+    lines
+}
+
+async fn answer_lines(toolbox: Toolbox) -> Result<()> {
+    let mut lines = stdin_lines();
     let turns = Arc::new(Semaphore::new(AT_ONCE));
     while let Some(line) = lines.recv().await {
         let (line, toolbox, turns) = (line?, toolbox.clone(), turns.clone());

@@ -60,7 +60,7 @@ impl Project {
         self.open_at(&root, options)
     }
 
-    fn open_at(&self, root: &Path, options: Options) -> Result<Toolbox> {
+    pub fn open_at(&self, root: &Path, options: Options) -> Result<Toolbox> {
         Toolbox::open(
             Arc::new(registry()),
             Home::from_env()?,

@@ -31,6 +31,9 @@ pub struct Serve {
     /// [default: 6899, or a free one when that is taken]
     #[arg(long, value_name = "PORT", requires = "app")]
     app_port: Option<u16>,
+    /// Listen on this port for apps with no DOM, which import oriel/probe
+    #[arg(long, value_name = "PORT", num_args = 0..=1, default_missing_value = "6897")]
+    devices: Option<u16>,
     /// Do not open the panel in a browser
     #[arg(long)]
     no_open: bool,
@@ -54,6 +57,7 @@ impl Serve {
             no_open,
             app,
             app_port,
+            devices,
             command,
             ..
         } = self;
@@ -70,12 +74,17 @@ impl Serve {
                 }
                 None => None,
             };
+            let devices_url = match devices {
+                Some(port) => Some(oriel_angular_live::listen_for_devices(&toolbox.context(), port).await?),
+                None => None,
+            };
             let server =
                 Server::listen(toolbox, ServeOptions { host, port, base, allowed_origins, no_auth }).await?;
             announce(
                 &server,
                 sign_in_link(&home, &server.url)?,
                 app_url,
+                devices_url,
                 hook.as_ref().filter(|_| command.is_empty()),
             )?;
             if !no_open {
@@ -89,7 +98,13 @@ impl Serve {
     }
 }
 
-fn announce(server: &Server, link: String, app_url: Option<String>, hook: Option<&HookFile>) -> Result<()> {
+fn announce(
+    server: &Server,
+    link: String,
+    app_url: Option<String>,
+    devices_url: Option<String>,
+    hook: Option<&HookFile>,
+) -> Result<()> {
     let token = match server.token().map(|token| token.file()) {
         Some(Some(file)) => format!("in {}", file.display()),
         Some(None) => "from ORIEL_MCP_TOKEN".into(),
@@ -100,6 +115,7 @@ fn announce(server: &Server, link: String, app_url: Option<String>, hook: Option
     out.facts([
         ("panel", Some(link)),
         ("app", app_url),
+        ("devices", devices_url),
         ("hook", hook.map(|hook| hook.path().display().to_string())),
         ("MCP", Some(server.mcp_url())),
         ("events", Some(format!("{}events", server.url.replacen("http", "ws", 1)))),

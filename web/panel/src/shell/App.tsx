@@ -6,6 +6,7 @@ import { isOnline } from '../state/connection.ts';
 import { href, route } from '../state/route.ts';
 import { Button } from '../ui/Button.tsx';
 import { Snippet } from '../ui/Text.tsx';
+import { FramedSignIn } from './FramedSignIn.tsx';
 import { Help, isHelpOpen } from './Help.tsx';
 import { Traffic, TrafficBar } from './Traffic.tsx';
 
@@ -82,6 +83,7 @@ function SignedOut(): JSX.Element {
         </p>
         <Snippet text="oriel open" />
         <p class="muted">Once this browser has opened it, this tab goes on from where it is.</p>
+        {window !== top && <FramedSignIn />}
       </div>
     </main>
   );

@@ -3,6 +3,7 @@
 import { signal } from '@preact/signals';
 import { access, ask, Refusal, signIn } from './api.ts';
 import { go, route } from './route.ts';
+import { shareSignIn } from './twin.ts';
 import { changeOf, sleep } from './waiting.ts';
 
 interface About {
@@ -34,7 +35,9 @@ export async function connect(): Promise<never> {
   let stamp: number[] | undefined;
   for (;;) {
     try {
-      if (route.peek().link) await redeemLink();
+      const { link, twin } = route.peek();
+      if (link) await redeemLink();
+      if (link || twin) await shareSignIn();
       if (stamp === undefined) about.value = await ask<About>('about');
       access.value = 'granted';
       isOnline.value = true;

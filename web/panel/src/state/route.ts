@@ -19,6 +19,7 @@ const KEYS = [
   'b',
   'ignore',
   'link',
+  'twin',
 ] as const;
 
 export type Route = { [Key in (typeof KEYS)[number]]?: string };

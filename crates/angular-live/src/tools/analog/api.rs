@@ -112,7 +112,7 @@ pub(super) fn shown_headers(reply: &Reply) -> Value {
 pub(super) fn own_url(context: &Context, hook: &Hook, path: &str) -> Result<Url> {
     let in_project = |name: &str| Some(context.root().join(name)).filter(|it| it.starts_with(context.root()));
     check_path(path, |name| in_project(name).is_some_and(|it| it.is_file()))?;
-    let app = hook.app().context("there is no app")?;
+    let app = hook.app().context("the app's address is not known yet; load one of its pages")?;
     let url = app.join(path)?;
     ensure!(url.origin() == app.origin(), "`path` must stay on the app's own origin");
     Ok(url)
