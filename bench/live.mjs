@@ -6,13 +6,17 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { connect, textOf } from '../tests/support/clients.mjs';
-import { BROWSER, built, filesOf, listen, personsBrowser, SHOP } from '../tests/support/live.mjs';
+import { BROWSER, built, filesOf, front, listen, personsBrowser, SHOP } from '../tests/support/live.mjs';
 import { NODE, ORIEL, ROOT } from '../tests/support/paths.mjs';
 import { withSandbox } from '../tests/support/sandbox.mjs';
 import { figure, median, printTable, printTargets } from './support/report.mjs';
 
 const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 5);
-const PROBE = readFileSync(join(ROOT, 'crates/angular-live/bundle/probe.js'), 'utf8');
+/** As Oriel hands it to a page, with its settings. */
+const PROBE = await withSandbox(async (box) => {
+  const { app } = await front(box, await listen(box, filesOf(await built())));
+  return (await fetch(`${app}/__oriel/probe.js`)).text();
+});
 const CONFINED = '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1';
 const bin = (name) => [NODE, join(ROOT, 'node_modules/.bin', name)];
 // Otherwise one peer would call its makers.

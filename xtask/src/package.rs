@@ -17,6 +17,12 @@ use crate::{setup, tasks};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 const SUMMARY: &str = "Devtools for people and coding agents who build with MCP.";
+/// Each file, and its name in a package. The binary embeds axe-core, whose terms travel with it.
+const LICENCES: [(&str, &str); 3] = [
+    ("LICENSE", "LICENSE"),
+    ("crates/angular-live/axe/LICENSE", "LICENSE-axe-core"),
+    ("crates/angular-live/axe/LICENSE-3RD-PARTY.txt", "LICENSE-axe-core-dependencies"),
+];
 /// Each shell, and the name under which it looks for a command's completions.
 const COMPLETIONS: [(&str, &str); 5] = [
     ("bash", "oriel.bash"),
@@ -78,8 +84,8 @@ impl Release {
     }
 }
 
-fn put_licence(folder: &Path) -> Result<()> {
-    copy(&root().join("LICENSE"), &folder.join("LICENSE"))
+fn put_licences(folder: &Path) -> Result<()> {
+    LICENCES.iter().try_for_each(|(from, name)| copy(&root().join(from), &folder.join(name)))
 }
 
 fn emptied(folder: &str) -> Result<PathBuf> {

@@ -1,5 +1,6 @@
 //! Rules, and what they find. Route rules see only a [`RouteTree`], so they serve a running page too.
 
+pub mod live;
 mod output;
 mod rules;
 
@@ -77,37 +78,8 @@ pub struct Settings {
     content_schema: Option<serde_json::Map<String, serde_json::Value>>,
 }
 
-/// Rules that need a running page. The live tools have their checks.
-pub const LIVE_RULES: &[&str] = &[
-    "duplicate",
-    "waterfall",
-    "refetch",
-    "setup-error",
-    "formroot-no-submission",
-    "submit-unreachable",
-    "submit-disabled-while-invalid",
-    "no-focus-on-invalid-submit",
-    "stale-validity",
-    "stuck-pending",
-    "submission-error",
-    "unbound-required",
-    "hidden-field-rendered",
-    "view-out-of-sync",
-    "disabled-attr-reactive",
-    "ngmodel-drift",
-    "missing-label",
-    "aria-invalid-desync",
-    "required-not-exposed",
-    "error-not-shown",
-    "error-not-described",
-    "missing-autocomplete",
-];
-/// Those that `analog_lint` adds to its own.
-pub const LIVE_ANALOG_RULES: [&str; 5] =
-    ["load-fetched-twice", "fn-fetched-twice", "restart-needed", "hydration-error", "api-not-found"];
-
 fn rule_switches(_: &mut SchemaGenerator) -> Schema {
-    let ids = RULES.iter().map(|rule| rule.id).chain(LIVE_RULES.iter().copied()).chain(LIVE_ANALOG_RULES);
+    let ids = RULES.iter().map(|rule| rule.id).chain(live::ALL.iter().flat_map(|rules| rules.ids).copied());
     let switches: serde_json::Map<_, _> =
         ids.map(|id| (id.into(), serde_json::json!({ "type": "boolean" }))).collect();
     json_schema!({ "type": "object", "properties": switches, "additionalProperties": false })

@@ -138,11 +138,10 @@ fn signed_out(why: &str) -> ApiError {
 
 async fn about(shared: State) -> Json<Value> {
     let context = shared.toolbox.context();
-    let has_own_home = std::env::var_os("ORIEL_HOME").is_some_and(|home| !home.is_empty());
     Json(json!({
         // Clients often start servers with a PATH that lacks it.
         "binary": std::env::current_exe().map_or("oriel".into(), |path| path.display().to_string()),
-        "home": has_own_home.then(|| context.home().path().display().to_string()),
+        "home": context.home().chosen_path().map(|path| path.display().to_string()),
         "filterHelp": FILTER_HELP,
         "showsTraffic": shows_traffic(&shared),
         "servers": recordings::targets(&shared),

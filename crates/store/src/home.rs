@@ -13,8 +13,7 @@ impl Home {
     /// environment, and the tap must find the same store as the CLI.
     pub fn from_env() -> Result<Self> {
         let user_home = || std::env::home_dir().ok_or(Error::NoHome);
-        let given = std::env::var_os("ORIEL_HOME").filter(|path| !path.is_empty()).map(PathBuf::from);
-        Ok(Self(match given {
+        Ok(Self(match given() {
             // No shell expands a value in a client's config file.
             Some(path) => match path.strip_prefix("~") {
                 Ok(below) => user_home()?.join(below),
@@ -32,6 +31,11 @@ impl Home {
         &self.0
     }
 
+    /// The path, if `ORIEL_HOME` chose it. Clients pass few variables on, so their configs must then name it.
+    pub fn chosen_path(&self) -> Option<&Path> {
+        given().map(|_| self.path())
+    }
+
     pub fn store_file(&self) -> PathBuf {
         self.0.join("recordings.db")
     }
@@ -47,4 +51,8 @@ impl Home {
     pub fn private_file() -> OpenOptions {
         oriel_os::private_file()
     }
+}
+
+fn given() -> Option<PathBuf> {
+    std::env::var_os("ORIEL_HOME").filter(|path| !path.is_empty()).map(PathBuf::from)
 }

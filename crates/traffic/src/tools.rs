@@ -16,8 +16,12 @@ use oriel_tool::{Context, Group, Pane};
 pub static GROUP: Group = Group {
     instructions: |context| {
         let first = context.mention("list_calls", serde_json::json!({ "filter": "status:failed" }))?;
+        let check = context.mention("check", serde_json::json!({}));
+        let check = check
+            .map(|call| format!(" To learn what is wrong with the latest run, call {call}."))
+            .unwrap_or_default();
         Some(format!(
-            "Oriel records MCP traffic. To find why a call failed or was slow, start with {first}, then inspect the call."
+            "Oriel records MCP traffic.{check} To find why a call failed or was slow, start with {first}, then inspect the call."
         ))
     },
     ..Group::named("traffic")

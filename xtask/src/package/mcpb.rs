@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde_json::json;
 
-use super::{Release, SUMMARY, VERSION, put_licence, write};
+use super::{Release, SUMMARY, VERSION, put_licences, write};
 use crate::shell::{npm_tool, run};
 
 pub(super) fn pack(release: &Release) -> Result<()> {
@@ -39,7 +39,7 @@ pub(super) fn pack(release: &Release) -> Result<()> {
         "compatibility": { "platforms": [release.target.os] },
     });
     write(&folder.join("manifest.json"), format!("{manifest:#}\n"))?;
-    put_licence(&folder)?;
+    put_licences(&folder)?;
     let bundle = release.out.join(format!("oriel-{VERSION}-{}.mcpb", release.target.name()));
     run(npm_tool("mcpb", &["validate"])?.arg(folder.join("manifest.json")))?;
     run(npm_tool("mcpb", &["pack"])?.args([folder, bundle]))

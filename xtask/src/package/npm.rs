@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
-use super::{Release, VERSION, copy, put_licence, write};
+use super::{Release, VERSION, copy, put_licences, write};
 use crate::shell::{npm, npm_tool, root, run};
 
 pub(super) fn pack(release: &Release) -> Result<()> {
@@ -46,6 +46,6 @@ pub(super) fn pack(release: &Release) -> Result<()> {
 
 fn pack_folder(release: &Release, folder: &Path, manifest: &Value) -> Result<()> {
     write(&folder.join("package.json"), format!("{manifest:#}\n"))?;
-    put_licence(folder)?;
+    put_licences(folder)?;
     run(npm(&["pack", "--loglevel=warn", "--pack-destination"]).arg(&release.out).current_dir(folder))
 }

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{Release, SUMMARY, VERSION, put_licence, write};
+use super::{LICENCES, Release, SUMMARY, VERSION, put_licences, write};
 use crate::shell::{command, run};
 
 pub(super) fn pack(release: &Release) -> Result<()> {
@@ -11,13 +11,14 @@ pub(super) fn pack(release: &Release) -> Result<()> {
     let folder = release.stage.join("wheel");
     let about = folder.join(format!("{name}.dist-info"));
     release.put_binary(&folder.join(format!("{name}.data/scripts")))?;
-    put_licence(&about.join("licenses"))?;
+    put_licences(&about.join("licenses"))?;
     write(
         &about.join("METADATA"),
         format!(
             "Metadata-Version: 2.4\nName: oriel-devtools\nVersion: {}\nSummary: {SUMMARY}\n\
-             License-Expression: MIT\nLicense-File: LICENSE\n",
-            python_version(VERSION)
+             License-Expression: MIT\n{}",
+            python_version(VERSION),
+            LICENCES.map(|(_, name)| format!("License-File: {name}\n")).concat()
         ),
     )?;
     write(

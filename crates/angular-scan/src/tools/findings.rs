@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::page::{Answer, Page};
 use super::{scan, scan_with_live};
 use crate::Model;
-use crate::lint::{Finding, Group, LIVE_ANALOG_RULES, RULES, Settings, Severity};
+use crate::lint::{Finding, Group, RULES, Settings, Severity, live};
 
 pub fn tools() -> Vec<Tool> {
     vec![
@@ -71,13 +71,12 @@ fn analog_lint(
     super::analog::apps(model)?;
     let live = match live {
         Err(error) if arguments.live_page.is_none() => {
-            json!({ "findings": [], "unchecked": [{ "rules": LIVE_ANALOG_RULES, "why": error.to_string() }] })
+            json!({ "findings": [], "unchecked": [{ "rules": live::ANALOG.ids, "why": error.to_string() }] })
         }
         live => live?,
     };
     let found = Vec::deserialize(&live["findings"])?;
-    let answer =
-        arguments.narrowed.answer_with(context, model, &[Group::Analog], &LIVE_ANALOG_RULES, found)?;
+    let answer = arguments.narrowed.answer_with(context, model, &[Group::Analog], live::ANALOG.ids, found)?;
     Ok(answer.with_any("unchecked", live["unchecked"].as_array().map_or(&[][..], Vec::as_slice)))
 }
 

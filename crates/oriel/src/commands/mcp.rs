@@ -52,10 +52,9 @@ impl Mcp {
 
 fn print_config(offer: &Offer, printing: Printing, home: &Home) -> Result<()> {
     let Printing { host, port, base, https, json } = printing;
-    // Clients pass few variables on, and the server must find the same store as this shell.
     let mut env = BTreeMap::new();
-    if std::env::var_os("ORIEL_HOME").is_some_and(|home| !home.is_empty()) {
-        env.insert("ORIEL_HOME", utf8(home.path())?);
+    if let Some(path) = home.chosen_path() {
+        env.insert("ORIEL_HOME", utf8(path)?);
     }
     let (oriel, endpoint) = (utf8(&std::env::current_exe()?)?, Endpoint { host, port, base, https });
     let configs =

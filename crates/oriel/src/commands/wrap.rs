@@ -43,7 +43,7 @@ struct Job<'a> {
 
 impl Wrap {
     pub fn wrap(self) -> Result<()> {
-        let home = super::project::path_variable("ORIEL_HOME").map(|_| utf8(Home::from_env()?.path()));
+        let home = Home::from_env()?.chosen_path().map(utf8);
         let tap = Tap { oriel: utf8(&std::env::current_exe()?)?, home: home.transpose()? };
         self.run(&Job { tap: Some(tap), names: &self.servers })
     }

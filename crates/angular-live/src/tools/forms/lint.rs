@@ -325,7 +325,7 @@ mod tests {
     #[test]
     fn config_can_name_each_rule() {
         for id in RULES.iter().map(|rule| rule.id).chain([SETUP_ERROR]) {
-            assert!(oriel_angular_scan::lint::LIVE_RULES.contains(&id), "{id}");
+            assert!(oriel_angular_scan::lint::live::FORMS.ids.contains(&id), "{id}");
         }
     }
 }
