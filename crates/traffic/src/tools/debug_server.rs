@@ -15,6 +15,7 @@ fn render(context: &Context, server: Option<&str>) -> String {
     let filtered =
         |tool, more: &str| context.mention(tool, json!({ "filter": format!("{scope} {more}").trim_end() }));
     let steps = [
+        context.mention("check", json!({ "session": scope })).map(|call| format!("Call {call}. Its findings come worst first, each with a fix.")),
         filtered("list_sessions", "").map(|call| {
             format!("Call {call}. If the server crashed or did not start, its ending, last stderr, folder and PATH say why.")
         }),
