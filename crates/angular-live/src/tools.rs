@@ -11,6 +11,7 @@ mod forms;
 mod http;
 mod injectors;
 mod pages;
+mod panel;
 mod performance;
 mod prompts;
 mod queries;
@@ -54,6 +55,7 @@ pub fn pane() -> Pane {
         digest::tools(),
         components::tools(),
         views::tools(),
+        panel::tools(),
         signals::tools(),
         injectors::tools(),
         router::tools(),

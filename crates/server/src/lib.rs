@@ -9,5 +9,5 @@ mod token;
 pub use client_config::{ClientConfigs, Endpoint};
 pub use http::{DEFAULT_PORT, ServeOptions, Server, parse_base};
 pub use mcp::{OpenToolbox, serve_stdio};
-pub use panel::sign_in_link;
+pub use panel::{AppUrl, point_panels_at, sign_in_link};
 pub use token::Token;

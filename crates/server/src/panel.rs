@@ -1,8 +1,10 @@
 //! The web panel: its files, and the routes that it alone uses. docs/panel.md describes it.
 
+mod angular;
 mod app;
 mod credentials;
 mod detail;
+mod editor;
 mod framing;
 mod lists;
 mod manage;
@@ -22,6 +24,7 @@ use oriel_store::{FILTER_HELP, Filter, Store};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+pub use self::angular::{AppUrl, point_panels_at};
 pub use self::credentials::sign_in_link;
 use crate::http::access::offered_credentials;
 use crate::http::error::{ApiError, blocking};
@@ -70,6 +73,10 @@ pub(crate) fn routes(shared: &Arc<Shared>, base: &str) -> Router<Arc<Shared>> {
         .route("/export", post(manage::export))
         .route("/import", post(manage::import))
         .layer(from_fn_with_state(shared.clone(), require_traffic))
+        .route("/angular/offer", post(angular::offer))
+        .route("/angular/call", post(angular::call))
+        .route("/angular/pointed", post(angular::pointed))
+        .route("/editor", post(editor::open))
         .route("/about", post(about))
         .route("/twin", post(framing::twin))
         .route("/pulse", post(lists::pulse))

@@ -66,6 +66,7 @@ pub struct Tool {
     pub(crate) inspector: Option<&'static str>,
     pub(crate) is_common: bool,
     pub(crate) stays_when_read_only: bool,
+    pub(crate) only_observes: bool,
     pub(crate) masks_itself: bool,
     pub(crate) image_paths: Vec<&'static str>,
     pub(crate) handler: Handler,
@@ -101,6 +102,7 @@ impl Tool {
             inspector: None,
             is_common: false,
             stays_when_read_only: false,
+            only_observes: false,
             masks_itself: false,
             image_paths: Vec::new(),
             handler,
@@ -141,6 +143,11 @@ impl Tool {
     /// It stays under read-only, as a read tool. Its handler must check [`Context::may_act`].
     pub fn stays_when_read_only(self) -> Self {
         Self { stays_when_read_only: true, ..self }
+    }
+
+    /// It changes what Oriel sees of a page, and not the app, so a person may use it even on a read-only server.
+    pub fn only_observes(self) -> Self {
+        Self { only_observes: true, ..self }
     }
 
     /// Its handler masks what it returns, with [`Context::masker`]. For answers whose own keys, such as

@@ -45,7 +45,13 @@ pub enum Listing {
 
 /// Cheap to clone.
 #[derive(Clone)]
-pub struct Toolbox(pub(crate) Arc<Project>);
+pub struct Toolbox(pub(crate) Arc<Project>, Audience);
+
+#[derive(Clone, Copy, PartialEq)]
+enum Audience {
+    Agent,
+    Person,
+}
 
 pub(crate) struct Project {
     pub registry: Arc<Registry>,
@@ -54,7 +60,9 @@ pub(crate) struct Project {
     pub config: Config,
     pub masker: Masker,
     pub services: Mutex<Vec<Arc<dyn Any + Send + Sync>>>,
+    /// For agents: by the flag, or by config.
     read_only: bool,
+    has_read_only_flag: bool,
     listing: Listing,
     applying_groups: OnceLock<Vec<&'static str>>,
 }
@@ -99,9 +107,10 @@ impl Toolbox {
         if let Some(keys) = &options.overrides {
             config = config.overridden(&registry, keys)?;
         }
-        Ok(Self(Arc::new(Project {
+        let project = Project {
             masker: if options.reveal { Masker::off() } else { Masker::new(config.core.masking_rules()) },
             read_only: options.read_only || config.core.agent.read_only,
+            has_read_only_flag: options.read_only,
             listing: options.listing.clone(),
             services: Mutex::default(),
             applying_groups: OnceLock::new(),
@@ -109,7 +118,13 @@ impl Toolbox {
             home,
             root,
             config,
-        })))
+        };
+        Ok(Self(Arc::new(project), Audience::Agent))
+    }
+
+    /// The same project for a person in the panel, whom the config's `agent` keys do not bind.
+    pub fn for_person(&self) -> Self {
+        Self(self.0.clone(), Audience::Person)
     }
 
     /// For work outside a call, such as a command that shares a tool's code.
@@ -175,7 +190,14 @@ impl Toolbox {
     }
 
     fn may_act(&self, tool: &Tool) -> bool {
-        !self.0.read_only && self.0.config.core.allows_actions_of(tool)
+        !self.is_read_only_for(tool) && self.0.config.core.allows_actions_of(tool)
+    }
+
+    fn is_read_only_for(&self, tool: &Tool) -> bool {
+        match self.1 {
+            Audience::Agent => self.0.read_only,
+            Audience::Person => self.0.has_read_only_flag && !tool.only_observes,
+        }
     }
 }
 

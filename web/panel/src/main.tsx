@@ -9,6 +9,8 @@ import './styles/views.css';
 import './styles/overview.css';
 import './styles/drawer.css';
 import './styles/reports.css';
+import './angular/styles/pane.css';
+import './angular/styles/charts.css';
 
 void connect();
 render(<App />, document.body);

@@ -10,6 +10,7 @@ import './collectors/analog.ts';
 import './collectors/input.ts';
 import './collectors/blocks.ts';
 import './collectors/marks.ts';
+import './collectors/picker.ts';
 import './collectors/providers.ts';
 import './collectors/router.ts';
 import './collectors/queries.ts';

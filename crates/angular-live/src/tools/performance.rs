@@ -26,7 +26,8 @@ pub(super) fn tools() -> Vec<Tool> {
             "Record change detection",
             Action,
             "recordCycles",
-        ),
+        )
+        .only_observes(),
         page_tool("change_detection", "Profile change detection", Read, cycles::report).listed(),
         page_tool("diagnose_change_detection", "Diagnose change detection", Read, diagnosis::diagnose),
         question_tool::<TrackSubscriptions>(
@@ -34,13 +35,15 @@ pub(super) fn tools() -> Vec<Tool> {
             "Track subscriptions",
             Action,
             "trackSubscriptions",
-        ),
+        )
+        .only_observes(),
         page_tool("find_leaks", "Find memory leaks", Read, leaks::find),
         page_tool("startup_timing", "Time the app's start", Read, loading::startup),
         page_tool("web_vitals", "Rate the web vitals", Read, loading::vitals),
     ];
     let pipes = [
-        question_tool::<RecordPipes>("record_pipes", "Record pipe calls", Action, "recordPipes"),
+        question_tool::<RecordPipes>("record_pipes", "Record pipe calls", Action, "recordPipes")
+            .only_observes(),
         page_tool("inspect_pipes", "Inspect live pipes", Read, pipes::inspect),
     ];
     let performance = performance.map(|tool| tool.inspector("performance"));

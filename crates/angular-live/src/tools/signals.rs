@@ -15,7 +15,7 @@ const FROZEN: &str = "It read no signal, so it will never run again: what it dep
 pub(super) fn tools() -> Vec<Tool> {
     let tools = [
         page_tool("inspect_signals", "Inspect signals", Tier::Read, inspect).listed(),
-        page_tool("watch_signal", "Watch a signal", Tier::Action, watch),
+        page_tool("watch_signal", "Watch a signal", Tier::Action, watch).only_observes(),
         question_tool::<Set>("set_signal", "Set a signal", Tier::Action, "setSignal").listed(),
     ];
     tools.map(|tool| tool.inspector("signals")).into()

@@ -61,7 +61,7 @@ impl Demo {
             out.note(&format!("The calls go on for {TRAFFIC_MINUTES} minutes. Ctrl-C stops."))?;
             out.flush()?;
             if !self.no_open {
-                super::open::in_browser(&home, &server.url)?;
+                super::open::in_browser(&home, &server.url, "")?;
             }
             server.run().await?;
             drop(stop);

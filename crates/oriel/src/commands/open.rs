@@ -30,13 +30,13 @@ impl Open {
         let mut out = Output::new();
         out.text(&oriel_server::sign_in_link(&home, &server.url)?)?;
         out.flush()?;
-        if self.no_open { Ok(()) } else { in_browser(&home, &server.url) }
+        if self.no_open { Ok(()) } else { in_browser(&home, &server.url, "") }
     }
 }
 
-/// Opens the panel through a link of its own, so that the printed one stays good.
-pub(super) fn in_browser(home: &Home, url: &str) -> Result<()> {
+/// Opens the panel through a link of its own, so that the printed one stays good. `place` ends its hash.
+pub(super) fn in_browser(home: &Home, url: &str, place: &str) -> Result<()> {
     // With no browser at hand, as over SSH, the printed link is the way in.
-    let _ = open::that_detached(oriel_server::sign_in_link(home, url)?);
+    let _ = open::that_detached(oriel_server::sign_in_link(home, url)? + place);
     Ok(())
 }

@@ -70,7 +70,9 @@ impl Serve {
             let app_url = match app.zip(hook.as_ref()) {
                 Some((app, hook)) => {
                     hook.listen(&toolbox.context())?;
-                    Some(oriel_angular_live::front(&toolbox.context(), &app, app_port).await?)
+                    let url = oriel_angular_live::front(&toolbox.context(), &app, app_port).await?;
+                    toolbox.context().service(|| Ok(oriel_server::AppUrl(url.clone())))?;
+                    Some(url)
                 }
                 None => None,
             };
@@ -80,15 +82,16 @@ impl Serve {
             };
             let server =
                 Server::listen(toolbox, ServeOptions { host, port, base, allowed_origins, no_auth }).await?;
+            let place = if app_url.is_some() { "&pane=angular" } else { "" };
             announce(
                 &server,
-                sign_in_link(&home, &server.url)?,
+                sign_in_link(&home, &server.url)? + place,
                 app_url,
                 devices_url,
                 hook.as_ref().filter(|_| command.is_empty()),
             )?;
             if !no_open {
-                super::open::in_browser(&home, &server.url)?;
+                super::open::in_browser(&home, &server.url, place)?;
             }
             match &mut dev_server {
                 Some(dev_server) => server.run_until(dev_server.ended()).await,

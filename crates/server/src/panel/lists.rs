@@ -58,7 +58,7 @@ impl Writes {
 
 #[derive(Deserialize)]
 pub(super) struct Seen {
-    stamp: Option<(u64, u64)>,
+    stamp: Option<(u64, u64, u64)>,
 }
 
 /// Waits a moment for a write. The stamp that it answers with changes whenever any other answer may have.
@@ -67,12 +67,13 @@ pub(super) async fn pulse(shared: State, Json(Seen { stamp }): Json<Seen>) -> Re
     let start = move || Ok(Writes(Mutex::new((Pulse::new(&store(&owner)?)?, units::now() as u64))));
     let context = shared.toolbox.context();
     let writes = blocking(move || context.service(start)).await?;
+    let context = shared.toolbox.context();
     answer(shared, move |store| {
         let began = Instant::now();
-        while Some(writes.count()?) == stamp.map(|(writes, _)| writes) && began.elapsed() < PULSE_WAIT {
+        while Some(writes.count()?) == stamp.map(|(writes, ..)| writes) && began.elapsed() < PULSE_WAIT {
             std::thread::sleep(PULSE_CHECK);
         }
-        Ok((writes.count()?, store.silent_changes()?))
+        Ok((writes.count()?, store.silent_changes()?, super::angular::last_pointed(&context)?.0))
     })
     .await
 }

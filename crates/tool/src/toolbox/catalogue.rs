@@ -4,7 +4,7 @@ use anyhow::Result;
 use oriel_store::nearest;
 use serde_json::{Value, json};
 
-use super::{Listing, Refusal, Toolbox};
+use super::{Audience, Listing, Refusal, Toolbox};
 use crate::{Group, Prompt, Resource, ResourceTemplate, Tier, Tool, builtin};
 
 const MAX_PROMPT_ARGUMENT_CHARS: usize = 200;
@@ -147,11 +147,15 @@ impl Toolbox {
     }
 
     fn why_off(&self, tool: &Tool) -> Option<&'static str> {
-        if !self.0.config.core.shows_to_agents(tool) {
+        let is_shown = match self.1 {
+            Audience::Agent => self.0.config.core.shows_to_agents(tool),
+            Audience::Person => tool.names().all(|name| self.inspects(name)),
+        };
+        if !is_shown {
             Some("the config switches it off")
         } else if self.tier_of(tool) == Tier::Read || self.may_act(tool) {
             None
-        } else if self.0.read_only {
+        } else if self.is_read_only_for(tool) {
             Some("Oriel is in read-only mode")
         } else {
             Some("the config switches its actions off")

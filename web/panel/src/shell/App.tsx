@@ -1,5 +1,6 @@
 import { effect, signal } from '@preact/signals';
 import type { ComponentType, JSX } from 'preact';
+import { Angular, AngularBar, hasAngular } from '../angular/Angular.tsx';
 import { notice } from '../state/actions.ts';
 import { access } from '../state/api.ts';
 import { isOnline } from '../state/connection.ts';
@@ -18,7 +19,10 @@ interface Pane {
   Body: ComponentType;
 }
 
-const PANES: [Pane, ...Pane[]] = [{ id: 'traffic', title: 'Traffic', Bar: TrafficBar, Body: Traffic }];
+const PANES: [Pane, ...Pane[]] = [
+  { id: 'traffic', title: 'Traffic', Bar: TrafficBar, Body: Traffic },
+  { id: 'angular', title: 'Angular', Bar: AngularBar, Body: Angular },
+];
 
 const THEME = 'oriel.theme';
 const THEMES = ['system', 'light', 'dark'] as const;
@@ -42,8 +46,8 @@ export function App(): JSX.Element {
           <img src="icon.svg" alt="" width="18" height="18" />
           <span>Oriel</span>
         </h1>
-        {isIn && PANES.length > 1 && (
-          <nav class="tabs" aria-label="Panes">
+        {isIn && hasAngular.value && (
+          <nav class="tabs panes" aria-label="Panes">
             {PANES.map(({ id, title }) => (
               <a key={id} href={href({ pane: id })} aria-current={id === pane.id && 'page'}>
                 {title}

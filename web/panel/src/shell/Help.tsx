@@ -15,6 +15,7 @@ const KEYS = [
   ['c p', 'In a JSON tree: copy the value, the path'],
   ['Space ← →', 'Timeline: play or pause, step'],
   ['+ − ← → 0', 'Waterfall: zoom, pan, fit'],
+  ['← →', 'Angular: fold or unfold a component; move in a graph'],
   ['Esc', 'Stop a search, close the drawer'],
 ] as const;
 

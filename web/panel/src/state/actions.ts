@@ -21,7 +21,7 @@ function tell(text: string, isError = false): void {
   );
 }
 
-async function attempt(what: string, action: () => Promise<string>): Promise<void> {
+export async function attempt(what: string, action: () => Promise<string>): Promise<void> {
   try {
     tell(await action());
   } catch (error) {

@@ -26,7 +26,7 @@ export const pulse = signal(0);
 const MIN_PULSE_MS = 80;
 export const RETRY_MS = 700;
 
-const isVisible = signal(!document.hidden);
+export const isVisible = signal(!document.hidden);
 document.addEventListener('visibilitychange', () => {
   isVisible.value = !document.hidden;
 });
@@ -46,6 +46,7 @@ export async function connect(): Promise<never> {
       const latest = await ask<number[]>('pulse', { stamp });
       if (String(latest) !== String(stamp)) pulse.value++;
       stamp = latest;
+      await followPointer(latest[2] ?? 0);
       await sleep(MIN_PULSE_MS);
     } catch {
       stamp = undefined;
@@ -54,6 +55,14 @@ export async function connect(): Promise<never> {
       await (isSignedOut ? changeOf([route, signIns]) : sleep(RETRY_MS));
     }
   }
+}
+
+let pointedAt: number | undefined;
+
+/** Goes where `open_in_panel` has pointed since this page was loaded. */
+async function followPointer(time: number): Promise<void> {
+  if (pointedAt !== undefined && time > pointedAt) location.hash = await ask<string>('angular/pointed');
+  pointedAt = time;
 }
 
 /** Rises when another tab signs in. */

@@ -18,6 +18,11 @@ const KEYS = [
   'a',
   'b',
   'ignore',
+  'inspect',
+  'page',
+  'part',
+  'item',
+  'find',
   'link',
   'twin',
 ] as const;
