@@ -173,13 +173,19 @@ test('a person inspects and changes an app while agents are read-only', async (t
     await edit(details, '0.price', '99');
     await sees(details.locator('section', { hasText: 'Changes' }), '"price":99');
     await check('signals');
+    await panel.getByRole('button', { name: /\d+ others/ }).click();
+    await node('reactiveHref').first().waitFor();
     await node('Cart.items').press('ArrowRight');
     await panel.keyboard.press('Enter');
     await details.getByRole('heading', { name: 'Cart.count' }).waitFor();
   });
 
   await t.test('injectors', async () => {
-    await view('Injectors');
+    await panel.keyboard.press(']');
+    await rows(panel, 'Platform').first().waitFor();
+    await until('the focus', () => panel.getByRole('listbox').evaluate((it) => it.matches(':focus')));
+    await panel.keyboard.press('ArrowDown');
+    await details.getByRole('heading', { name: /^Platform/ }).waitFor();
     await rows(panel, 'shop-catalog').click();
     await follow(details, 'Stock');
     await sees(details, /shop-catalog e\d+ provides it/);
@@ -269,6 +275,7 @@ test('a person inspects and changes an app while agents are read-only', async (t
     await part('Findings');
     await sees(panel, 'input-mutated');
     await part('Loading');
+    await sees(panel, 'First byte');
     await check('loading');
   });
 
@@ -283,6 +290,7 @@ test('a person inspects and changes an app while agents are read-only', async (t
     await view('Signals');
     await sees(panel, 'Cut at 400 nodes');
     await follow(panel, 'Traffic');
+    await sees(panel, 'Waiting for traffic');
 
     const { call, refusal } = await agentIn(box, { flags: ['--read-only'] });
     assert.match(await refusal('open_in_panel', { view: 'errors', page: 'p0' }), /no such page/);
@@ -367,6 +375,11 @@ test('SSR', async (t) => {
   await check('transfer-state');
   await part('Hydration');
   await panel.getByText('hydrated', { exact: true }).waitFor();
+  await view('Components');
+  await sees(panel, 'A production build has no class names');
+  await rows(panel, '<shop-root>').click();
+  await details.getByRole('button', { name: /^src\/app\/app.ts:/ }).waitFor();
+  await view('SSR');
   await part('Overrides');
   await panel.getByLabel("Part of the page's URL").fill('*');
   await button(panel, 'Add override').click();

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::{Context as _, Result, ensure};
-use oriel_tool::{Context, Tier, Tool};
+use oriel_tool::{Context, Tier, Tool, running};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -11,10 +11,11 @@ use serde_json::{Value, json};
 
 use super::{GROUP, page_tool};
 use crate::page::{PATIENCE, Page};
-use crate::pages::Pages;
-use crate::remote;
+use crate::{pages, remote};
 
 const OPEN: &str = "open_in_panel";
+const NO_PANEL: &str =
+    "no panel is running for this project; have a person run `oriel serve --app http://localhost:4200` in it";
 const PICK_LIMIT: Duration = Duration::from_mins(1);
 
 pub(super) fn tools() -> Vec<Tool> {
@@ -56,24 +57,22 @@ enum View {
 }
 
 async fn open(context: Context, arguments: Open) -> Result<Value> {
-    // The newest server, or the one that holds the page.
-    let servers = remote::servers(&context);
-    for server in &servers {
-        let ids = server.page_ids().await.unwrap_or_default();
-        if arguments.page.iter().all(|page| ids.contains(page)) {
-            return server.call(OPEN, &json!(arguments)).await;
+    if running::own(&running::servers(context.home())).is_none() {
+        // The server that holds the page, or else the newest.
+        let servers = remote::servers(&context);
+        let mut chosen = servers.first();
+        for server in &servers {
+            let ids = server.page_ids().await.unwrap_or_default();
+            if arguments.page.as_ref().is_some_and(|page| ids.contains(page)) {
+                chosen = Some(server);
+            }
         }
+        return chosen.context(NO_PANEL)?.call(OPEN, &json!(arguments)).await;
     }
     let Open { view, id, page } = arguments;
-    let is_serving =
-        oriel_tool::running::servers(context.home()).iter().any(|it| it.pid == std::process::id());
+    let ids = pages::ids(&context).await?;
     ensure!(
-        is_serving || !servers.is_empty(),
-        "no panel is running for this project; have a person run `oriel serve --app http://localhost:4200` in it"
-    );
-    let pages = Pages::of(&context)?;
-    ensure!(
-        is_serving && page.iter().all(|page| pages.get(page).is_some()),
+        page.iter().all(|page| ids.contains(page)),
         "the panel has no such page: it shows only those of `oriel serve`, such as a person's tabs; leave out `page`"
     );
     let view = json!(view);

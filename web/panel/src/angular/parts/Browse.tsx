@@ -1,8 +1,9 @@
 // A table that draws only the rows in view, with the chosen one's details beside it.
 
 import { type ComponentChildren, Fragment, type JSX } from 'preact';
-import { useMemo, useRef } from 'preact/hooks';
+import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { count } from '../../format.ts';
+import { focusList } from '../../shell/keys.ts';
 import { go, route } from '../../state/route.ts';
 import { Empty } from '../../ui/Text.tsx';
 import { VirtualList } from '../../ui/VirtualList.tsx';
@@ -20,17 +21,31 @@ interface TableProps<T> {
   empty: string;
   hasFailed?: (row: T) => boolean;
   selected?: string;
-  onPick?: (row: T, isStep: boolean) => void;
+  /** Whether it shows its end, until the person scrolls or picks. */
+  follows?: boolean;
 }
 
 export function Table<T>(props: TableProps<T>): JSX.Element {
   const { label, rows, idOf, columns, empty, hasFailed, selected = route.value.item } = props;
   const numbers = useNumbers(rows, idOf);
-  const pick =
-    props.onPick ?? ((row, isStep) => go({ item: String(idOf(row)) }, isStep ? 'replace' : 'push'));
-  if (rows.length === 0) return <Empty>{empty}</Empty>;
+  const [isAtEnd, setAtEnd] = useState(true);
+  const [first] = rows;
+  const chosen = numbers.get(selected ?? '');
+  const pick = (row: T, isStep: boolean): void =>
+    go({ item: String(idOf(row)) }, isStep ? 'replace' : 'push');
+  useEffect(() => {
+    if (document.activeElement === document.body) focusList();
+  }, [first === undefined]);
+  if (first === undefined) return <Empty>{empty}</Empty>;
+  // The list on its own starts from its end, as a log does.
+  const startAtTop = (event: KeyboardEvent): void => {
+    if (event.key !== 'ArrowDown' || chosen !== undefined || props.follows) return;
+    event.preventDefault();
+    event.stopPropagation();
+    pick(first, false);
+  };
   return (
-    <div class="view">
+    <div class="view" onKeyDownCapture={startAtTop}>
       <div class="row heads" aria-hidden="true">
         {columns.map(([title, look]) => (
           <span key={title} class={look}>
@@ -42,7 +57,7 @@ export function Table<T>(props: TableProps<T>): JSX.Element {
         label={label}
         items={rows}
         keyOf={(row) => numbers.get(String(idOf(row))) ?? 0}
-        selected={numbers.get(selected ?? '')}
+        selected={chosen}
         lookOf={(row) => (hasFailed?.(row) ? 'has-failed' : '')}
         draw={(row) =>
           columns.map(([title, look, cell]) => (
@@ -51,8 +66,8 @@ export function Table<T>(props: TableProps<T>): JSX.Element {
             </span>
           ))
         }
-        isFollowing={false}
-        onFollow={() => undefined}
+        isFollowing={Boolean(props.follows) && isAtEnd && chosen === undefined}
+        onFollow={setAtEnd}
         onPick={(row, { replace }) => pick(row, replace)}
       />
     </div>
@@ -108,7 +123,7 @@ export function Browse<T>({
   return (
     <>
       <div class="ng-tools">
-        <Find label={`Find in ${label.toLowerCase().replace('http', 'HTTP')}`} />
+        <Find label={`Find in ${label.toLowerCase()}`} />
         <output class="muted nowrap">
           {found.length < all ? `${count(found.length)} of ${count(all)}` : count(all)}
         </output>

@@ -8,18 +8,7 @@ import { Value } from './Value.tsx';
 
 const STATUSES = ['status', 'outcome', 'verdict', 'severity', 'rating', 'state', 'fetchStatus'];
 /** These hold the app's own data, whose names mean nothing here. */
-const DATA = [
-  'value',
-  'params',
-  'queryParams',
-  'data',
-  'payload',
-  'details',
-  'variables',
-  'shows',
-  'key',
-  'headers',
-];
+const DATA = /^(value|params|queryParams|data|payload|details|variables|shows|key|\w*[hH]eaders)$/;
 const CODE = ['code', 'stack', 'frame', 'server', 'client'];
 
 export const wordsOf = (key: string): string =>
@@ -29,21 +18,25 @@ export const wordsOf = (key: string): string =>
     .toLowerCase()
     .replace(/^ms$/, 'took')
     .replace(/^./, (first) => first.toUpperCase())
-    .replace(/\b(url|http|lcp|inp|cls|fcp|ttfb)\b/gi, (word) => word.toUpperCase());
+    .replace(/\b(url|http|dom|gc)\b/gi, (word) => word.toUpperCase());
 
 const isRecord = (value: unknown): value is object => typeof value === 'object' && value !== null;
-const membersOf = (of: object, without: string[] = []): [string, unknown][] =>
-  Object.entries(of).filter(
-    ([key, value]) =>
-      !without.includes(key) && value != null && !(isRecord(value) && !Object.keys(value).length),
-  );
+
+function membersOf(of: object, without: string[]): [string, unknown][] {
+  // A scan gives a place in two fields.
+  const { file, line, column: _, ...rest } = of as Record<string, unknown>;
+  const isEmpty = (value: unknown): boolean =>
+    value == null || (isRecord(value) && !Object.keys(value).length);
+  const members = Object.entries(file && line ? { ...rest, at: `${file}:${line}` } : of);
+  return members.filter(([key, value]) => !without.includes(key) && !isEmpty(value));
+}
 
 export function Facts({ of, without = [] }: { of: object; without?: string[] }): JSX.Element {
   return (
     <dl class="pairs ng-facts">
       {membersOf(of, ['page', 'note', 'notes', 'dropped', ...without]).map(([key, value]) => [
         <dt key="name">{wordsOf(key)}</dt>,
-        <dd key="value" data-wide={!DATA.includes(key) && isBlock(key, value)}>
+        <dd key="value" data-wide={isBlock(key, value)}>
           <Fact name={key} value={value} />
         </dd>,
       ])}
@@ -51,14 +44,18 @@ export function Facts({ of, without = [] }: { of: object; without?: string[] }):
   );
 }
 
-const isBlock = (name: string, value: unknown): boolean =>
-  Array.isArray(value) ? value.some(isRecord) || CODE.includes(name) : String(value).includes('\n');
+function isBlock(name: string, value: unknown): boolean {
+  if (DATA.test(name)) return name.endsWith('Headers');
+  if (Array.isArray(value)) return value.some(isRecord) || CODE.includes(name);
+  return typeof value === 'string' && value.includes('\n');
+}
 
 function Fact({ name, value }: { name: string; value: unknown }): JSX.Element {
-  if (DATA.includes(name)) return <Value of={value} />;
+  if (DATA.test(name)) return <Value of={value} />;
   if (Array.isArray(value)) {
     if (CODE.includes(name) && !value.some(isRecord)) return <Fact name={name} value={value.join('\n')} />;
-    if (!value.some(isRecord)) return <Linked text={value.join(', ')} />;
+    if (!value.some(isRecord))
+      return <Linked text={value.join(String(value[0]).endsWith('.') ? ' ' : ', ')} />;
     return (
       <ol class="ng-steps">
         {value.map((it, index) => (
@@ -67,12 +64,12 @@ function Fact({ name, value }: { name: string; value: unknown }): JSX.Element {
       </ol>
     );
   }
-  if (isRecord(value)) return <Line of={value} />;
+  if (isRecord(value)) return <Line of={value} unit={name === 'phases' ? 'Ms' : ''} />;
   if (typeof value === 'boolean') return <>{value ? 'yes' : 'no'}</>;
   if (STATUSES.includes(name)) return <Status is={String(value)} />;
   if (typeof value === 'number') return <>{figureOf(name, value)}</>;
   const text = String(value);
-  if (name === 'startedAt') return <>{exactClock(Date.parse(text))}</>;
+  if (/^(startedAt|lastSeen|firstSeen)$/.test(name)) return <>{exactClock(Date.parse(text))}</>;
   if (/^at$|At$/.test(name)) return <At at={text} />;
   if (!CODE.includes(name) && !text.includes('\n')) return <Linked text={text} />;
   return (
@@ -83,11 +80,13 @@ function Fact({ name, value }: { name: string; value: unknown }): JSX.Element {
 }
 
 function figureOf(name: string, value: number): string {
-  if (/^ms$|Ms$/.test(name)) return duration(value);
+  if (/^ms$|Ms$|^(stale|gc)Time$/.test(name)) return duration(value);
   if (/bytes$/i.test(name)) return size(value);
-  return /^(time|began|lastSeen|firstSeen)$/.test(name) && value > 1e12 ? exactClock(value) : String(value);
+  return /^(time|began|lastSeen)$/.test(name) && value > 1e12 ? exactClock(value) : String(value);
 }
 
+/** These are worth a word only when they are set. */
+const QUIET_FLAGS = ['lazy', 'touched', 'dirty', 'disabled'];
 /** These say what they are. */
 const UNLABELLED = [
   'at',
@@ -98,21 +97,37 @@ const UNLABELLED = [
   'method',
   'message',
   'code',
+  'path',
   'fullPath',
   'injector',
   'ms',
   ...STATUSES,
 ];
 
-function Line({ of }: { of: object }): JSX.Element {
+/** The short members come first, and a flag shows as a tag. */
+function Line({ of, unit = '' }: { of: object; unit?: string }): JSX.Element {
+  const isLong = ([key, value]: [string, unknown]): number => Number(isRecord(value) || CODE.includes(key));
+  const members = membersOf(of, ['depth', 'hasChildren', 'fullPath' in of ? 'path' : '']);
   return (
     <div class="ng-line">
-      {membersOf(of).map(([key, value]) => (
-        <div key={key} class={key === 'name' ? 'ng-name' : undefined}>
-          {!UNLABELLED.includes(key) && <span class="muted">{wordsOf(key).toLowerCase()} </span>}
-          <Fact name={key} value={value} />
-        </div>
-      ))}
+      {members
+        .sort((a, b) => isLong(a) - isLong(b))
+        .map(([key, value]) => {
+          const words = wordsOf(key).toLowerCase();
+          if (value === true && !DATA.test(key))
+            return (
+              <span key={key} class="tag">
+                {words}
+              </span>
+            );
+          if (value === false && QUIET_FLAGS.includes(key)) return null;
+          return (
+            <div key={key} class={['name', 'path', 'fullPath'].includes(key) ? 'ng-name' : undefined}>
+              {!UNLABELLED.includes(key) && <span class="muted">{words} </span>}
+              <Fact name={key + unit} value={value} />
+            </div>
+          );
+        })}
     </div>
   );
 }

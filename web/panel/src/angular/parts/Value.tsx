@@ -27,6 +27,9 @@ const PREVIEW_CHARS = 80;
 const STAND_IN =
   /^\[(undefined|redacted|circular|function |accessor|getter|view|Window|NaN|-?Infinity|<|[A-Z])[^\]]*\]$/;
 
+/** Saved, these would not be what the app had: a cut text, a Date, a BigInt, or lines in a one-line field. */
+const UNFAITHFUL = /… \(\d+ characters\)$|^\d{4}-\d\d-\d\dT[\d:.]{12}Z$|^-?\d+n$|[\r\n]/;
+
 type Members = Record<string, unknown>;
 const isBranch = (value: unknown): value is Members =>
   typeof value === 'object' && value !== null && Object.keys(value).length > 0;
@@ -41,13 +44,22 @@ function entriesOf(value: Members): [string, unknown][] {
 
 export function preview(value: unknown, limit = PREVIEW_CHARS): string {
   const brief = (_: string, it: unknown): unknown => (isBranch(it) && it.$collapsed ? it.$collapsed : it);
+  if (typeof value === 'string' && STAND_IN.test(value)) return value.slice(0, limit);
   const text =
     isBranch(value) && value.$collapsed ? String(value.$collapsed) : (JSON.stringify(value, brief) ?? '');
   return text.length > limit ? `${text.slice(0, limit)}…` : text;
 }
 
 export function Value(props: Props): JSX.Element {
-  return <div class="ng-value">{isBranch(props.of) ? <Children {...props} /> : <Leaf {...props} />}</div>;
+  return isBranch(props.of) ? (
+    <div class="ng-value">
+      <Children {...props} />
+    </div>
+  ) : (
+    <span class="ng-value">
+      <Leaf {...props} />
+    </span>
+  );
 }
 
 function Children({ of, path = [], ...access }: Props): JSX.Element {
@@ -64,10 +76,11 @@ function Children({ of, path = [], ...access }: Props): JSX.Element {
   if (error) return <p class="failed">{error}</p>;
   if (!isBranch(value)) return <Leaf of={value} path={path} {...access} />;
   if (value.$collapsed) return <p class="muted">{read ? 'Loading…' : preview(value)}</p>;
-  const more = moreIn(value);
+  const entries = entriesOf(value);
+  const more = moreIn(value) + Math.max(0, entries.length - MAX_MEMBERS);
   return (
     <ul>
-      {entriesOf(value).map(([key, member]) => (
+      {entries.slice(0, MAX_MEMBERS).map(([key, member]) => (
         <Member key={key} of={member} path={[...path, key]} {...access} />
       ))}
       {more > 0 && (
@@ -134,10 +147,7 @@ function Leaf({ of, path = [], writerOf }: Props): JSX.Element {
       : typeof of === 'string'
         ? 'muted'
         : 'json-keyword';
-  // Saving a masked or cut text would put the stand-in into the app, and a one-line field drops line breaks.
-  const isWhole = isText
-    ? !text.includes(MASK) && !/… \(\d+ characters\)$|[\r\n]/.test(text)
-    : isUnset || typeof of !== 'string';
+  const isWhole = isText ? !text.includes(MASK) && !UNFAITHFUL.test(text) : isUnset || typeof of !== 'string';
   const write = isWhole && isReachable(path) && text.length <= 1000 ? writerOf?.(path) : undefined;
   const name = path.join('.') || 'the value';
   if (!write) {

@@ -115,14 +115,19 @@ export function Section({ title, children }: { title: string; children: Componen
 }
 
 const TONES = {
-  ok: 'valid succeeded success allowed resolved match provides good hydrated fixed',
-  error: 'invalid error failed rejected refused threw no-match poor mismatched new',
-  timeout: 'warning warn redirected no-data stale needs-improvement slow mocked faulted delayed',
-  pending: 'pending fetching active',
+  ok: 'valid succeeded success allowed resolved match provides good hydrated done',
+  error: 'invalid error failed rejected refused threw no-match poor mismatched aborted',
+  timeout: 'warning warn redirected no-data stale needs-improvement',
+  pending: 'pending fetching',
 };
 
 export function Status({ is, tone }: { is: string | number | undefined; tone?: string }): JSX.Element | null {
-  const usual = Object.entries(TONES).find(([, words]) => words.split(' ').includes(String(is)))?.[0];
+  const word = /^[23]\d\d$/.test(String(is))
+    ? 'success'
+    : /^[45]\d\d$/.test(String(is))
+      ? 'error'
+      : String(is);
+  const usual = Object.entries(TONES).find(([, words]) => words.split(' ').includes(word))?.[0];
   return is === undefined ? null : (
     <span class="badge" data-status={tone ?? usual}>
       {is}

@@ -1,3 +1,4 @@
+import type { JSX } from 'preact';
 import { duration, percent } from '../../format.ts';
 import type { Column } from './Browse.tsx';
 
@@ -8,6 +9,10 @@ interface Moment {
   /** One of the palette's colours. */
   series?: number;
 }
+
+export const meter = (share: number, isBad = false): JSX.Element => (
+  <span class="bar" data-status={isBad ? 'error' : undefined} style={{ width: percent(share || 0) }} />
+);
 
 /** A column that puts every row on one time axis. */
 export function trackOf<T>(rows: T[], momentOf: (row: T) => Moment): Column<T> {

@@ -150,6 +150,9 @@ function Fields({ form, path }: { form: Form; path?: string }): JSX.Element {
   );
 }
 
+/** What the table beside it shows. */
+const SUMMARY = ['id', 'form', 'at', 'touched', 'dirty', 'fieldCount', 'errorCount'];
+
 function Submit({ form }: { form: Form }): JSX.Element {
   return (
     <section class="ng-detail" aria-label="Submitting">
@@ -158,11 +161,9 @@ function Submit({ form }: { form: Form }): JSX.Element {
         <At at={form.at} />
       </header>
       <Scroll look="ng-sheet">
-        <Section title="On submit">
-          <Answer of={useTool<object>('explain_submit', { form: form.id })}>
-            {(it) => <Facts of={it} without={['id', 'form', 'at']} />}
-          </Answer>
-        </Section>
+        <Answer of={useTool<object>('explain_submit', { form: form.id })}>
+          {(it) => <Facts of={it} without={SUMMARY} />}
+        </Answer>
       </Scroll>
     </section>
   );

@@ -74,7 +74,7 @@ const hasFailed = (it: Call): boolean =>
 function outcomeOf(it: Call): JSX.Element {
   if (isPending(it)) return <Status is="pending" />;
   if (it.flags?.includes('cancelled')) return <Status is="cancelled" />;
-  return <Status is={it.status === 0 ? 'failed' : it.status} tone={hasFailed(it) ? 'error' : 'ok'} />;
+  return <Status is={it.status === 0 ? 'failed' : it.status} />;
 }
 
 const columnsOf = (calls: Call[]): Column<Call>[] => [

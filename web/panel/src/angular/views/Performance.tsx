@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { count, counted, exactClock, percent } from '../../format.ts';
+import { count, counted, exactClock } from '../../format.ts';
 import type { Loaded } from '../../state/load.ts';
 import { route } from '../../state/route.ts';
 import { Button } from '../../ui/Button.tsx';
@@ -7,9 +7,11 @@ import { Scroll } from '../../ui/Scroll.tsx';
 import { Browse, type Column, fileOf, Table } from '../parts/Browse.tsx';
 import { Facts } from '../parts/Facts.tsx';
 import { Action } from '../parts/fields.tsx';
-import { Answer, Detail, Lint, Parts, Section } from '../parts/frame.tsx';
+import { Answer, Detail, type Finding, Lint, Parts } from '../parts/frame.tsx';
+import { meter } from '../parts/track.tsx';
 import { download, useTool } from '../tools.ts';
 import { Flame, type Frame, fine } from './Flame.tsx';
+import { Loading } from './Loading.tsx';
 
 interface Cycle {
   id: number;
@@ -106,10 +108,6 @@ function Switches(): JSX.Element | null {
     </>
   );
 }
-
-const meter = (share: number, isBad = false): JSX.Element => (
-  <span class="bar" data-status={isBad ? 'error' : undefined} style={{ width: percent(share || 0) }} />
-);
 
 function Cycles(): JSX.Element {
   return <Answer of={useRecording(50)}>{(it) => <CycleList recording={it} />}</Answer>;
@@ -215,26 +213,13 @@ function Kinds(): JSX.Element {
 }
 
 function Diagnosis(): JSX.Element {
-  const { value, error } = useTool<{ cycles: number; findings: [] }>('diagnose_change_detection', {
-    limit: 50,
-  });
+  const { value, error } = useTool<{ cycles: number; findings: Finding[]; note?: string }>(
+    'diagnose_change_detection',
+    {
+      limit: 50,
+    },
+  );
   return (
     <Lint of={{ value: value?.cycles === 0 ? Object.assign({}, value, { note: HOW }) : value, error }} />
-  );
-}
-
-function Loading(): JSX.Element {
-  const answers = {
-    'Web vitals': useTool<object>('web_vitals', {}),
-    'Start-up': useTool<object>('startup_timing', {}),
-  };
-  return (
-    <Scroll look="ng-sheet">
-      {Object.entries(answers).map(([title, loaded]) => (
-        <Section key={title} title={title}>
-          <Answer of={loaded}>{(it) => <Facts of={it} />}</Answer>
-        </Section>
-      ))}
-    </Scroll>
   );
 }

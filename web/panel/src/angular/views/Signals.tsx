@@ -1,8 +1,9 @@
 import type { JSX } from 'preact';
-import { useMemo, useRef } from 'preact/hooks';
+import { useMemo, useRef, useState } from 'preact/hooks';
 import { counted, exactClock } from '../../format.ts';
 import { go, route } from '../../state/route.ts';
 import { useSize } from '../../ui/axis.tsx';
+import { Button } from '../../ui/Button.tsx';
 import { Select } from '../../ui/Select.tsx';
 import { Empty } from '../../ui/Text.tsx';
 import { Facts } from '../parts/Facts.tsx';
@@ -27,7 +28,10 @@ interface Signal extends Vertex {
 }
 
 const MARGIN = 16;
-const nameOf = ({ name, kind }: Signal): string => name ?? kind;
+const nameOf = ({ name, kind }: Signal): string => name || kind;
+/** The probe gives a value only for a signal in a field of the app's. The rest are mostly libraries'. */
+const isForeign = (node: Signal): boolean =>
+  !('value' in node) && !node.reads?.length && !/template|effect/i.test(node.kind);
 
 /** `item` is whose signals to draw, and `part` the chosen node. */
 export function Signals(): JSX.Element {
@@ -37,6 +41,12 @@ export function Signals(): JSX.Element {
     useTool<Listed>('list_components', isOn('list_components') ? {} : undefined, 'once').value?.kinds ?? [];
   const nodes = loaded.value?.nodes ?? [];
   const chosen = nodes.find(({ id }) => id === part);
+  const [showsForeign, setShowsForeign] = useState(false);
+  const foreign = nodes.filter(isForeign).length;
+  const drawn = useMemo(
+    () => nodes.filter((it) => showsForeign || it === chosen || !isForeign(it)),
+    [nodes, showsForeign, chosen],
+  );
   return (
     <>
       <Head title="Signals">
@@ -46,6 +56,16 @@ export function Signals(): JSX.Element {
       </Head>
       <div class="ng-tools">
         <Find label="Find a signal" />
+        {foreign > 0 && (
+          <Button
+            icon="eye"
+            label="Signals that are in no public field of the app's classes, such as a library's"
+            pressed={showsForeign}
+            onClick={() => setShowsForeign(!showsForeign)}
+          >
+            {counted(foreign, 'other')}
+          </Button>
+        )}
         <Select
           label="Whose signals"
           value={scope}
@@ -59,7 +79,7 @@ export function Signals(): JSX.Element {
       </div>
       <div class="ng-split">
         <div class="ng-main">
-          <Answer of={loaded}>{() => <Graph all={nodes} chosen={chosen} />}</Answer>
+          <Answer of={loaded}>{() => <Graph all={drawn} chosen={chosen} />}</Answer>
         </div>
         {chosen && <Chosen key={chosen.id} node={chosen} all={nodes} />}
       </div>
@@ -90,7 +110,7 @@ function Graph({ all, chosen }: { all: Signal[]; chosen?: Signal }): JSX.Element
       const [from, to] = [places.get(source), places.get(id)];
       if (!from || !to) return null;
       const [x1, y1, x2, y2] = [from.x + BOX.width, from.y + BOX.height / 2, to.x - 1, to.y + BOX.height / 2];
-      const d = `M${x1} ${y1}C${x1 + 32} ${y1} ${x2 - 36} ${y2} ${x2 - 4} ${y2}H${x2}m-5 -3.5l5 3.5l-5 3.5`;
+      const d = `M${x1} ${y1}C${x1 + 24} ${y1} ${x2 - 28} ${y2} ${x2 - 4} ${y2}H${x2}m-5 -3.5l5 3.5l-5 3.5`;
       return <path key={`${source} ${id}`} d={d} data-lit={chosen?.id === id || chosen?.id === source} />;
     }),
   );
@@ -127,7 +147,7 @@ function Graph({ all, chosen }: { all: Signal[]; chosen?: Signal }): JSX.Element
               <span class={node.finding ? 'failed' : 'muted'}>
                 {[node.kind, node.stale && 'stale', node.finding && 'frozen'].filter(Boolean).join(', ')}
               </span>{' '}
-              <code>{preview(node.value, 40)}</code>
+              <code>{node.value === '[UNSET]' ? 'not run yet' : preview(node.value, 40)}</code>
             </span>
           </button>
         ))}

@@ -107,7 +107,7 @@ export function Scan({ id }: { id: ScanId }): JSX.Element {
             </div>
           )}
           <Browse
-            label={`${title} in the source`}
+            label={title}
             rows={rows}
             total={Number(total)}
             idOf={({ n }) => n}

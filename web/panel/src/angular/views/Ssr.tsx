@@ -49,7 +49,7 @@ const hasFailed = ({ status = 500 }: Render): boolean => status >= 400;
 const RENDER_COLUMNS: Column<Render>[] = [
   ['Time', 'w90 muted minor', ({ startedAt }) => exactClock(Date.parse(startedAt))],
   ['URL', 'grow', ({ url }) => <code>{url}</code>],
-  ['Status', 'w70', (it) => <Status is={it.status ?? 'aborted'} tone={hasFailed(it) ? 'error' : 'ok'} />],
+  ['Status', 'w70', (it) => <Status is={it.status ?? 'aborted'} />],
   ['Mode', 'w90', ({ renderMode }) => renderMode],
   ['Calls', 'w50 figure minor', ({ serverCalls }) => serverCalls],
   ['Took', 'w70 figure', ({ ms }) => ms !== undefined && duration(ms)],

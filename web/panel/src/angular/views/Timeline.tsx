@@ -83,6 +83,7 @@ export function Timeline(): JSX.Element {
         {({ total }) => (
           <Browse
             label="Events"
+            follows
             rows={rows}
             total={total}
             idOf={({ key }) => key}

@@ -1,7 +1,7 @@
 // Places a dependency graph: what is read stands left of what reads it.
 
-export const BOX = { width: 196, height: 44 };
-const [STEP_X, STEP_Y] = [BOX.width + 56, BOX.height + 10];
+export const BOX = { width: 176, height: 44 };
+const [STEP_X, STEP_Y] = [BOX.width + 44, BOX.height + 10];
 const GROUP_GAP = 18;
 
 export interface Vertex {
