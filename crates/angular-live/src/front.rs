@@ -114,6 +114,7 @@ impl Front {
             return refused(refusal);
         }
         match request.uri().path() {
+            PROBE_PATH if request.uri().query() == Some("axe") => script(crate::AXE.into()),
             PROBE_PATH => script(self.tabs.settings.probe()),
             SOCKET_PATH if request.headers().contains_key(header::ORIGIN) => self.tabs.admit(request).await,
             SOCKET_PATH => refused("this socket is for the app's own pages"),
