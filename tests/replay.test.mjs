@@ -5,7 +5,9 @@ import { JSDOM } from 'jsdom';
 import { connect } from './support/clients.mjs';
 import { converse, faulty, forecast } from './support/faulty.mjs';
 import { library, PASSWORD, visit } from './support/library.mjs';
-import { ORIEL } from './support/paths.mjs';
+import { NODE, ORIEL } from './support/paths.mjs';
+import { sendJson, serveMock, startProxy } from './support/proxy.mjs';
+import { initialize, toolCall } from './support/rpc.mjs';
 import { jsonLines, Sandbox, sandbox, tapped } from './support/sandbox.mjs';
 import { serveHttp, servers } from './support/servers.mjs';
 import { calls, only } from './support/store.mjs';
@@ -206,4 +208,46 @@ test("over HTTP in every transport, with the recorded answers to the server's qu
   const unallowed = await replay(box, 'server:kitchen', '--', ...servers.kitchen);
   assert.deepEqual([unallowed.code, unallowed.outcomes], [2, ['skipped order', 'skipped order']]);
   assert.match(unallowed.stderr, /nothing was tested/);
+});
+
+test("the live server's own secrets are masked, as a recording's are", async (t) => {
+  const box = sandbox(t, { SERVICE_TOKEN: 'hush-orchard-4471' });
+  const script = `const who = [process.env.SERVICE_TOKEN, process.argv.at(-1)].join(' and ');
+    if (process.env.DIE) { console.error('cannot be', who); process.exit(1); }
+    require('readline').createInterface(process.stdin).on('line', (line) => {
+      const result = { protocolVersion: '2025-11-25', text: (process.env.NEWS ?? 'I am ') + who };
+      const { id } = JSON.parse(line);
+      if (id !== undefined) console.log(JSON.stringify({ jsonrpc: '2.0', id, result }));
+    });`;
+  writeFileSync(box.path('whoami.cjs'), script);
+  const server = [NODE, 'whoami.cjs', '--api-key', 'hush-meadow-9920'];
+  const whoami = toolCall(1, 'whoami');
+  await box.run(tapped(server), { input: initialize() + whoami });
+  const said = async (args, env) => {
+    const { stdout, stderr } = await box.oriel(['replay', '--all', ...args], { env });
+    return stdout + stderr;
+  };
+  const stdio = ['1', '--', ...server];
+  assert.match(await said(stdio), /1 passed/);
+  assert.match(await said(['--junit', '-', ...stdio], { NEWS: 'Now ' }), /Now \[redacted\] and \[redacted\]/);
+  assert.match(await said(stdio, { DIE: '1' }), /cannot be \[redacted\] and \[redacted\]/);
+  assert.match(await said(['--reveal', ...stdio], { DIE: '1' }), /cannot be hush-orchard-4471/);
+
+  const { url } = await serveMock(box, ({ request, response, message }) => {
+    const [, key] = request.url.split('=');
+    const who = `${request.headers.authorization?.slice(7)} and ${key}`;
+    if (key.includes('old')) return response.writeHead(401).end(`who is ${who}`);
+    if (message?.id === undefined) return response.writeHead(202).end();
+    const result = { protocolVersion: '2025-11-25', text: `you are ${who}` };
+    sendJson(response, { jsonrpc: '2.0', id: message.id, result });
+  });
+  const bearer = ['-H', 'Authorization: Bearer hush-valley-3310'];
+  const http = (key) => said(['1', '--url', `${url}?api_key=${key}`, ...bearer]);
+  assert.match(await http('hush-river-77'), /you are \[redacted\] and \[redacted\]/);
+  assert.match(await http('hush-old-77'), /who is \[redacted\] and \[redacted\]/);
+
+  const proxy = await startProxy(box, `${url}?api_key=hush-forest-12`, bearer);
+  await (await fetch(proxy.url, { method: 'POST', body: initialize() })).text();
+  await proxy.stop();
+  assert.match(await box.text('export', 'last'), /you are \[redacted\] and \[redacted\]/);
 });

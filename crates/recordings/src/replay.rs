@@ -10,6 +10,7 @@ use oriel_mask::{MASK, Masker};
 use oriel_net::Server;
 use oriel_store::{Error, units};
 use oriel_tool::suggest;
+use oriel_traffic::proxy::Credentials;
 use oriel_wire::Marks;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
@@ -107,6 +108,7 @@ struct Replay<'a> {
     server: &'a Server,
     options: &'a Options,
     masker: &'a Masker,
+    credentials: Credentials,
     /// `None` after the server has left.
     live: Option<Live<'a>>,
     /// The last live result in each chain of calls that may go on, by its first call.
@@ -125,8 +127,9 @@ pub async fn replay(
 ) -> Result<Report> {
     let exchanges: Vec<&Exchange> = script.exchanges.iter().filter(|it| is_a_case(it)).collect();
     ensure!(!exchanges.is_empty(), Error::Invalid("the recording has no request to send".into()));
+    let credentials = Credentials::given_to(server);
     let live = Live::connect(script, server, options.timeout).await;
-    let live = live.map_err(|error| anyhow!(masker.mask_str(&format!("{error:#}")).into_owned()))?;
+    let live = live.map_err(|error| anyhow!(credentials.mask_failure(&format!("{error:#}"), masker)))?;
     let names: Vec<&str> =
         exchanges.iter().map(|it| it.call.name()).chain(live.tools.keys().map(String::as_str)).collect();
     if let Some(unknown) = options.allow.iter().find(|name| !names.contains(&name.as_str())) {
@@ -134,7 +137,8 @@ pub async fn replay(
         bail!(Error::Invalid(format!("there is no tool {unknown:?} to allow; {}", suggest(unknown, &names))));
     }
     let (chains, cursors) = Default::default();
-    let mut replay = Replay { script, server, options, masker, live: Some(live), chains, cursors };
+    let mut replay =
+        Replay { script, server, options, masker, credentials, live: Some(live), chains, cursors };
     let mut report = Report { server: script.server.clone(), ..Report::default() };
     for exchange in exchanges {
         let case = replay.run(exchange).await;
@@ -208,7 +212,7 @@ impl<'a> Replay<'a> {
         };
         match self.send(exchange).await {
             Ok((reply, took)) => {
-                let reply = self.masker.mask_str(&reply);
+                let reply = self.credentials.mask_response(&reply, self.masker);
                 let recorded = exchange.reply.as_deref().unwrap_or("{}");
                 case.difference =
                     Difference::of_replies(&call.method, recorded, &reply, &self.options.ignore);
@@ -222,7 +226,8 @@ impl<'a> Replay<'a> {
             Err(Unsent::NotAllowed(why)) => (case.reason, case.needs_allow) = (Some(why.into()), true),
             Err(Unsent::Failed(error)) => {
                 case.outcome = Outcome::Failed;
-                case.reason = Some(shortened(&self.masker.mask_str(&format!("{error:#}")), 2000));
+                let why = self.credentials.mask_failure(&format!("{error:#}"), self.masker);
+                case.reason = Some(shortened(&why, 2000));
             }
         }
         case

@@ -25,6 +25,7 @@ use tokio::net::TcpListener;
 use tokio::runtime::Runtime;
 use url::Position;
 
+pub use self::credentials::Credentials;
 use self::credentials::{Query, without_credentials};
 use self::queue::{Event, Queue};
 use self::sessions::Sessions;

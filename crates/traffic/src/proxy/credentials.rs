@@ -1,4 +1,4 @@
-//! The credentials that one exchange has shown, so that none is stored wherever it recurs.
+//! The credentials that one exchange or connection has shown, so that none is stored or shown wherever it recurs.
 
 use std::borrow::Cow;
 
@@ -7,8 +7,10 @@ use base64::prelude::BASE64_STANDARD;
 use http::header::{CONTENT_TYPE, COOKIE, SET_COOKIE};
 use http::{HeaderMap, HeaderName, HeaderValue};
 use oriel_mask::{
-    Echoes, KnownSecrets, MASK, is_secret_name, scrub_header, scrub_oauth_body, scrub_server_url, scrub_url,
+    Echoes, KnownSecrets, MASK, Masker, is_secret_name, scrub_header, scrub_oauth_body, scrub_server_url,
+    scrub_url,
 };
+use oriel_net::Server;
 use oriel_wire::Frame;
 use oriel_wire::message::{self, Message};
 
@@ -16,10 +18,10 @@ use oriel_wire::message::{self, Message};
 const MIN_GUESSED_LENGTH: usize = 8;
 
 #[derive(Default)]
-pub(super) struct Credentials {
+pub struct Credentials {
     known: KnownSecrets,
     /// Those that are no guess, and so are masked in results too.
-    pub echoes: Echoes,
+    pub(super) echoes: Echoes,
 }
 
 /// Which of a query's values are credentials.
@@ -32,7 +34,37 @@ pub(super) enum Query {
 }
 
 impl Credentials {
-    pub fn learn_headers(&mut self, headers: &HeaderMap) {
+    /// What Oriel itself hands to a server that it starts or calls.
+    pub fn given_to(server: &Server) -> Self {
+        match server {
+            Server::Command(launch) => {
+                let lossy = |text: std::ffi::OsString| text.to_string_lossy().into_owned();
+                let inherited = std::env::vars_os().map(|(name, value)| (lossy(name), lossy(value)));
+                let command = [std::slice::from_ref(&launch.program), &launch.args].concat();
+                let known = KnownSecrets::from_process(inherited.chain(launch.env.clone()), &command);
+                Self { echoes: Echoes::of(&known), known }
+            }
+            Server::Url(upstream) => {
+                let mut credentials = Self::default();
+                credentials.learn_headers(&upstream.headers());
+                credentials.learn_url(upstream.url().as_str(), Query::Secret);
+                credentials
+            }
+        }
+    }
+
+    /// A response as it would leave the store, had it been recorded.
+    pub fn mask_response(&self, text: &str, masker: &Masker) -> String {
+        let echoed: Vec<Vec<u8>> = self.echoes.found_in(text.as_bytes()).map(Vec::from).collect();
+        masker.knowing(&echoed).mask_str(text).into_owned()
+    }
+
+    /// Words about a failure, which may quote the server's stderr or its refusal.
+    pub fn mask_failure(&self, text: &str, masker: &Masker) -> String {
+        if masker.is_off() { text.into() } else { masker.mask_str(&self.scrub(text)).into_owned() }
+    }
+
+    pub(super) fn learn_headers(&mut self, headers: &HeaderMap) {
         for (name, value) in headers.iter().filter(|(name, value)| is_credential(name, value)) {
             let value = text(value);
             if name == COOKIE || name == SET_COOKIE {
@@ -47,7 +79,9 @@ impl Credentials {
                 if let Some((user, password)) =
                     String::from_utf8_lossy(&login.unwrap_or_default()).split_once(':')
                 {
-                    self.known.add(if password.is_empty() { user } else { password });
+                    let secret = if password.is_empty() { user } else { password };
+                    self.known.add(secret);
+                    self.echoes.add(secret.as_bytes());
                 }
             }
             self.known.add(&value);
@@ -58,19 +92,23 @@ impl Credentials {
     }
 
     /// Returns the URL without what it taught.
-    pub fn learn_url(&mut self, url: &str, query: Query) -> String {
+    pub(super) fn learn_url(&mut self, url: &str, query: Query) -> String {
         let scrubbed = without_credentials(url, query);
         let pieces =
             url.split(['/', '?', '&', '#']).map(|it| it.split_once('=').map_or(it, |(_, value)| value));
         self.learn_guessed(pieces.filter(|piece| !scrubbed.contains(piece)));
+        let pairs = url::form_urlencoded::parse(url.split_once('?').unwrap_or_default().1.as_bytes());
+        for (_, value) in pairs.filter(|(name, _)| name == "key" || is_secret_name(name)) {
+            self.echoes.add(value.as_bytes());
+        }
         self.scrub(&scrubbed)
     }
 
-    pub fn scrub(&self, text: &str) -> String {
+    pub(super) fn scrub(&self, text: &str) -> String {
         String::from_utf8_lossy(&self.known.scrub(text.as_bytes())).into_owned()
     }
 
-    pub fn scrub_headers(&self, headers: &HeaderMap) -> Vec<(String, String)> {
+    pub(super) fn scrub_headers(&self, headers: &HeaderMap) -> Vec<(String, String)> {
         let scrub = |name: &HeaderName, value: &HeaderValue| match text(value) {
             _ if value.is_sensitive() => MASK.to_owned(),
             // Pairing reads it, and a header that the user added may well repeat it.
@@ -81,7 +119,7 @@ impl Credentials {
     }
 
     /// JSON-RPC stays exact, but for failures, which may quote the credential that they refuse.
-    pub fn scrub_body<'a>(&self, frame: &Frame<'a>) -> Cow<'a, [u8]> {
+    pub(super) fn scrub_body<'a>(&self, frame: &Frame<'a>) -> Cow<'a, [u8]> {
         let text = message::text(frame);
         let parts = message::parts(&text);
         match parts.iter().filter_map(|part| Message::parse(part)).map(|message| message.is_failure()).max() {
