@@ -16,9 +16,11 @@ import {
   step,
 } from './support/apps.mjs';
 import { connect } from './support/clients.mjs';
-import { NODE } from './support/paths.mjs';
+import { NODE, ORIEL } from './support/paths.mjs';
+import { initialize, line, toolCall } from './support/rpc.mjs';
 import { sandbox, tapped } from './support/sandbox.mjs';
 import { serveHttp, servers } from './support/servers.mjs';
+import { until } from './support/until.mjs';
 
 function withBrowser(t) {
   const box = sandbox(t, { ORIEL_BROWSER: BROWSER });
@@ -135,4 +137,21 @@ test('capture-fixture masks and lists secrets, from a URL or a recording', async
     assert.match(masked.stderr, /Masked 1 value.*content\[0\]\.text/);
     assert.ok((await box.text('capture-fixture', ...source, '--full', '--reveal')).includes(message));
   }
+});
+
+test('a profile that is slow to remove is gone when an interrupted command ends', async (t) => {
+  const box = sandbox(t);
+  // This browser fills its profile, and never answers.
+  const script = `#!/bin/sh\ncd "$TMPDIR" && seq 2000 | xargs mkdir && touch "$HOME/filled" && exec sleep 60\n`;
+  writeFileSync(box.path('browser'), script, { mode: 0o755 });
+  writeFileSync(box.path('panel.html'), '<p>hello</p>');
+  const env = { ORIEL_BROWSER: box.path('browser'), TMPDIR: box.dir };
+  const server = box.spawn([ORIEL, 'mcp'], { env });
+  server.write(initialize() + line({ method: 'notifications/initialized' }));
+  server.write(toolCall(1, 'render_panel', { panelPath: 'panel.html' }));
+  await until('the profile to fill', () => existsSync(box.path('home', 'filled')));
+  assert.equal(profilesIn(box.dir).length, 1);
+  server.kill('SIGTERM');
+  await server.exited;
+  assert.deepEqual(profilesIn(box.dir), []);
 });

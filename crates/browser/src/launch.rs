@@ -4,11 +4,12 @@
 #[cfg_attr(windows, path = "launch/windows.rs")]
 mod platform;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Child;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use oriel_os::Tree;
@@ -94,14 +95,32 @@ pub enum Reach {
     Only(BTreeSet<String>),
 }
 
+/// Every browser that has been started and not yet ended, by its profile. Each is started and ended under the lock.
+static RUNNING: Mutex<BTreeMap<PathBuf, Running>> = Mutex::new(BTreeMap::new());
+
+/// Dropping it ends the browser.
 pub(crate) struct Process {
+    profile: PathBuf,
+}
+
+struct Running {
     child: Child,
     tree: Tree,
     profile: TempDir,
 }
 
+/// Ends every browser that this process started, whoever still holds it, and returns once their profiles are gone.
+pub fn end_all() {
+    running().clear();
+}
+
+fn running() -> MutexGuard<'static, BTreeMap<PathBuf, Running>> {
+    RUNNING.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 impl Process {
     pub fn start(executable: &Path, launch: &Launch) -> io::Result<(Self, Session)> {
+        let mut running = running();
         let profile = tempfile::Builder::new().prefix("oriel-browser-").tempdir()?;
         let mut command = platform::command(executable, profile.path());
         Tree::detach(&mut command)
@@ -111,16 +130,25 @@ impl Process {
             .envs(["TMPDIR", "BREAKPAD_DUMP_LOCATION"].map(|name| (name, profile.path())))
             .stderr(File::create(profile.path().join(STDERR_FILE))?);
         let (child, session) = platform::spawn(&mut command)?;
-        Ok((Self { tree: Tree::of(child.id())?, child, profile }, session))
+        let path = profile.path().to_owned();
+        running.insert(path.clone(), Running { tree: Tree::of(child.id())?, child, profile });
+        Ok((Self { profile: path }, session))
     }
 
     /// Stays readable after the profile is removed.
     pub fn stderr(&self) -> io::Result<File> {
-        File::open(self.profile.path().join(STDERR_FILE))
+        File::open(self.profile.join(STDERR_FILE))
     }
 }
 
 impl Drop for Process {
+    fn drop(&mut self) {
+        let mut running = running();
+        running.remove(&self.profile);
+    }
+}
+
+impl Drop for Running {
     fn drop(&mut self) {
         self.tree.kill();
         let _ = self.child.wait();

@@ -18,7 +18,7 @@ pub use cdp::{Session, parse_json};
 pub use find::find;
 pub use input::{Input, Miss};
 pub use keys::Chord;
-pub use launch::{Launch, Reach};
+pub use launch::{Launch, Reach, end_all};
 pub use page::{Frame, Page, PageEvent, PausedRequest, World};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;

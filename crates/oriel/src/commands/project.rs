@@ -111,6 +111,8 @@ pub fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
     let outcome = runtime.block_on(work);
     runtime.shutdown_timeout(std::time::Duration::from_millis(100));
+    // A task that is still being dropped, or a blocked thread, may hold one.
+    oriel_browser::end_all();
     outcome
 }
 
