@@ -147,7 +147,8 @@ test('what cannot be wrapped is explained, and left alone', async (t) => {
     shown,
     /keyed: .*\n +oriel proxy 'http:\/\/127.0.0.1:9\/a\?k=\[redacted\]' --name keyed\n +In place/,
   );
-  assert.match(shown, /oriel tap --name 'signed in' -- npx -y mcp-remote \S+\/b\n.*but not the HTTP headers/);
+  assert(shown.includes(`${BINARY} tap --name 'signed in' --home ${box.orielHome} -- npx -y mcp-remote`));
+  assert.match(shown, /mcp-remote \S+\/b\n.*but not the HTTP headers/);
   assert.match(shown, /line: .*whole command line.*\n.*odd: .*not a list\n.*oriel: Oriel's own server/);
   assert(!shown.includes(SECRET));
   assert.equal(read(box, '.mcp.json'), text);

@@ -42,25 +42,31 @@ pub fn apply<'a>(text: &str, changes: impl IntoIterator<Item = &'a Change>) -> S
     edited + &text[copied..]
 }
 
-impl Launch {
-    /// `None` if it has a tap already. One whose binary has gone is pointed at this one.
-    pub fn wrap(&self, text: &str, name: &str, tap: &Tap) -> Option<Change> {
-        let mut edits = vec![(self.spans[0].clone(), quoted(&tap.oriel))];
-        let mut words = vec![tap.oriel.clone()];
-        if self.is_wrapped() {
-            words.extend_from_slice(&self.words[1..]);
-            return self.has_lost_its_tap().then(|| self.change(&words, edits));
-        }
-        words.push("tap".into());
+impl Tap {
+    /// What goes in front of a server's command.
+    pub fn words(&self, name: &str, needs_home: bool) -> Vec<String> {
+        let mut words = vec![self.oriel.clone(), "tap".into()];
         match name {
             "" => {}
             _ if name.starts_with('-') => words.push(format!("--name={name}")),
             _ => words.extend(["--name".into(), name.into()]),
         }
-        let home = tap.home.iter().filter(|_| self.variable("ORIEL_HOME").is_none());
+        let home = self.home.iter().filter(|_| needs_home);
         words.extend(home.flat_map(|home| ["--home".into(), home.clone()]));
         words.push("--".into());
+        words
+    }
+}
 
+impl Launch {
+    /// `None` if it has a tap already. One whose binary has gone is pointed at this one.
+    pub fn wrap(&self, text: &str, name: &str, tap: &Tap) -> Option<Change> {
+        let mut edits = vec![(self.spans[0].clone(), quoted(&tap.oriel))];
+        if self.is_wrapped() {
+            let words = [std::slice::from_ref(&tap.oriel), &self.words[1..]].concat();
+            return self.has_lost_its_tap().then(|| self.change(&words, edits));
+        }
+        let mut words = tap.words(name, self.variable("ORIEL_HOME").is_none());
         let flags: Vec<String> = words[1..].iter().map(|word| quoted(word)).collect();
         let front = format!("{}, {}", flags.join(", "), &text[self.spans[0].clone()]);
         let (at, inserted) = match (&self.list, self.spans.get(1)) {

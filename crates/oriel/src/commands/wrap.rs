@@ -43,9 +43,7 @@ struct Job<'a> {
 
 impl Wrap {
     pub fn wrap(self) -> Result<()> {
-        let home = Home::from_env()?.chosen_path().map(utf8);
-        let tap = Tap { oriel: utf8(&std::env::current_exe()?)?, home: home.transpose()? };
-        self.run(&Job { tap: Some(tap), names: &self.servers })
+        self.run(&Job { tap: Some(own_tap()?), names: &self.servers })
     }
 
     pub fn unwrap(self) -> Result<()> {
@@ -213,6 +211,11 @@ impl Job<'_> {
     }
 }
 
+fn own_tap() -> Result<Tap> {
+    let home = Home::from_env()?.chosen_path().map(utf8);
+    Ok(Tap { oriel: utf8(&std::env::current_exe()?)?, home: home.transpose()? })
+}
+
 /// How to record an HTTP server.
 fn advice(name: &str, Remote { url, sign_in }: &Remote) -> String {
     let proxy =
@@ -238,8 +241,11 @@ pub fn proxy_line(name: &str, url: &str) -> String {
     shell_line(&["oriel", "proxy", url, "--name", name])
 }
 
+/// A client runs this one, and has neither the shell's PATH nor its ORIEL_HOME.
 pub fn bridge_line(name: &str, url: &str) -> String {
-    shell_line(&["oriel", "tap", "--name", name, "--", "npx", "-y", "mcp-remote", url])
+    let mut words = own_tap().unwrap_or_else(|_| Tap { oriel: "oriel".into(), home: None }).words(name, true);
+    words.extend(["npx", "-y", "mcp-remote", url].map(String::from));
+    shell_line(&words)
 }
 
 pub fn shell_line(words: &[impl AsRef<str>]) -> String {
