@@ -4,7 +4,7 @@ import { after, before, describe, test } from 'node:test';
 import { connect } from './support/clients.mjs';
 import { converse, faulty, forecast } from './support/faulty.mjs';
 import { NODE, ORIEL } from './support/paths.mjs';
-import { line, request, toolCall } from './support/rpc.mjs';
+import { initialize, line, request, tapPuppet, toolCall } from './support/rpc.mjs';
 import { jsonLines, Sandbox, sandbox, tapped } from './support/sandbox.mjs';
 import { serveHttp, servers } from './support/servers.mjs';
 import { only, sessions } from './support/store.mjs';
@@ -235,7 +235,31 @@ test('a broken handshake, a server that cannot start, and a secret in a quoted l
   assert(!JSON.stringify(findings).includes('hunter2'));
 
   await box.run(tapped([NODE, 'absent.js']), { input: request(0, 'ping') });
-  assert.match((await check(box, 'last')).findings[0].quote, /Cannot find module/);
+  const stillborn = (await check(box, 'last', ...UNHURRIED)).findings;
+  assert.match(stillborn[0].quote, /Cannot find module/);
+  assert(!stillborn.some(({ rule }) => rule === 'unanswered'));
+});
+
+test('stderr explains a failed call, and a server that leaves in mid-call with status 0', async (t) => {
+  const box = sandbox(t);
+  const script = `console.error('starting');
+    require('readline').createInterface(process.stdin).on('line', (line) => JSON.parse(line).id
+      ? console.error('KeyError: NOTES_DIR')
+      : console.log('{"jsonrpc":"2.0","id":1,"error":{"code":-32603,"message":"Internal error"}}'));`;
+  const vague = box.spawn(tapped([NODE, '-e', script]));
+  await vague.waitFor(/starting/);
+  vague.write(toolCall(1, 'notes'));
+  await vague.waitFor(/KeyError/);
+  await vague.end(line({ method: 'notifications/initialized' }));
+  const failed = (await check(box, 'last')).findings.find(({ rule }) => rule === 'failed-call');
+  assert.deepEqual(failed.stderr, ['KeyError: NOTES_DIR']);
+
+  const tap = await tapPuppet(box);
+  tap.write(initialize() + toolCall(1, 'crash', { stderr: 'nothing to do\n', code: 0 }));
+  await tap.closed;
+  const [{ rule, message, quote }] = (await check(box, 'last')).findings;
+  assert.deepEqual([rule, quote], ['crash', 'nothing to do']);
+  assert.match(message, /status 0/);
 });
 
 test('the latest run leaves out what a long-lived server did earlier, but not its tools', async (t) => {

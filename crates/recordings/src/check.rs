@@ -4,6 +4,7 @@ mod known;
 mod report;
 mod rules;
 mod shapes;
+mod stderr;
 
 use anyhow::Result;
 use oriel_tool::Severity;

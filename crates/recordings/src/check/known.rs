@@ -3,10 +3,11 @@
 use std::cell::OnceCell;
 
 use oriel_tool::{Schema, Unusable};
-use oriel_wire::{HttpEvent, Side};
+use oriel_wire::{Channel, HttpEvent, Side};
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
+use super::stderr::Stderr;
 use crate::json::{self, Json};
 use crate::revision::{CAPABILITIES_KEY, Revision, VERSION_KEY};
 use crate::transcript::{Event, Message, Role};
@@ -27,6 +28,7 @@ pub(super) struct Known {
     pub tools: FxHashMap<String, Tool>,
     /// The server has sent a message, so it has started.
     pub has_spoken: bool,
+    pub stderr: Stderr,
 }
 
 pub(super) struct Tool {
@@ -75,6 +77,11 @@ impl Known {
     }
 
     pub fn learn(&mut self, event: Event<'_>, json: &Json<'_>) {
+        if let Event::Frame(spot, frame) = event
+            && frame.channel == Channel::Stderr
+        {
+            self.stderr.push(spot, frame.bytes);
+        }
         let Event::Message(message) = event else { return };
         self.has_spoken |= message.from == Side::Server;
         let object = |value: &Json<'_>| value.is_object().then(|| Value::from(value));

@@ -1,7 +1,6 @@
 use super::*;
 
-const KEPT_LINES: usize = 30;
-const LINE_CHARS: usize = 300;
+use oriel_store::EndedBy;
 
 pub(super) const RULE: Rule = Rule {
     id: "crash",
@@ -13,28 +12,24 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn start() -> Check {
-    let (mut stderr, mut waiting) = (std::collections::VecDeque::new(), None);
+    let mut waiting = None;
     Box::new(move |look, findings| match look.event {
-        Event::Frame(spot, frame) if frame.channel == oriel_wire::Channel::Stderr => {
-            let line = String::from_utf8_lossy(frame.bytes);
-            let line = line.trim_end();
-            if !line.is_empty() {
-                stderr.push_back((spot, line.chars().take(LINE_CHARS).collect::<String>()));
-            }
-            if stderr.len() > KEPT_LINES {
-                stderr.pop_front();
-            }
-        }
         Event::Finished(call, _, None)
             if call.state.outcome == oriel_wire::Outcome::Open && !call.is_subscription() =>
         {
             waiting = Some((call.spot, named(call)));
         }
         Event::End(end) => {
-            let Some(ending) = look.session.facts.ending.as_ref().filter(|it| it.crashed) else { return };
-            let lines: Vec<String> = stderr.iter().map(|(_, line)| line.clone()).collect();
+            let Some(ending) = &look.session.facts.ending else { return };
+            // Status 0 is no excuse for leaving in mid-call.
+            let has_walked_out =
+                ending.ended_by == EndedBy::Server && ending.exit_code.is_some() && waiting.is_some();
+            if !ending.crashed && !has_walked_out {
+                return;
+            }
+            let lines = look.known.stderr.after(0);
             let telling = oriel_store::telling_line(&lines).unwrap_or_default();
-            let said_at = stderr.iter().rfind(|(_, line)| line == telling).map(|it| it.0);
+            let said_at = look.known.stderr.spot_of(telling);
             let spot = waiting.as_ref().map(|it| it.0).or(said_at).unwrap_or(end);
             findings.add(look, crate::transcript::Spot { at: end.at, ..spot }, (&ending.reason, without_digits(telling)), || {
                 let during = waiting.as_ref().map(|(_, call)| format!(", with {call} open")).unwrap_or_default();

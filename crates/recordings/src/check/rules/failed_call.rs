@@ -27,7 +27,8 @@ fn check(look: &Look<'_>, findings: &mut Findings) {
         let draft = Draft::new(
             format!("{} failed: {reason}", capitalized(&named(call))),
             reply.unwrap_or(&call.request),
-        );
+        )
+        .stderr(look.known.stderr.after(call.spot.frame));
         if call.tool.is_some() { draft } else { draft.spec(RESPONSES) }
     });
 }

@@ -29,7 +29,7 @@ fn start() -> Check {
         }
         Event::End(_) if unlisted > 0 => {
             let text = format!(
-                "{unlisted} of its calls came before any list of their tool, and were not held against its schemas"
+                "{unlisted} of its calls were of a tool that had not been listed, and were not held against its schemas"
             );
             findings.note(look.session, &text);
         }

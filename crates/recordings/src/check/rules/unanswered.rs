@@ -52,6 +52,12 @@ fn fate(look: &Look<'_>, call: &Call, end: i64, is_timed_out: bool) -> Option<&'
         {
             Some("its sender gave up")
         }
+        // It never got as far as a handler, and `crash` says why.
+        (Outcome::Open, _)
+            if !look.known.has_spoken && facts.ending.as_ref().is_some_and(|it| it.crashed) =>
+        {
+            None
+        }
         // A client may leave while it is being asked something.
         (Outcome::Open, _) if call.from == Side::Server && !is_overdue => None,
         (Outcome::Open, Some(EndedBy::Client | EndedBy::Server)) => Some("the session ended"),
