@@ -3,7 +3,7 @@ import { after, before, describe, test } from 'node:test';
 import { connect, textOf } from './support/clients.mjs';
 import { visit } from './support/library.mjs';
 import { ORIEL } from './support/paths.mjs';
-import { initialize, toolCall } from './support/rpc.mjs';
+import { initialize, line, tapPuppet, toolCall } from './support/rpc.mjs';
 import { jsonLines, Sandbox, sandbox, tapped } from './support/sandbox.mjs';
 import { servers } from './support/servers.mjs';
 import { until } from './support/until.mjs';
@@ -48,6 +48,12 @@ for (const kind of ['v2-legacy', 'v2-modern']) {
     assert.deepEqual(await cook(box, kind, await mockUrl(box, 'kitchen.jsonl')), real);
     assert.deepEqual(await box.json('check', 'last', '--skip', 'slow-call,failed-call'), []);
 
+    const hasty = await connect(box, 'v1', mock('kitchen.jsonl'));
+    await hasty.listTools();
+    const asked = performance.now();
+    await hasty.callTool('bake', { steps: 2, stepMs: 150 }, { onProgress() {} });
+    assert(performance.now() - asked >= 19, 'the response did not give the progress a head start');
+
     // A client of either era finds its way in, and a call that is made once more gets the last answer again.
     for (const other of ['v1', 'v2-auto']) {
       const client = await connect(box, other, await mockUrl(box, 'kitchen.jsonl', '--latency'));
@@ -58,9 +64,35 @@ for (const kind of ['v2-legacy', 'v2-modern']) {
       const began = performance.now();
       await client.callTool('bake', { stepMs: 150, steps: 2 });
       assert(performance.now() - began > 280, 'the recorded latency was not kept');
+      assert.equal(textOf(await client.callTool('order', { dish: 'soup' })), textOf(real.results[2]));
+      assert.equal(textOf(await client.callTool('suggest')), textOf(real.results[3]));
     }
   });
 }
+
+test('a call that was cancelled waits to be cancelled, and an older client gets its revision', async (t) => {
+  const box = sandbox(t);
+  const [hold, echo] = [toolCall(1, 'hold'), toolCall(2, 'echo', { text: 'hi' })];
+  const cancel = line({ method: 'notifications/cancelled', params: { requestId: 1 } });
+  await (await tapPuppet(box)).end(initialize() + hold + cancel + echo);
+
+  const played = async (last) => {
+    const server = box.spawn(mock('last'));
+    server.write(initialize().replace('2025-11-25', '2025-03-26') + hold + echo);
+    await server.waitFor(/"hi"/);
+    await server.end(last);
+    return jsonLines(server.stdout).map(({ id, result, error }) => [
+      id,
+      error?.code ?? result.protocolVersion,
+    ]);
+  };
+  const answered = [
+    [0, '2025-03-26'],
+    [2, undefined],
+  ];
+  assert.deepEqual(await played(cancel), answered);
+  assert.deepEqual(await played(), [...answered, [1, -32603]]);
+});
 
 describe('matching and injecting', () => {
   const box = new Sandbox();

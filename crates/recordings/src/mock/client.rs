@@ -3,26 +3,34 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use oriel_wire::Micros;
+use indexmap::IndexMap;
 use oriel_wire::message::{self, Message, Role};
+use oriel_wire::{Marks, Micros, Outcome};
 use rustc_hash::FxHashMap;
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use tokio::sync::mpsc::UnboundedSender;
-use tokio::sync::oneshot;
+use tokio::sync::{SetOnce, oneshot};
 
 use super::Mock;
 use crate::json::{self, Json, raw_at, with_member};
-use crate::revision::SUBSCRIPTION_KEY;
+use crate::revision::{Revision, SUBSCRIPTION_KEY, VERSION_KEY};
 use crate::script::Exchange;
 
 /// Takes messages for the client, each one line of JSON.
 pub(super) type Sink = UnboundedSender<String>;
 
 const SUBSCRIPTION: [&str; 3] = ["params", "_meta", SUBSCRIPTION_KEY];
+/// How much later than the recorded client another may cancel a call.
+const CANCEL_GRACE: Duration = Duration::from_secs(5);
+/// The TypeScript SDK drops progress that it reads together with the response.
+const PAUSE_AFTER_PROGRESS: Duration = Duration::from_millis(20);
+const MAX_ROUND_TRIPS: usize = 32;
 
 pub(super) struct Client {
     mock: Arc<Mock>,
     state: Mutex<State>,
+    has_left: SetOnce<()>,
 }
 
 #[derive(Default)]
@@ -30,19 +38,19 @@ struct State {
     /// How often each group of recorded requests has been asked for.
     turns: FxHashMap<u64, usize>,
     /// By id: requests to the client that await its response, and its own that it may cancel.
-    asked: FxHashMap<String, oneshot::Sender<()>>,
+    asked: FxHashMap<String, oneshot::Sender<String>>,
     playing: FxHashMap<String, oneshot::Sender<()>>,
     last_ask: u64,
     /// Where notifications go that belong to no call.
     standing: Option<Sink>,
     /// The id and the stream of each `subscriptions/listen`.
     subscriptions: Vec<(String, Sink)>,
-    has_left: bool,
 }
 
 /// One request being answered.
 struct Turn {
     id: String,
+    request: String,
     progress_token: Option<String>,
     sink: Sink,
 }
@@ -53,7 +61,7 @@ pub(super) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Client {
     pub fn new(mock: Arc<Mock>) -> Arc<Self> {
-        Arc::new(Self { mock, state: Mutex::default() })
+        Arc::new(Self { mock, state: Mutex::default(), has_left: SetOnce::new() })
     }
 
     pub fn listen(&self, sink: Sink) {
@@ -63,7 +71,8 @@ impl Client {
     /// The client has gone. Calls that need nothing more from it are played to their end.
     pub fn leave(&self) {
         let mut state = locked(&self.state);
-        (state.has_left, state.standing) = (true, None);
+        let _ = self.has_left.set(());
+        state.standing = None;
         state.asked.clear();
         state.subscriptions.clear();
     }
@@ -81,10 +90,11 @@ impl Client {
                 Role::Request => {
                     let progress_token =
                         message.params.fields.meta.fields.progress_token.map(|it| it.get().into());
-                    let turn = Turn { id: id.into(), progress_token, sink: sink.clone() };
+                    let turn =
+                        Turn { id: id.into(), request: part.into(), progress_token, sink: sink.clone() };
                     self.answer(turn, &method, json::parse(part).unwrap_or_default().get("params"));
                 }
-                Role::Response => drop(locked(&self.state).asked.remove(id)),
+                Role::Response => drop(locked(&self.state).asked.remove(id).map(|it| it.send(part.into()))),
                 Role::Notification if method == "notifications/cancelled" => {
                     let (id, mut state) =
                         (message.params.fields.request_id.map_or("", |it| it.get()), locked(&self.state));
@@ -100,15 +110,12 @@ impl Client {
         if method == "subscriptions/listen" {
             return self.subscribe(turn, params);
         }
-        let Some((key, group)) = self.mock.index.find(method, params) else {
+        let Some(index) = self.next_recorded(method, params) else {
             return send(&turn.sink, &self.unrecorded(&turn.id, method, params));
         };
-        let mut state = locked(&self.state);
-        let times = state.turns.entry(key).and_modify(|times| *times += 1).or_default();
-        let index = group[(*times).min(group.len() - 1)];
         let must_fail = self.mock.must_fail(&self.mock.script.exchanges[index].call);
         let (cancel, cancelled) = oneshot::channel();
-        state.playing.insert(turn.id.clone(), cancel);
+        locked(&self.state).playing.insert(turn.id.clone(), cancel);
         let client = self.clone();
         tokio::spawn(async move {
             tokio::select! {
@@ -119,6 +126,14 @@ impl Client {
             }
             locked(&client.state).playing.remove(&turn.id);
         });
+    }
+
+    /// The exchange whose turn it is to answer this request.
+    fn next_recorded(&self, method: &str, params: &Json<'_>) -> Option<usize> {
+        let (key, group) = self.mock.index.find(method, params)?;
+        let mut state = locked(&self.state);
+        let times = state.turns.entry(key).and_modify(|times| *times += 1).or_default();
+        Some(group[(*times).min(group.len() - 1)])
     }
 
     fn subscribe(&self, turn: Turn, params: &Json<'_>) {
@@ -158,7 +173,7 @@ impl Client {
         error(id, code, &words, json!({ "nearest": { "method": nearest, "params": question } }))
     }
 
-    async fn play(&self, exchange: &Exchange, turn: &Turn, must_fail: bool) {
+    async fn play<'a>(&'a self, mut exchange: &'a Exchange, turn: &Turn, must_fail: bool) {
         pause(self.mock.delay(&exchange.call)).await;
         if must_fail {
             return send(
@@ -166,9 +181,47 @@ impl Client {
                 &error(&turn.id, -32603, "An error that the mock injected", Value::Null),
             );
         }
+        let is_legacy = raw_at(&turn.request, &["params", "_meta", VERSION_KEY]).is_none();
+        for _ in 0..MAX_ROUND_TRIPS {
+            self.lead_up(exchange, turn).await;
+            if !is_legacy || !exchange.call.state.marks.contains(Marks::INPUT_REQUIRED) {
+                send(&turn.sink, &reply(exchange, turn));
+                return exchange.after.iter().for_each(|text| self.notify(text, None));
+            }
+            match self.go_round(exchange, turn).await {
+                Ok(next) => exchange = next,
+                Err(refusal) => return send(&turn.sink, &refusal),
+            }
+        }
+        send(
+            &turn.sink,
+            &error(&turn.id, -32603, "The recorded call asks for input without end", Value::Null),
+        );
+    }
+
+    /// A legacy client knows no round trips. It is asked each question directly, and its answers pick the next one.
+    async fn go_round(&self, exchange: &Exchange, turn: &Turn) -> Result<&Exchange, String> {
+        let questions = exchange.result().and_then(|it| raw_at(it, &["inputRequests"])).unwrap_or_default();
+        let questions: IndexMap<String, &RawValue> = serde_json::from_str(questions).unwrap_or_default();
+        let mut request = turn.request.clone();
+        for (key, question) in questions {
+            let answer = self.ask(&with_member(question.get(), &["jsonrpc"], r#""2.0""#), &turn.sink).await;
+            let result = answer.as_deref().and_then(|it| raw_at(it, &["result"])).ok_or_else(|| {
+                error(&turn.id, -32603, "The client did not give the input that the call needs", Value::Null)
+            })?;
+            request = with_member(&request, &["params", "inputResponses", &key], result);
+        }
+        let (method, request) = (&*exchange.call.method, json::parse(&request).unwrap_or_default());
+        let next = self.next_recorded(method, request.get("params"));
+        next.map(|index| &self.mock.script.exchanges[index])
+            .ok_or_else(|| self.unrecorded(&turn.id, method, request.get("params")))
+    }
+
+    /// Plays all that came before the response.
+    async fn lead_up(&self, exchange: &Exchange, turn: &Turn) {
         let mut played: Micros = 0;
         let recorded = |from: Micros, to: Micros| match self.mock.options.latency {
-            true => Duration::from_micros(to.saturating_sub(from).try_into().unwrap_or(0)),
+            true => duration(to.saturating_sub(from)),
             false => Duration::ZERO,
         };
         for aside in &exchange.during {
@@ -183,34 +236,31 @@ impl Client {
                 None => self.notify(&aside.text, Some(turn)),
             }
         }
-        pause(recorded(played, exchange.duration)).await;
-        let reply = match (&exchange.reply, &exchange.refusal) {
-            _ if exchange.call.is_cut => {
-                error(&turn.id, -32603, "The recorded call was too long to be stored whole", Value::Null)
-            }
-            (Some(reply), _) => with_member(reply, &["id"], &turn.id),
-            (None, Some(why)) => {
-                error(&turn.id, -32603, &format!("The recorded call failed: {why}"), Value::Null)
-            }
-            (None, None) => error(&turn.id, -32603, "The recorded call got no response", Value::Null),
-        };
-        send(&turn.sink, &reply);
-        exchange.after.iter().for_each(|text| self.notify(text, None));
+        if exchange.reply.is_none() && exchange.call.state.outcome == Outcome::Cancelled {
+            let patience = duration(exchange.duration).saturating_add(CANCEL_GRACE);
+            let _ = tokio::time::timeout(patience, self.has_left.wait()).await;
+            return;
+        }
+        let has_progress =
+            turn.progress_token.is_some() && exchange.during.iter().any(|it| is_progress(&it.text));
+        let least = if has_progress { PAUSE_AFTER_PROGRESS } else { Duration::ZERO };
+        pause(recorded(played, exchange.duration).max(least)).await;
     }
 
-    async fn ask(&self, request: &str, sink: &Sink) {
+    /// The client's response, unless it leaves.
+    async fn ask(&self, request: &str, sink: &Sink) -> Option<String> {
         let (waiter, answered) = oneshot::channel();
         {
             let mut state = locked(&self.state);
-            if state.has_left {
-                return;
+            if self.has_left.initialized() {
+                return None;
             }
             state.last_ask += 1;
             let id = state.last_ask.to_string();
             send(sink, &with_member(request, &["id"], &id));
             state.asked.insert(id, waiter);
         }
-        let _ = answered.await;
+        answered.await.ok()
     }
 
     fn notify(&self, text: &str, turn: Option<&Turn>) {
@@ -220,7 +270,7 @@ impl Client {
                 .subscriptions
                 .iter()
                 .for_each(|(id, sink)| send(sink, &with_member(text, &SUBSCRIPTION, id)));
-        } else if raw_at(text, &["params", "progressToken"]).is_some() {
+        } else if is_progress(text) {
             if let Some((token, sink)) = turn.and_then(|it| Some((it.progress_token.as_ref()?, &it.sink))) {
                 send(sink, &with_member(text, &["params", "progressToken"], token));
             }
@@ -228,6 +278,42 @@ impl Client {
             send(sink, text);
         }
     }
+}
+
+fn reply(exchange: &Exchange, turn: &Turn) -> String {
+    let failure = |why: &str| error(&turn.id, -32603, why, Value::Null);
+    match (&exchange.reply, &exchange.refusal) {
+        _ if exchange.call.is_cut => failure("The recorded call was too long to be stored whole"),
+        (Some(reply), _) => {
+            let reply = with_member(reply, &["id"], &turn.id);
+            match older_version(exchange, turn) {
+                Some(version) => with_member(&reply, &["result", "protocolVersion"], version),
+                None => reply,
+            }
+        }
+        (None, Some(why)) => failure(&format!("The recorded call failed: {why}")),
+        (None, None) => failure("The recorded call got no response"),
+    }
+}
+
+/// What an `initialize` asks for, if that is older than the recorded session. Such a client would hang up on a newer one.
+fn older_version<'a>(exchange: &Exchange, turn: &'a Turn) -> Option<&'a str> {
+    if &*exchange.call.method != "initialize" {
+        return None;
+    }
+    let revision = |version: &str| Revision::nearest(version.trim_matches('"'));
+    let asked = raw_at(&turn.request, &["params", "protocolVersion"])?;
+    let recorded = raw_at(&exchange.call.request, &["params", "protocolVersion"])?;
+    let agreed = raw_at(exchange.result()?, &["protocolVersion"])?;
+    (revision(asked) < revision(recorded).min(revision(agreed))).then_some(asked)
+}
+
+fn is_progress(notification: &str) -> bool {
+    raw_at(notification, &["params", "progressToken"]).is_some()
+}
+
+fn duration(micros: Micros) -> Duration {
+    Duration::from_micros(micros.try_into().unwrap_or(0))
 }
 
 /// A timer would round no time up to a millisecond.
