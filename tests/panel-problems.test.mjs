@@ -6,12 +6,13 @@ import axe from 'axe-core';
 import { converse, faulty, forecast } from './support/faulty.mjs';
 import { library, visit } from './support/library.mjs';
 import { drawer, follow, launchBrowser, openPanel, press, servePanel } from './support/panel.mjs';
+import { sendJson, serveMock } from './support/proxy.mjs';
 import { Sandbox } from './support/sandbox.mjs';
 import { calls } from './support/store.mjs';
 
-const box = new Sandbox();
+const box = new Sandbox({ OTEL_EXPORTER_OTLP_PROTOCOL: 'http/json' });
 const MARKUP = '<img src=x onerror=alert(1)>';
-let browser, page, url;
+let browser, collector, page, url;
 
 before(async () => {
   await visit(box, 1);
@@ -20,7 +21,12 @@ before(async () => {
   await converse(box, faulty('stdout-log', 'failed-call'), steps);
   await converse(box, faulty('crash'), [forecast()]);
   const [command, ...args] = library();
-  const config = { servers: { library: { command, args } }, check: { skip: ['slow-call'] } };
+  collector = await serveMock(box, ({ response }) => sendJson(response, {}));
+  const config = {
+    otlp: { endpoint: collector.origin },
+    servers: { library: { command, args } },
+    check: { skip: ['slow-call'] },
+  };
   writeFileSync(box.path('oriel.config.json'), JSON.stringify(config));
   browser = await launchBrowser();
   ({ page, url } = await openPanel(box, browser));
@@ -140,6 +146,19 @@ test('a call is edited and sent again, and one that writes asks first', async ()
   assert.equal(loans(), 'Emma\nDune\n');
 });
 
+test('a session is sent as spans, after the page has said where to', async () => {
+  await page.goto(`${url}#session=1`);
+  await press(page, 'Send spans');
+  const dialog = page.getByRole('dialog');
+  assert((await dialog.textContent()).includes(`${collector.origin}/v1/traces`));
+  await inspect('spans');
+  assert.equal(collector.seen.length, 0);
+  await press(dialog, 'Send');
+  const { length } = await calls(box, 'session:1');
+  await page.getByText(`Sent ${length} spans`).waitFor();
+  assert.equal(collector.seen[0].message.resourceSpans[0].scopeSpans[0].spans.length, length);
+});
+
 test('a read-only server sends nothing', async () => {
   const { url } = await servePanel(box, ['--port', '0', '--read-only', '--no-auth']);
   const post = (route, body) =>
@@ -149,7 +168,9 @@ test('a read-only server sends nothing', async () => {
       body: JSON.stringify(body),
     });
   const [{ id }] = await calls(box, 'tool:find');
-  assert.equal((await (await post('about', {})).json()).servers, null);
+  const about = await (await post('about', {})).json();
+  assert.deepEqual([about.servers, about.collector], [null, null]);
+  assert.equal((await post('spans', { session: 1 })).status, 403);
   assert.equal(
     (await post('resend', { call: id, arguments: '{}', server: 'library', allow: [] })).status,
     403,

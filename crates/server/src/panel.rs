@@ -71,6 +71,7 @@ pub(crate) fn routes(shared: &Arc<Shared>, base: &str) -> Router<Arc<Shared>> {
         .route("/pin", post(manage::pin))
         .route("/delete", post(manage::delete))
         .route("/export", post(manage::export))
+        .route("/spans", post(manage::spans))
         .route("/import", post(manage::import))
         .layer(from_fn_with_state(shared.clone(), require_traffic))
         .route("/angular/offer", post(angular::offer))
@@ -152,6 +153,7 @@ async fn about(shared: State) -> Json<Value> {
         "filterHelp": FILTER_HELP,
         "showsTraffic": shows_traffic(&shared),
         "servers": recordings::targets(&shared),
+        "collector": manage::collector(&shared),
         "readOnly": !context.may_act(),
     }))
 }

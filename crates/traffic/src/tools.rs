@@ -5,7 +5,7 @@ mod inspect_call;
 mod list_calls;
 mod list_sessions;
 mod manage_sessions;
-mod send_spans;
+pub mod send_spans;
 mod session_resource;
 mod traffic_stats;
 

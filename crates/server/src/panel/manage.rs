@@ -5,8 +5,11 @@ use std::io::{self, BufReader};
 use anyhow::Result;
 use axum::Json;
 use axum::body::Body;
+use axum::http::StatusCode;
 use axum::response::Response;
 use oriel_store::{Error, Store, Writer};
+use oriel_traffic::otlp::Sent;
+use oriel_traffic::tools::send_spans;
 use oriel_traffic::transfer::{self, TransferError};
 use serde::{Deserialize, Serialize};
 use tokio_stream::StreamExt;
@@ -22,6 +25,11 @@ pub(super) struct Chosen {
     sessions: Vec<i64>,
     #[serde(default)]
     pinned: bool,
+}
+
+#[derive(Deserialize)]
+pub(super) struct OneSession {
+    session: i64,
 }
 
 #[derive(Deserialize)]
@@ -91,6 +99,24 @@ async fn writing<T: Serialize>(
     permit(&shared, tool)?;
     let context = shared.toolbox.context();
     answer(shared, move |store| write(store, &mut oriel_traffic::tools::writer(&context)?)).await
+}
+
+pub(super) async fn spans(shared: State, Json(it): Json<OneSession>) -> Result<Json<Sent>, ApiError> {
+    permit(&shared, send_spans::NAME)?;
+    let context = shared.toolbox.context();
+    let send = move || send_spans::send(&context, it.session, send_spans::collector(&context)?);
+    blocking(move || Ok(send())).await?.map(Json).map_err(|error| {
+        let why = shared.toolbox.context().masker().mask_str(&format!("{error:#}")).into_owned();
+        ApiError(StatusCode::UNPROCESSABLE_ENTITY, why)
+    })
+}
+
+/// Where spans would go, if a collector is named and sending is allowed.
+pub(super) fn collector(shared: &Shared) -> Option<serde_json::Value> {
+    permit(shared, send_spans::NAME).ok()?;
+    let settings = send_spans::collector(&shared.toolbox.context()).ok()?;
+    let collector = serde_json::json!({ "endpoint": settings.endpoint, "payloads": settings.payloads });
+    settings.switched_off_by.is_none().then_some(collector)
 }
 
 /// Config that switches the tool's actions off binds people too.

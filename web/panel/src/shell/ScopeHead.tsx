@@ -3,7 +3,7 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useState } from 'preact/hooks';
 import { counted, duration, millis, shellWord, size, when } from '../format.ts';
-import { exportFile, pin, remove } from '../state/actions.ts';
+import { exportFile, pin, remove, sendSpans } from '../state/actions.ts';
 import { about } from '../state/connection.ts';
 import { useAnswer } from '../state/load.ts';
 import { href } from '../state/route.ts';
@@ -152,6 +152,7 @@ function Actions({ sessions }: { sessions: Session[] }): JSX.Element {
       <Button icon="export" onClick={() => setAsking('export')}>
         Export
       </Button>
+      {sessionId.value !== undefined && ids.map((id) => <SendSpans key={id} session={id} />)}
       {mayChange && (
         <Button icon="trash" onClick={() => setAsking('delete')}>
           Delete
@@ -193,6 +194,44 @@ function Actions({ sessions }: { sessions: Session[] }): JSX.Element {
         </Dialog>
       )}
     </span>
+  );
+}
+
+function SendSpans({ session }: { session: number }): JSX.Element | null {
+  const [step, setStep] = useState<'asking' | 'sending'>();
+  const close = (): void => setStep(undefined);
+  const collector = about.value?.collector;
+  if (!collector) return null;
+  return (
+    <>
+      <Button icon="play" disabled={step === 'sending'} onClick={() => setStep('asking')}>
+        Send spans
+      </Button>
+      {step === 'asking' && (
+        <Dialog title="Send spans" onClose={close}>
+          <p>
+            Each call of this session{isFiltered.value && ', whatever the filters show,'} goes to{' '}
+            <code>{collector.endpoint}</code> as an OpenTelemetry span,{' '}
+            {collector.payloads ? 'with its arguments and result, masked' : 'without its arguments or result'}
+            .
+          </p>
+          <footer>
+            <Button look="outlined" onClick={close}>
+              Cancel
+            </Button>
+            <Button
+              look="primary"
+              onClick={() => {
+                setStep('sending');
+                void sendSpans(session).then(close);
+              }}
+            >
+              Send
+            </Button>
+          </footer>
+        </Dialog>
+      )}
+    </>
   );
 }
 

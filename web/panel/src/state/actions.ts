@@ -57,6 +57,27 @@ export const exportFile = (filters: string[], name: string, format: 'jsonl' | 'h
     return 'Exported, with secrets masked';
   });
 
+interface Sent {
+  spans: number;
+  stillOpen: number;
+  notSampled: number;
+  rejected: number;
+  rejection?: string;
+}
+
+export const sendSpans = (session: number): Promise<void> =>
+  attempt('send spans', async () => {
+    const { spans, stillOpen, notSampled, rejected, rejection } = await ask<Sent>('spans', { session });
+    if (rejected > 0) throw new Error(`the collector refused ${rejected} of them. ${rejection ?? ''}`);
+    return [
+      `Sent ${counted(spans, 'span')}`,
+      stillOpen > 0 && `${counted(stillOpen, 'call')} still open`,
+      notSampled > 0 && `${counted(notSampled, 'call')} not sampled`,
+    ]
+      .filter(Boolean)
+      .join('; ');
+  });
+
 export async function importFiles(files: File[]): Promise<void> {
   for (const file of files) {
     await attempt(`import ${file.name}`, async () => {

@@ -14,6 +14,8 @@ interface About {
   readOnly: boolean;
   /** Those that a call can be sent to again. Null if sending is switched off. */
   servers: string[] | null;
+  /** Where spans go. Null if no collector is named, or sending is switched off. */
+  collector: { endpoint: string; payloads: boolean } | null;
   /** False when the config has switched traffic off. */
   showsTraffic: boolean;
 }
