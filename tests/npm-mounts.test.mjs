@@ -328,5 +328,8 @@ test('an Analog app', async (t) => {
   const served = JSON.stringify(await call('analog_list_server_calls'));
   assert.match(served, /products\/1/);
   assert.doesNotMatch(served, /__oriel/);
+  await call('set_ssr_override', { kind: 'client-render', pattern: '/about' });
+  const { text: shell } = await send(`${origin}/about`, AS_PAGE);
+  assert.deepEqual([SCRIPT.test(shell), shell.includes('ng-server-context')], [true, false]);
   assert.equal((await call('analog_run_api', { path: '/api/orders' })).status, 200);
 });

@@ -37,7 +37,6 @@ interface Ready {
   panel: string;
   own: string;
   link: string;
-  warnings: string[];
 }
 
 const KEPT_STDERR = 4000;
@@ -176,7 +175,6 @@ export class Mount {
     const child = new Child(this.order);
     this.#child = child;
     const ready = await child.ready;
-    for (const warning of ready.warnings) this.#say(`oriel: ${warning}`);
     this.#say(
       `Oriel ${ready.panel === ready.own ? 'is serving' : 'joined'} ${ready.panel}\n  Sign in once: ${ready.link}`,
     );

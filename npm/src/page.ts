@@ -90,6 +90,10 @@ export function addScript(request: IncomingMessage, response: ServerResponse, to
       );
     };
   };
+  // The hook is beneath this, and under `client-render` sends a page of its own in place of the app's.
+  Object.assign(response, {
+    [Symbol.for('oriel.addScript')]: (html: string) => html.replace(PREAMBLE, (start) => start + script),
+  });
   real.write = passing(write, false);
   real.end = passing(end, true);
 }

@@ -13,6 +13,10 @@ import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js'
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import { McpServer as ServerV2 } from '@modelcontextprotocol/server';
 import { interact, TransportInterceptor } from 'oriel';
+import { oriel as mount } from 'oriel/express';
+import { connect } from 'oriel/probe';
+import { oriel } from 'oriel/vite';
+import { defineConfig } from 'vite';
 
 const [info, url, command] = [{ name: 'a', version: '1' }, new URL('http://localhost/'), 'a'] as const;
 declare const anyV1: Transport;
@@ -41,3 +45,9 @@ new TransportInterceptor(new Client(info));
 http.on('tool:start', ({ result }) => result);
 // @ts-expect-error: there is no such step.
 await interact({ html: '', steps: [{ action: { type: 'clack' } }] });
+
+defineConfig({ plugins: [oriel({ port: 6898, agent: { readOnly: true } })] });
+await mount({ base: '/tools/', auth: false }).ready;
+connect({ platform: 'nativescript', WebSocket })();
+// @ts-expect-error: a port is a number.
+oriel({ port: '6898' });

@@ -33,6 +33,7 @@ export async function installOriel(box) {
   const installed = (...parts) => box.path('node_modules', ...parts);
   const built = await box.run([TSC, '--project', join(ROOT, 'npm'), '--outDir', installed('oriel/dist')]);
   assert.equal(built.code, 0, built.stdout);
+  cpSync(join(ROOT, 'crates/angular-live/bundle/probe.js'), installed('oriel/dist/probe-bundle.js'));
   cpSync(join(ROOT, 'npm/package.json'), installed('oriel/package.json'));
   mkdirSync(installed(PLATFORM_PACKAGE, 'bin'), { recursive: true });
   symlinkSync(ORIEL, installed(PLATFORM_PACKAGE, 'bin/oriel'));

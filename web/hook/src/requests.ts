@@ -137,7 +137,9 @@ function answerWithShell(response: ServerResponse, exchange: Exchange, id: strin
         response.removeHeader(stale);
       response.setHeader('content-type', 'text/html; charset=utf-8').setHeader('cache-control', 'no-store');
       Reflect.apply(real.writeHead, response, [200, 'OK']);
-      return Reflect.apply(real.end, response, [shell.html, callback]);
+      // A mount has added its script to the page that is thrown away.
+      const html = (response as Private)[Symbol.for('oriel.addScript')]?.(shell.html) ?? shell.html;
+      return Reflect.apply(real.end, response, [html, callback]);
     };
   }
 }

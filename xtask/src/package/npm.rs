@@ -24,6 +24,7 @@ pub(super) fn pack(release: &Release) -> Result<()> {
     manifest["optionalDependencies"] = json!({ &name: VERSION });
     let main = release.stage.join("oriel");
     run(npm_tool("tsc", &["--project", "npm", "--outDir"])?.arg(main.join("dist")))?;
+    copy(&root().join("crates/angular-live/bundle/probe.js"), &main.join("dist/probe-bundle.js"))?;
     copy(&root().join("docs/npm.md"), &main.join("README.md"))?;
     pack_folder(release, &main, &manifest)?;
 

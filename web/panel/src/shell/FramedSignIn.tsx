@@ -23,7 +23,13 @@ export function FramedSignIn(): JSX.Element {
           .{' '}
         </>
       )}
-      <input type="password" aria-label="Sign-in link" placeholder="Or paste a new link" onInput={take} />
+      <input
+        class="paste-link"
+        type="password"
+        aria-label="Sign-in link"
+        placeholder="Or paste a new link"
+        onInput={take}
+      />
     </p>
   );
 }

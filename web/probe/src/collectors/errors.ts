@@ -2,6 +2,7 @@
 
 import { onService } from '../core/boot.ts';
 import { frameOf } from '../core/code.ts';
+import { listen } from '../core/dom.ts';
 import { type Entry, Log, track } from '../core/log.ts';
 import { conditions, question, sections } from '../core/questions.ts';
 import { fieldsOf, isObject, own, type Private, quietly, spy } from '../core/safe.ts';
@@ -96,7 +97,7 @@ for (const level of ['debug', 'log', 'info', 'warn', 'error']) {
   });
 }
 
-addEventListener(
+listen(
   'error',
   (event: Event) =>
     quietly(() => {
@@ -112,7 +113,7 @@ addEventListener(
     }),
   true,
 );
-addEventListener('unhandledrejection', ({ reason }) => quietly(() => noteError(reason, 'promise')));
+listen('unhandledrejection', ({ reason }) => quietly(() => noteError(reason, 'promise')));
 
 onService((service, _, token) => {
   if (isErrorHandlerToken(token)) {

@@ -1,5 +1,6 @@
 // Answers about the page's requests.
 
+import { hasDom } from '../core/dom.ts';
 import { firstOf, track } from '../core/log.ts';
 import { conditions, question, sections } from '../core/questions.ts';
 import { type Call, calls, now } from './http/calls.ts';
@@ -28,7 +29,7 @@ const row = ({ id, method, url, status, cancelled, ms, effect }: Call) => ({
 
 /** All calls, oldest first; or those with the `ids`, and then with their headers and bodies. */
 question('httpCalls', ({ ids }: { ids?: number[] }) => ({
-  origin: location.origin,
+  origin: hasDom ? location.origin : '',
   dropped: calls.dropped,
   calls: calls.entries
     .filter(({ id }) => ids?.includes(id) ?? true)

@@ -1,11 +1,12 @@
 // The page as a whole: what it is, whether it has settled, and the digest of all collectors.
 
 import { angular, isDevelopment } from '../core/boot.ts';
+import { device, hasDom } from '../core/dom.ts';
 import '../core/code.ts';
 import { clearLogs, lastPosition } from '../core/log.ts';
-import { conditions, question, sections } from '../core/questions.ts';
+import { conditions, question, reasonOf, sections } from '../core/questions.ts';
 import { type Private, sleep, within } from '../core/safe.ts';
-import { whyNoApp } from '../core/views.ts';
+import { angularVersion, whyNoApp } from '../core/views.ts';
 import { errorsAfter } from './errors.ts';
 import { openRequests } from './http.ts';
 
@@ -18,16 +19,19 @@ let isRestless = false;
 let markedAt = 0;
 
 function about() {
-  const facts = { url: location.href, title: document.title, hidden: document.hidden || undefined };
+  const place = hasDom
+    ? { url: location.href, title: document.title, hidden: document.hidden || undefined }
+    : { title: device.name };
+  const facts = { ...place, platform: device.platform };
   const note = whyNoApp();
-  const version = document.querySelector('[ng-version]')?.getAttribute('ng-version') ?? null;
+  const version = angularVersion();
   if (note) return { ...facts, angular: version, note };
   const build = isDevelopment() ? 'development' : 'production';
   return { ...facts, angular: version, build, zoneless: !angular.zone?._inner };
 }
 
 const isStable = (): boolean =>
-  document.readyState !== 'loading' &&
+  !(hasDom && document.readyState === 'loading') &&
   !openRequests() &&
   !angular.zone?.hasPendingMacrotasks &&
   angular.pendingTasks.every(({ pendingTasks }) => !pendingTasks.size);
@@ -35,7 +39,10 @@ const isStable = (): boolean =>
 async function settle(limitMs: number): Promise<boolean> {
   const deadline = performance.now() + limitMs;
   const left = () => deadline - performance.now();
-  await within(left(), () => !whyNoApp() || (document.readyState === 'complete' && !openRequests()));
+  await within(
+    left(),
+    () => !hasDom || !whyNoApp() || (document.readyState === 'complete' && !openRequests()),
+  );
   await within(Math.min(left(), LATE_BOOT_MS), () => !whyNoApp());
   // Twice in a row, since one piece of work often starts the next.
   do {
@@ -79,7 +86,7 @@ question('snapshot', async ({ names, limit }: { names: string[]; limit: number }
       if (collect) digest[name] = await collect(limit);
       else skipped[name] = 'Oriel does not collect this';
     } catch (error) {
-      skipped[name] = (error as Error).message;
+      skipped[name] = reasonOf(error);
     }
   }
   return { digest, skipped };

@@ -1,6 +1,7 @@
 // Answers about the router.
 
 import { isDevelopment, onService } from '../core/boot.ts';
+import { hasDom } from '../core/dom.ts';
 import { environmentsFrom } from '../core/injectors.ts';
 import { conditions, question, sections } from '../core/questions.ts';
 import { classOf, has, nameOf, type Private } from '../core/safe.ts';
@@ -33,7 +34,7 @@ function currentRoute(router: Private) {
   const last = latest.get(router);
   return {
     url: url || null,
-    title: document.title,
+    title: hasDom ? document.title : undefined,
     apps: routers.length > 1 ? routers.length : undefined,
     queryParams: shown(root.queryParams),
     fragment: root.fragment || undefined,
@@ -48,7 +49,7 @@ question('route', ({ app, component }) => {
   if (component) return { url: current.url, ...routeOf(component) };
   return {
     ...current,
-    browserUrl: location.href,
+    browserUrl: hasDom ? location.href : undefined,
     outlets: outletsOf(router.navigationTransitions.rootContexts).map(
       ({ snapshot, instance, ...outlet }) => ({
         ...outlet,
@@ -118,7 +119,9 @@ question('routerSetup', ({ app }) => {
     strategies: isDevelopment() ? Object.fromEntries(named) : undefined,
     provided: isDevelopment() ? provided : undefined,
     baseHref: place._basePath || '/',
-    renderedOn: document.querySelector('[ng-server-context]')?.getAttribute('ng-server-context') ?? 'client',
+    renderedOn:
+      (hasDom && document.querySelector('[ng-server-context]')?.getAttribute('ng-server-context')) ||
+      'client',
   };
 });
 

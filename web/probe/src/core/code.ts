@@ -1,5 +1,6 @@
 // Where code is in the page's scripts. Oriel maps a `$at` or `$stack` in any answer back to source.
 
+import { hasDom } from './dom.ts';
 import { question } from './questions.ts';
 import { nativeFetch } from './safe.ts';
 
@@ -10,11 +11,12 @@ const scripts = new Set<string>();
 const places = new Map<string, string | undefined>();
 
 // The browser's own list stops at 250 entries, and the app may clear it.
-new PerformanceObserver((list) => list.getEntries().forEach(noteScript)).observe({
-  type: 'resource',
-  // In a person's tab, the app's scripts may arrive before the probe.
-  buffered: true,
-});
+if (hasDom)
+  new PerformanceObserver((list) => list.getEntries().forEach(noteScript)).observe({
+    type: 'resource',
+    // In a person's tab, the app's scripts may arrive before the probe.
+    buffered: true,
+  });
 
 function noteScript({ name }: PerformanceEntry): void {
   if (!/\.[cm]?[jt]s(\?|$)/.test(name) || !isOwn(name) || scripts.has(name) || scripts.size >= 2000) return;
@@ -22,7 +24,8 @@ function noteScript({ name }: PerformanceEntry): void {
   places.clear();
 }
 
-const isOwn = (url: string): boolean => url.startsWith(`${location.origin}/`) && !DEPENDENCY.test(url);
+const isOwn = (url: string): boolean =>
+  hasDom && url.startsWith(`${location.origin}/`) && !DEPENDENCY.test(url);
 
 /** The page fetches, since its scripts may be behind its login. */
 async function download(url: string): Promise<string> {

@@ -2,7 +2,7 @@
 
 import { angular, isDevelopment } from './boot.ts';
 import { fieldsOf, has, isObject, nameOf, numbering, own, type Private } from './safe.ts';
-import { elementOf, type Instance, isFactory, TVIEW } from './views.ts';
+import { elementOf, type Instance, isFactory, TVIEW, tagAt } from './views.ts';
 
 const T_HOST = 5;
 const INJECTOR = 9;
@@ -52,7 +52,7 @@ export function elementInjector(view: Private, tNode: Private): Injector {
     });
   }
   const element = elementOf(view[tNode.index]);
-  return { id: elementId(element), name: element.localName ?? 'ng-container', kind: 'element', providers };
+  return { id: elementId(element), name: tagAt(element, tNode, data), kind: 'element', providers };
 }
 
 const isEnvironment = (injector: unknown): boolean => has(injector, 'records', 'scopes');

@@ -1,6 +1,7 @@
 // What Oriel can ask the page.
 
-import { type Private, quietly } from './safe.ts';
+import { hasDom, noDom } from './dom.ts';
+import { type Private, quietly, wellFormed } from './safe.ts';
 import { blank, noteSecretFields } from './secrets.ts';
 
 /** Returns plain data of the probe's own making: the app's values go through `describe` first. */
@@ -21,17 +22,22 @@ export async function ask(name: string, args: unknown): Promise<string> {
   try {
     const collector = collectors.get(name);
     if (!collector) throw new Error(`this page's probe does not know "${name}"; reload the page`);
-    noteSecretFields();
+    if (hasDom) noteSecretFields();
     beforeQuestions.forEach(quietly);
     const value = (await collector.collect(args ?? {})) ?? null;
     return JSON.stringify({ value }, collector.isCode ? undefined : leaving);
   } catch (error) {
-    return JSON.stringify({ error: error instanceof Error ? error.message : String(error) }, leaving);
+    return JSON.stringify({ error: reasonOf(error) }, leaving);
   }
 }
 
+export function reasonOf(error: unknown): string {
+  const cause = !hasDom && error instanceof ReferenceError ? noDom() : error;
+  return cause instanceof Error ? cause.message : String(cause);
+}
+
 const leaving = (_key: string, value: unknown): unknown =>
-  typeof value === 'string' ? blank(value).toWellFormed() : value;
+  typeof value === 'string' ? wellFormed(blank(value)) : value;
 
 /** A part of `snapshot`. It gets the most rows that a list may have. */
 export const sections = new Map<string, (limit: number) => unknown>();

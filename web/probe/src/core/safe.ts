@@ -29,6 +29,9 @@ export function nameOf(token: unknown): string {
 
 export const classOf = (object: object): Private => own(Object.getPrototypeOf(object), 'constructor');
 
+/** `toWellFormed`, which the engines of native apps lack. */
+export const wellFormed = (text: string): string => text.replace(/\p{Cs}/gu, '\ufffd');
+
 /** For code on the app's stack, which a fault of the probe must not reach. */
 export function quietly<T>(work: () => T): T | undefined {
   try {
@@ -53,7 +56,7 @@ export function spy(object: Private, method: string, before: (args: Private[], s
 // Taken before zone.js replaces them: its timers cause change detection.
 export const NativePromise = Promise;
 export const later = setTimeout.bind(globalThis);
-export const nativeFetch = fetch.bind(globalThis);
+export const nativeFetch = globalThis.fetch?.bind(globalThis);
 export const sleep = (ms: number): Promise<void> => new NativePromise((resume) => later(resume, ms));
 
 /** Whether `holds` came true in time. */

@@ -1,6 +1,7 @@
 // Blanks the values of secret inputs and credential headers, wherever they recur. Oriel masks the rest.
 
-import { quietly } from './safe.ts';
+import { listen } from './dom.ts';
+import { quietly, wellFormed } from './safe.ts';
 
 export const MASK = '[redacted]';
 const MAX_KEPT = 200;
@@ -82,12 +83,12 @@ export function blank(text: string): string {
 }
 
 function spellings(value: string): string[] {
-  const encoded = encodeURIComponent(value.toWellFormed());
+  const encoded = encodeURIComponent(wellFormed(value));
   return [...new Set([value, JSON.stringify(value).slice(1, -1), encoded, encoded.replaceAll('%20', '+')])];
 }
 
 // A field may be gone by the time Oriel asks, while its value lives on in the app.
-addEventListener(
+listen(
   'input',
   (event) =>
     quietly(() => {

@@ -1,10 +1,15 @@
 // What the probe must know before the app boots.
 
+import { hasDom } from './dom.ts';
 import { question } from './questions.ts';
 import { type Private, quietly } from './safe.ts';
 
 declare const ORIEL_SETTINGS: Private;
 
+/** For a probe that an app imports, which is told the settings only once it has connected. */
+const UNTOLD = {
+  limits: { navigations: 50, formTimeline: 200, httpCalls: 200, changeLog: 200, cdCycles: 200, cdSlowMs: 16 },
+};
 const STORED_KEY = '__orielKept';
 
 /** The same in every page. Oriel replaces its members at any time, so read them when they are needed. */
@@ -14,7 +19,7 @@ export const settings: {
     number
   >;
   [key: string]: Private;
-} = ORIEL_SETTINGS;
+} = typeof ORIEL_SETTINGS === 'undefined' ? UNTOLD : ORIEL_SETTINGS;
 
 question('settings', (changed) => void Object.assign(settings, changed));
 
@@ -23,9 +28,10 @@ question('settings', (changed) => void Object.assign(settings, changed));
  * documents, so that neither the app nor a duplicate of the tab finds it.
  */
 export const kept: Record<string, Private> =
-  quietly(() => JSON.parse(sessionStorage.getItem(STORED_KEY) ?? '{}')) ?? {};
+  (hasDom && quietly(() => JSON.parse(sessionStorage.getItem(STORED_KEY) ?? '{}'))) || {};
 
 quietly(() => {
+  if (!hasDom) return;
   const unstore = () => quietly(() => sessionStorage.removeItem(STORED_KEY));
   unstore();
   addEventListener('pageshow', unstore);

@@ -1,6 +1,7 @@
 // Turns the app's values into bounded data, without running a getter or reading a signal.
 
-import { classOf, has, isObject, nameOf, own, type Private } from './safe.ts';
+import { hasDom } from './dom.ts';
+import { classOf, has, isObject, nameOf, own, type Private, quietly, wellFormed } from './safe.ts';
 import { blank, MASK } from './secrets.ts';
 
 const MAX_TEXT = 1000;
@@ -43,10 +44,11 @@ export function cut(text: string, limit = MAX_TEXT): string {
 
 /** Objects that lead into the framework or the browser, and not to state. */
 function opaque(value: Private): string | undefined {
-  if (value instanceof Node) return `[${value instanceof Element ? `<${value.localName}>` : value.nodeName}]`;
+  if (hasDom && value instanceof Node)
+    return `[${value instanceof Element ? `<${value.localName}>` : value.nodeName}]`;
   if (value === globalThis) return '[Window]';
   if (value instanceof Date) return Number.isNaN(+value) ? '[Invalid Date]' : value.toISOString();
-  if (value instanceof RegExp || value instanceof URL) return String(value);
+  if (value instanceof RegExp || quietly(() => value instanceof URL)) return String(value);
   if (value instanceof Error) return `[${errorText(value)}]`;
   if (ArrayBuffer.isView(value)) return `[${nameOf(classOf(value))}, ${value.byteLength} bytes]`;
   if (Array.isArray(value)) return has(own(value, 1), 'bindingStartIndex') ? '[view]' : undefined;
@@ -56,7 +58,7 @@ function opaque(value: Private): string | undefined {
 }
 
 export function errorText(error: Error): string {
-  const message = error instanceof DOMException ? error.message : own(error, 'message');
+  const message = quietly(() => error instanceof DOMException) ? error.message : own(error, 'message');
   const name = own(error, 'name') ?? own(Object.getPrototypeOf(error), 'name') ?? 'Error';
   return cut(`${name}: ${message ?? ''}`, 4000);
 }
@@ -132,10 +134,7 @@ export function describe(root: unknown, bounds: Bounds = {}): unknown {
     const read = readerOf(value);
     const shown = keys?.slice(0, limit) ?? Array.from({ length: Math.min(size, limit) }, (_, at) => `${at}`);
     ancestors.push(value);
-    const members = shown.map((key): [string, unknown] => [
-      blank(key).toWellFormed(),
-      visit(read(key)?.value),
-    ]);
+    const members = shown.map((key): [string, unknown] => [wellFormed(blank(key)), visit(read(key)?.value)]);
     ancestors.pop();
     const more = size > limit ? { $more: size - limit } : undefined;
     if (keys) return { ...Object.fromEntries(members), ...more };

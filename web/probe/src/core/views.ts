@@ -1,6 +1,7 @@
 // Walks Angular's views. The slots named here have kept their places from 17 to 22.
 
 import { angular, isDevelopment } from './boot.ts';
+import { hasDom, requireDom } from './dom.ts';
 import { isObject, nameOf, numbering, type Private } from './safe.ts';
 import { noteShadowRoot } from './secrets.ts';
 
@@ -10,6 +11,7 @@ export const FLAGS = 2;
 export const PARENT = 3;
 export const CONTEXT = 8;
 export const FIRST_CONTAINED_VIEW = 10;
+const ELEMENT_NODE = 2;
 
 export const isView = (slot: unknown): boolean => Array.isArray(slot) && isObject(slot[TVIEW]);
 export const isContainer = (slot: unknown): boolean => Array.isArray(slot) && slot[1] === true;
@@ -32,7 +34,17 @@ export interface Instance {
 
 export const idOf = numbering('c');
 export const classNameOf = ({ def }: Instance): string => def.debugInfo?.className ?? nameOf(def.type);
-export const tagOf = ({ element }: Instance): string => element.localName ?? 'ng-container';
+/** A native view has no `localName`, so there the template's word for it stands in. */
+export function tagAt(element: Element, tNode: Private, data: Private[]): string {
+  if (hasDom || tNode.type !== ELEMENT_NODE) return element.localName ?? 'ng-container';
+  // The host of a root or a routed component is in no template.
+  return tNode.value === '#host'
+    ? data[tNode.directiveStart].selectors[0]?.[0] || 'ng-component'
+    : tNode.value;
+}
+
+export const tagOf = ({ element, tNode, hostView }: Instance): string =>
+  tagAt(element, tNode, hostView[TVIEW].data);
 /** A production build has no class names. */
 export const labelOf = (it: Instance): string => (isDevelopment() ? classNameOf(it) : selectorOf(it));
 
@@ -66,16 +78,20 @@ export function elementOf(slot: Private): Element {
   return element;
 }
 
+export const angularVersion = (): string | null =>
+  (hasDom && document.querySelector('[ng-version]')?.getAttribute('ng-version')) || null;
+
 /** Why there is nothing to inspect, if so. */
 export function whyNoApp(): string | undefined {
   if (angular.apps.some(({ ref }) => ref._views?.length)) return undefined;
-  const version = document.querySelector('[ng-version]')?.getAttribute('ng-version');
+  const version = angularVersion();
   if (version && Number.parseInt(version, 10) < 17)
     return `this page runs Angular ${version}; Oriel needs 17 or later`;
   if (angular.hasStarted)
     return 'Angular started on this page but has rendered nothing; list_errors may say why';
   if (version)
     return `Angular ${version} rendered this page but has not started in it; list_errors may say why`;
+  if (!hasDom) return 'Angular has not started, or did so before oriel/probe was imported';
   return 'this page is not an Angular app, or its scripts have not run; list_errors and list_console work on it';
 }
 
@@ -168,6 +184,7 @@ export function componentFinder(): (element: Element) => Instance | undefined {
 export const componentAround = (element: Element): Instance | undefined => componentFinder()(element);
 
 export function findElement(selector: string): Element {
+  requireDom();
   const element = document.querySelector(selector);
   if (!element) throw new Error(`${selector} matches nothing`);
   return element;

@@ -36,7 +36,7 @@ pub(super) async fn serve(mut lines: Lines) -> Result<()> {
     ensure!(base != "/", "`base` must be a path that the app does not use, such as /__oriel/");
     let options = Options { overrides: Some(config), ..Options::default() };
     let toolbox = Project::from_env().open_at(&root, options)?;
-    let (context, warnings) = (toolbox.context(), toolbox.warnings());
+    let context = toolbox.context();
 
     let joined = running::servers(context.home())
         .into_iter()
@@ -62,7 +62,6 @@ pub(super) async fn serve(mut lines: Lines) -> Result<()> {
         "panel": panel,
         "link": sign_in_link(context.home(), panel)?,
         "own": server.url,
-        "warnings": warnings,
     });
     writeln!(io::stdout(), "{ready}")?;
 

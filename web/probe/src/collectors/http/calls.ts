@@ -2,6 +2,7 @@
 
 import { onService } from '../../core/boot.ts';
 import { stackHere } from '../../core/code.ts';
+import { hasDom } from '../../core/dom.ts';
 import { type Effect, effectOf } from '../../core/http-rules.ts';
 import { type Entry, Log } from '../../core/log.ts';
 import { has, type Private } from '../../core/safe.ts';
@@ -57,9 +58,9 @@ let count = 0;
 let navigation: Call['navigation'];
 
 export const now = (): number => performance.timeOrigin + performance.now();
-export const urlOf = (text: unknown): URL => new URL(String(text), document.baseURI);
+export const urlOf = (text: unknown): URL => new URL(String(text), hasDom ? document.baseURI : undefined);
 export const shortUrl = ({ href, origin, pathname, search }: URL): string =>
-  cut(origin === location.origin ? pathname + search : href, 2000);
+  cut(hasDom && origin === location.origin ? pathname + search : href, 2000);
 
 onService((router) => {
   if (!has(router, 'navigateByUrl', 'routerState')) return;

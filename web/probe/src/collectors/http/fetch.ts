@@ -40,31 +40,32 @@ async function receive(call: Entry<Call>, response: Response): Promise<void> {
   end(call, { status, bytes });
 }
 
-globalThis.fetch = new Proxy(fetch, {
-  apply(real, self, args: Parameters<typeof fetch>) {
-    const send = (): Promise<Response> => Reflect.apply(real, self, args);
-    const begun = quietly(() => {
-      const [input, init] = args;
-      const request = input instanceof Request ? input : undefined;
-      const url = urlOf(request?.url ?? input);
-      const headers = [...new Headers(init?.headers ?? request?.headers)];
-      const method = init?.method ?? request?.method ?? 'GET';
-      const call = begin('fetch', method, url, headers, init?.body ?? request?.body);
-      return { call, url, signal: init?.signal ?? request?.signal };
-    });
-    if (!begun) return send();
-    const { call, url, signal } = begun;
-    const failed = (error: unknown) => quietly(() => fail(call, error, signal));
-    // The app gets the derived promise, so that a rejection which it ignores is still reported as unhandled.
-    return (call.effect ? fetchUnder(call.effect, url, signal, send) : send()).then(
-      (response) => {
-        receive(call, response).catch(failed);
-        return response;
-      },
-      (error: unknown) => {
-        failed(error);
-        throw error;
-      },
-    );
-  },
-});
+if (typeof fetch === 'function')
+  globalThis.fetch = new Proxy(fetch, {
+    apply(real, self, args: Parameters<typeof fetch>) {
+      const send = (): Promise<Response> => Reflect.apply(real, self, args);
+      const begun = quietly(() => {
+        const [input, init] = args;
+        const request = input instanceof Request ? input : undefined;
+        const url = urlOf(request?.url ?? input);
+        const headers = [...new Headers(init?.headers ?? request?.headers)];
+        const method = init?.method ?? request?.method ?? 'GET';
+        const call = begin('fetch', method, url, headers, init?.body ?? request?.body);
+        return { call, url, signal: init?.signal ?? request?.signal };
+      });
+      if (!begun) return send();
+      const { call, url, signal } = begun;
+      const failed = (error: unknown) => quietly(() => fail(call, error, signal));
+      // The app gets the derived promise, so that a rejection which it ignores is still reported as unhandled.
+      return (call.effect ? fetchUnder(call.effect, url, signal, send) : send()).then(
+        (response) => {
+          receive(call, response).catch(failed);
+          return response;
+        },
+        (error: unknown) => {
+          failed(error);
+          throw error;
+        },
+      );
+    },
+  });

@@ -2,6 +2,7 @@
 
 import { angular, onService } from '../../core/boot.ts';
 import { stackHere, textOfCode } from '../../core/code.ts';
+import { hasDom } from '../../core/dom.ts';
 import { has, type Private, spy } from '../../core/safe.ts';
 import { FLAGS } from '../../core/views.ts';
 import { now } from './hooks.ts';
@@ -32,7 +33,7 @@ export function noteListener(code: unknown): void {
   listener ??= { cause: `${eventName()}listener`, text: textOfCode(code), time: now() };
 }
 
-const eventName = (): string => (window.event ? `${window.event.type} ` : '');
+const eventName = (): string => (hasDom && window.event ? `${window.event.type} ` : '');
 
 onService((service) => {
   if (has(service, 'notify', 'shouldScheduleTick')) {

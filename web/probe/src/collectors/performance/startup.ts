@@ -2,6 +2,7 @@
 
 import { onService } from '../../core/boot.ts';
 import { frameOf } from '../../core/code.ts';
+import { hasDom } from '../../core/dom.ts';
 import { tokenName } from '../../core/injectors.ts';
 import { question } from '../../core/questions.ts';
 import { has, later, type Private, spy } from '../../core/safe.ts';
@@ -36,8 +37,11 @@ onTick(
 );
 
 export const navigationEntry = () =>
-  performance.getEntriesByType('navigation')[0] as PerformanceNavigationTiming | undefined;
-export const firstPaint = () => performance.getEntriesByName('first-contentful-paint')[0]?.startTime;
+  (hasDom ? performance.getEntriesByType('navigation')[0] : undefined) as
+    | PerformanceNavigationTiming
+    | undefined;
+export const firstPaint = () =>
+  hasDom ? performance.getEntriesByName('first-contentful-paint')[0]?.startTime : undefined;
 
 question('startup', async ({ limit }) => {
   requireApp();

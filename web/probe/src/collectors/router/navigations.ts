@@ -2,6 +2,7 @@
 
 import { onService } from '../../core/boot.ts';
 import { stackHere } from '../../core/code.ts';
+import { hasDom, isElement } from '../../core/dom.ts';
 import { type Entry, Log, track } from '../../core/log.ts';
 import { has, type Private, quietly, spy } from '../../core/safe.ts';
 import { settings } from '../../core/settings.ts';
@@ -75,8 +76,7 @@ function initiatorOf(source: string, extras: Private) {
   const stack = stackHere();
   if (/\binitialNavigation\b/.test(stack)) return { kind: 'initial' };
   const { type, currentTarget: element } = (globalThis as Private).event ?? {};
-  const on =
-    element instanceof Element && `${type} on <${element.localName}> ${cut(element.textContent.trim(), 60)}`;
+  const on = isElement(element) && `${type} on <${element.localName}> ${cut(element.textContent.trim(), 60)}`;
   // RouterLink always passes these.
   if (on && has(extras, 'skipLocationChange', 'replaceUrl', 'state')) return { kind: 'link', event: on };
   return { kind: 'code', event: on || undefined, $at: stack };
@@ -150,6 +150,7 @@ onService((router) => {
 });
 
 function watchHistory(): void {
+  if (!hasDom) return;
   for (const method of ['pushState', 'replaceState']) {
     spy(History.prototype, method, ([, , url]) => {
       if (!url || new URL(url, document.baseURI).href === location.href) return;

@@ -1,5 +1,6 @@
 // Where routes meet the page: outlets and links.
 
+import { hasDom } from '../../core/dom.ts';
 import { has, type Private } from '../../core/safe.ts';
 import { cut, describe } from '../../core/values.ts';
 import { briefOf, findComponent, type Instance, instances, matching } from '../../core/views.ts';
@@ -59,7 +60,7 @@ function linksWith(text: string) {
 
 /** A component's route, or else the links with that text. */
 export function routeOf(name: string) {
-  const links = matching(name).length ? [] : linksWith(name);
+  const links = !hasDom || matching(name).length ? [] : linksWith(name);
   if (links.length) return { links };
   const { found, others } = findComponent(name);
   const routed = routedSnapshots();

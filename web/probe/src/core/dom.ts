@@ -1,0 +1,24 @@
+// What differs in an app with no DOM, such as NativeScript's or Angular Native's.
+
+import { quietly } from './safe.ts';
+
+/** Such runtimes may define a stub `document`, or `window` as their global. */
+export const hasDom = Boolean(quietly(() => HTMLInputElement && document.documentElement));
+
+/** What an app that imports the probe says of itself. */
+export const device: { platform?: string; name?: string } = {};
+
+export const isElement = (value: unknown): value is Element => hasDom && value instanceof Element;
+
+export const noDom = (): Error =>
+  new Error(
+    `this needs a DOM, and this ${device.platform} app has none. Its components, signals, injectors and errors can be inspected`,
+  );
+
+export function requireDom(): void {
+  if (!hasDom) throw noDom();
+}
+
+/** Listens on the global object, if the runtime has events there. */
+export const listen: typeof addEventListener = (...args: Parameters<typeof addEventListener>) =>
+  void quietly(() => addEventListener(...args));
