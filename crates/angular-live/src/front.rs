@@ -31,6 +31,7 @@ pub(crate) use self::tab::Tab;
 use self::tab::Tabs;
 use crate::config;
 
+/// Where the fronted app is served, unless another port is asked for.
 pub const DEFAULT_PORT: u16 = 6899;
 const PROBE_PATH: &str = "/__oriel/probe.js";
 const SOCKET_PATH: &str = "/__oriel/socket";

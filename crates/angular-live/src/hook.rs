@@ -109,6 +109,7 @@ impl HookFile {
         Ok(Self { file, listener, secret: secret.into() })
     }
 
+    /// The script for Node to preload. It holds the secret, and is removed when this value is dropped.
     pub fn path(&self) -> &Path {
         self.file.path()
     }

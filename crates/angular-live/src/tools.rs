@@ -48,6 +48,7 @@ pub(crate) static GROUP: Group = Group {
     ..Group::named("live")
 };
 
+/// The live tools, with their prompts, resources and the `live` section of config.
 pub fn pane() -> Pane {
     let tools = [
         pages::tools(),

@@ -47,6 +47,7 @@ fn workspace_of(root: &Path) -> Option<&Path> {
     (workspace == root || is_member(root) || folders_in(root).any(|it| is_member(&it))).then_some(workspace)
 }
 
+/// Whether the folder is an Angular workspace, or a project or a folder of projects in one.
 pub fn is_angular(root: &Path) -> bool {
     workspace_of(root).is_some()
 }

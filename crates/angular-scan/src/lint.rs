@@ -30,13 +30,16 @@ pub enum Group {
 }
 
 impl Group {
+    /// In the order of the rule reference.
     pub const ALL: [Self; 4] = [Self::Templates, Self::Pipes, Self::Routes, Self::Analog];
 
+    /// As arguments and SARIF rule ids spell it.
     pub fn name(self) -> &'static str {
         ["templates", "pipes", "routes", "analog"][self as usize]
     }
 }
 
+/// One check, with the words that the rule reference and SARIF give for it.
 pub struct Rule {
     pub id: &'static str,
     pub group: Group,
@@ -55,6 +58,7 @@ enum Check {
     Live,
 }
 
+/// One breach of a rule. Findings sort by severity, the worst first, and then by place.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Finding {
     pub severity: Severity,
@@ -126,6 +130,7 @@ impl Report<'_> {
 }
 
 impl Settings {
+    /// A rule is on unless config sets it to `false`.
     pub fn is_on(&self, rule: &str) -> bool {
         self.rules.get(rule) != Some(&false)
     }

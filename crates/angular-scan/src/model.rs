@@ -27,6 +27,7 @@ use crate::files::{File, Files};
 use crate::syntax::Site;
 use crate::{analog, detect, paths};
 
+/// A line in the project's source.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Location {
     /// Relative to the root.
@@ -55,6 +56,7 @@ impl Skipped {
     }
 }
 
+/// What the source says, for the length of one `Workspace::read`.
 pub struct Model<'p> {
     pub(crate) files: &'p Files<'p>,
     pub(crate) eval: Evaluator<'p>,

@@ -13,6 +13,7 @@ pub use self::rows::RouteRow;
 pub use self::url::path_of;
 use crate::Location;
 
+/// The routes of one app, from its source or from a running page.
 #[derive(Debug, Clone, Default)]
 pub struct RouteTree {
     pub app: String,
@@ -23,6 +24,7 @@ pub struct RouteTree {
     pub has_other_titles: bool,
 }
 
+/// One entry of a `Routes` array, with those below it.
 #[derive(Debug, Clone, Default)]
 pub struct Route {
     pub path: Path,
@@ -50,6 +52,7 @@ pub struct Route {
     pub live: Option<Live>,
 }
 
+/// What only a running page can tell of a route.
 #[derive(Debug, Clone)]
 pub struct Live {
     pub id: String,
@@ -59,6 +62,7 @@ pub struct Live {
     pub reruns_on_query: bool,
 }
 
+/// A route's `path`, or what stands in its place.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Path {
     Known(String),
@@ -76,6 +80,7 @@ impl Default for Path {
     }
 }
 
+/// The component that a route shows, whether eagerly or lazily.
 #[derive(Debug, Clone, Default)]
 pub struct Component {
     pub name: String,
@@ -84,6 +89,7 @@ pub struct Component {
     pub inputs: Vec<String>,
 }
 
+/// A route's `redirectTo`.
 #[derive(Debug, Clone)]
 pub enum Redirect {
     To(String),
@@ -91,12 +97,14 @@ pub enum Redirect {
     Computed(String),
 }
 
+/// A route's `title`: its text, or the expression that computes it.
 #[derive(Debug, Clone)]
 pub enum Title {
     Text(String),
     Computed(String),
 }
 
+/// The key of a route under which a guard is listed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum GuardKind {
@@ -107,6 +115,7 @@ pub enum GuardKind {
     CanDeactivate,
 }
 
+/// One function or class that guards a route.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Guard {
@@ -117,6 +126,7 @@ pub struct Guard {
     pub location: Option<Location>,
 }
 
+/// One entry of a route's `resolve`.
 #[derive(Debug, Clone)]
 pub struct Resolver {
     pub key: String,
@@ -137,14 +147,17 @@ pub struct Entry<'t> {
 }
 
 impl Route {
+    /// `None` for a matcher, and for a path that could not be read.
     pub fn known_path(&self) -> Option<&str> {
         if let Path::Known(path) = &self.path { Some(path) } else { None }
     }
 
+    /// `primary` if the route names none.
     pub fn outlet_name(&self) -> &str {
         self.outlet.as_deref().unwrap_or(url::PRIMARY)
     }
 
+    /// The first of that kind, among the route's own.
     pub fn guard(&self, kind: GuardKind) -> Option<&Guard> {
         self.guards.iter().find(|guard| guard.kind == kind)
     }

@@ -18,6 +18,7 @@ use serde_json::Value;
 use self::page::Answer;
 use crate::{Model, Workspace, detect, lint};
 
+/// The tools that read source. They apply in an Angular project.
 pub static SOURCE: Group = Group {
     name: "source",
     applies: |context| detect::is_angular(context.root()),
@@ -28,6 +29,7 @@ pub static SOURCE: Group = Group {
     warning: refusal,
 };
 
+/// The `analog_` tools that read source. They apply where the workspace depends on Analog.
 pub static ANALOG: Group =
     Group { applies: |context| detect::uses_analog(context.root()), ..Group::named("analog") };
 
@@ -37,6 +39,7 @@ fn refusal(context: &Context) -> Option<String> {
         .map(|error| format!("{error} Until then the source tools refuse."))
 }
 
+/// The tools of both groups, and the `lint` section of config.
 pub fn pane() -> Pane {
     Pane {
         tools: [routes::tools(), scans::tools(), findings::tools(), analog::tools(), nitro::tools()]

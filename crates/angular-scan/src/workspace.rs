@@ -13,6 +13,7 @@ use crate::{Model, detect};
 const STACK_BYTES: usize = 256 << 20;
 const MAX_THREADS: usize = 12;
 
+/// A project's files, kept between calls. Reads take turns.
 pub struct Workspace {
     root: PathBuf,
     tree: Mutex<Tree>,

@@ -39,6 +39,7 @@ const CHECKS: [fn(&Facts<'_>) -> Vec<Finding>; 13] = [
     dark_theme::check,
 ];
 
+/// One reason why a real host would show the panel wrongly.
 #[derive(Debug, Serialize)]
 pub struct Finding {
     pub kind: &'static str,
@@ -49,6 +50,7 @@ pub struct Finding {
     pub csp: Option<Value>,
 }
 
+/// An error keeps a report from being `ok`; a warning does not.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Severity {

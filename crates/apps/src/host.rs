@@ -44,6 +44,7 @@ pub struct Setup {
     pub has_server: bool,
 }
 
+/// Something that happens to the host: the input of [`Host::apply`].
 #[derive(Debug, Clone)]
 pub enum Event {
     FromView(Value),
@@ -71,6 +72,7 @@ pub enum Push {
     Teardown,
 }
 
+/// A call from the host to a tool that the view itself offers.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct AppToolCall {
@@ -79,6 +81,7 @@ pub struct AppToolCall {
     arguments: Map<String, Value>,
 }
 
+/// The list that a `list_changed` notification is about.
 #[derive(Debug, Clone, Copy, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Listed {
@@ -87,6 +90,7 @@ pub enum Listed {
     Prompts,
 }
 
+/// What the host wants done: post to the view, lay out its frame, or pass a request to the live server.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Effect {
     Post(Value),
@@ -94,8 +98,10 @@ pub enum Effect {
     Forward { id: Value, method: String, params: Value },
 }
 
+/// The `result` or the `error` of a JSON-RPC response.
 pub type Outcome = Result<Value, RpcError>;
 
+/// The `error` of a JSON-RPC response, without its `data`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct RpcError {
     pub code: i64,
@@ -103,11 +109,13 @@ pub struct RpcError {
 }
 
 impl RpcError {
+    /// With JSON-RPC's code for an internal error, -32603.
     pub fn internal(message: String) -> Self {
         Self { code: -32603, message }
     }
 }
 
+/// How far the view has come in the handshake.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub enum Phase {
     #[default]
@@ -126,6 +134,7 @@ pub struct Fault {
     pub is_in_handshake: bool,
 }
 
+/// The host's side of the conversation with one view, and a record of what that view did.
 pub struct Host {
     setup: Setup,
     context: Map<String, Value>,
@@ -145,6 +154,7 @@ pub struct Host {
 }
 
 impl Host {
+    /// A host that has yet to hear from its view.
     pub fn new(mut setup: Setup) -> Self {
         Self {
             context: context::initial(&setup),
@@ -163,6 +173,7 @@ impl Host {
         }
     }
 
+    /// Returns what to do, in order. A change of layout comes first.
     pub fn apply(&mut self, event: Event) -> Vec<Effect> {
         let old_layout = self.layout();
         match event {
@@ -203,18 +214,22 @@ impl Host {
         }
     }
 
+    /// The size and theme that the frame should have now.
     pub fn layout(&self) -> Layout {
         self.sizing.layout(&self.context, self.setup.viewport)
     }
 
+    /// The `hostContext`, with any changes since the start.
     pub fn context(&self) -> &Map<String, Value> {
         &self.context
     }
 
+    /// Whether the frame's height is neither fixed by the container nor reported by the view.
     pub fn lacks_size(&self) -> bool {
         !self.sizing.has_report() && self.context["containerDimensions"].get("height").is_none()
     }
 
+    /// Whether the view was found to grow each time that its frame does.
     pub fn grows_endlessly(&self) -> bool {
         self.sizing.is_endless()
     }
@@ -224,6 +239,7 @@ impl Host {
         self.forwarded.values()
     }
 
+    /// The tool, resource or method of each mock that answered nothing. Mocks from a recording are left out.
     pub fn unused_mocks(&self) -> Vec<Value> {
         self.mocks.unused()
     }

@@ -9,6 +9,7 @@ use png::{ColorType, Decoder, Encoder, Transformations};
 const CHANNEL_TOLERANCE: u8 = 16;
 const MARK: [u8; 3] = [255, 0, 64];
 
+/// How a screenshot departs from the one expected. Pixels are compared only if the sizes agree.
 pub enum Difference {
     Size {
         actual: (u32, u32),

@@ -7,6 +7,7 @@ use serde_json::Value;
 use crate::host::{Activity, List};
 use crate::{Finding, Severity};
 
+/// What the panel showed and did, and what is wrong with it.
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Report {

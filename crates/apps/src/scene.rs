@@ -45,6 +45,7 @@ impl<'a> Asker<'a> {
     }
 }
 
+/// A panel's HTML, with the policy and the host's setup under which it is shown.
 pub struct Scene {
     pub(crate) html: String,
     pub(crate) csp: Csp,
@@ -61,6 +62,7 @@ pub struct Scene {
 }
 
 impl Scene {
+    /// Resolves the request's sources, which may build a named panel or call a live server's tool.
     pub async fn gather(context: &Context, mut request: Request, asker: Asker<'_>) -> Result<Self> {
         let cwd = context.root().join(request.cwd.take().unwrap_or_default());
         let cwd =

@@ -25,6 +25,7 @@ use crate::{Asker, Live, Scene};
 /// How much longer than it should a stage may take to answer, before its panel counts as stuck.
 const GRACE: Duration = Duration::from_secs(8);
 
+/// Shows the panel and runs the steps. A fault of the panel or a failed step is in the report, and is no `Err`.
 pub async fn render(context: &Context, interaction: Interaction, asker: Asker<'_>) -> Result<Report> {
     let steps = step::plan(interaction.steps)?;
     let scene = Scene::gather(context, interaction.request, asker).await?;

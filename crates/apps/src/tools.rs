@@ -13,6 +13,7 @@ static GROUP: Group = Group {
     ..Group::named("apps")
 };
 
+/// Both tools, and the `panels` and `apps` sections of config.
 pub fn pane() -> Pane {
     let tools = [
         Tool::new("render_panel", "Render a panel", Tier::Action, &GROUP, |context, request: Request| {

@@ -26,6 +26,7 @@ pub struct Browsers {
 }
 
 impl Browsers {
+    /// Launches one if none is running with these settings. It runs for as long as someone holds it.
     pub async fn get(&self, launch: &Launch) -> Result<Arc<Browser>> {
         let mut running = self.running.lock().await;
         running.retain(|(_, browser)| browser.upgrade().is_some_and(|browser| !browser.session.is_closed()));
@@ -67,6 +68,7 @@ impl Browser {
         self.process.is_none()
     }
 
+    /// For commands to the browser as a whole, not to a page.
     pub fn session(&self) -> &Session {
         &self.session
     }

@@ -10,6 +10,7 @@ use crate::{Chord, Frame, Page, Result};
 
 const LOCATOR: &str = include_str!("../bundle/locator.js");
 
+/// What a person might do to an element.
 #[derive(Debug, Clone, Serialize)]
 #[serde(tag = "type", content = "value", rename_all = "camelCase")]
 pub enum Input {

@@ -21,8 +21,10 @@ pub use keys::Chord;
 pub use launch::{Launch, Reach, end_all};
 pub use page::{Frame, Page, PageEvent, PausedRequest, World};
 
+/// A result whose error is this crate's, unless another is named.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+/// Why a browser could not be found, started or driven. The messages are fit to show to a person.
 #[derive(Debug, Clone, thiserror::Error)]
 pub enum Error {
     #[error(

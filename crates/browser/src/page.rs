@@ -82,6 +82,7 @@ impl Page {
         &self.session
     }
 
+    /// The browser that the page is in, which it keeps running.
     pub fn browser(&self) -> &Arc<Browser> {
         &self.context.browser
     }
@@ -105,6 +106,7 @@ impl Page {
         self.session.send("Runtime.addBinding", json!({ "name": name }));
     }
 
+    /// In CSS pixels, at a scale of 1. It does not wait for the browser to apply it.
     pub fn set_viewport(&self, width: u32, height: u32) {
         let metrics = json!({ "width": width, "height": height, "deviceScaleFactor": 1, "mobile": false });
         self.session.send("Emulation.setDeviceMetricsOverride", metrics);
@@ -133,10 +135,12 @@ impl Page {
         self.loads.borrow().values().cloned().collect()
     }
 
+    /// Waits, with no time limit, until no request is waiting for its response.
     pub async fn loaded(&self) {
         let _ = self.loads.clone().wait_for(Loads::is_empty).await;
     }
 
+    /// The top frame with all those inside it, as they are now.
     pub async fn main_frame(&self) -> Result<Frame> {
         fn frame(tree: &Value) -> Frame {
             Frame {
@@ -173,6 +177,7 @@ impl Drop for Context {
 }
 
 impl World {
+    /// Runs a script for its effects. Fails if it throws; a promise is not waited for.
     pub async fn run(&self, script: &str) -> Result<()> {
         let params = json!({ "expression": script, "contextId": self.id });
         returned(self.session.call("Runtime.evaluate", params).await?).map(drop)

@@ -14,6 +14,7 @@ use crate::{Server, server, tree};
 const MAX_BYTES: u64 = 256 << 20;
 const KEPT_BACKUPS: usize = 10;
 
+/// A client's config file as it was when read, and the servers that it names.
 #[derive(Debug)]
 pub struct ConfigFile {
     pub text: String,
@@ -24,6 +25,7 @@ pub struct ConfigFile {
 }
 
 impl ConfigFile {
+    /// Reads TOML if the name ends in `.toml`, and otherwise JSON. Fails past 256 MiB, or if it does not parse.
     pub fn read(path: &Path) -> Result<Self> {
         let metadata = path.metadata()?;
         ensure!(metadata.is_file(), "it is not a file");

@@ -10,6 +10,7 @@ use crate::tree::{Line, Lines, Node, Syntax, Value};
 /// The flags of `oriel tap` that always take a value.
 const FLAGS_WITH_VALUE: [&str; 3] = ["--name", "--call-timeout", "--home"];
 
+/// A server's command and environment, with where the command stands in the file, so that it can be edited.
 #[derive(Debug)]
 pub struct Launch {
     /// The command, then its arguments, each with where it is spelled.
@@ -64,10 +65,12 @@ impl Launch {
         &self.words[self.own_start().unwrap_or(0)]
     }
 
+    /// From the server's own entry in the config. Of two with one name, the last counts.
     pub fn variable(&self, name: &str) -> Option<&str> {
         self.env.iter().rfind(|(key, _)| key == name).map(|(_, value)| &**value)
     }
 
+    /// Whether the command already runs behind `oriel tap`.
     pub fn is_wrapped(&self) -> bool {
         self.own_start().is_some()
     }

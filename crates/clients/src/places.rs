@@ -4,9 +4,11 @@ use std::collections::HashSet;
 use std::env;
 use std::path::{Path, PathBuf};
 
+/// The clients whose configs are looked for, named as people know them.
 pub const CLIENTS: [&str; 8] =
     ["Claude Code", "Claude Desktop", "Cursor", "VS Code", "Windsurf", "Codex", "Gemini CLI", "Zed"];
 
+/// A config file, and whose it is.
 #[derive(Debug, Clone)]
 pub struct Place {
     /// `None` for a file that the user named.

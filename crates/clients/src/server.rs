@@ -8,6 +8,7 @@ use crate::tree::{Lines, Node};
 /// The keys under which clients list servers.
 const LISTS: [&str; 4] = ["mcpServers", "servers", "context_servers", "mcp_servers"];
 
+/// One entry in a config's list of servers.
 #[derive(Debug)]
 pub struct Server {
     pub name: String,
@@ -16,6 +17,7 @@ pub struct Server {
     pub kind: Kind,
 }
 
+/// How a client reaches a server.
 #[derive(Debug)]
 pub enum Kind {
     Stdio(Launch),
@@ -24,6 +26,7 @@ pub enum Kind {
     Unusable(String),
 }
 
+/// A server that is reached by URL.
 #[derive(Debug)]
 pub struct Remote {
     /// Without its secrets.
@@ -31,6 +34,7 @@ pub struct Remote {
     pub sign_in: SignIn,
 }
 
+/// How a client proves itself to a remote server, as far as the config tells.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum SignIn {
     /// The config holds a credential, which a proxy passes on.
@@ -41,6 +45,7 @@ pub enum SignIn {
 }
 
 impl Server {
+    /// Its name for people, with its project if it has one.
     pub fn label(&self) -> String {
         self.project
             .as_ref()

@@ -14,12 +14,14 @@ const MIN_WORD_LENGTH: usize = 16;
 pub struct Echoes(Vec<(KnownSecrets, Finder<'static>)>);
 
 impl Echoes {
+    /// Watches for each known secret that `add` accepts.
     pub fn of(known: &KnownSecrets) -> Self {
         let mut echoes = Self::default();
         known.values().for_each(|value| echoes.add(value));
         echoes
     }
 
+    /// Watches for one more secret, unless it has no letter or is too short to tell from ordinary data.
     pub fn add(&mut self, value: &[u8]) {
         let letters = value.iter().filter(|byte| byte.is_ascii_alphabetic()).count();
         if letters > 0 && value.len() >= if letters == value.len() { MIN_WORD_LENGTH } else { MIN_LENGTH } {

@@ -34,6 +34,7 @@ impl fmt::Debug for KnownSecrets {
 }
 
 impl KnownSecrets {
+    /// Picks the secrets out of a process's variables and arguments, by their names and their shapes.
     pub fn from_process(env: impl IntoIterator<Item = (String, String)>, args: &[String]) -> Self {
         let policy = Policy::default().with_purpose(Purpose::Command);
         let mut values = Vec::new();

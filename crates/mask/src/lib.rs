@@ -75,6 +75,7 @@ impl Default for Masker {
 }
 
 impl Masker {
+    /// A masker that is on: it hides what the built-in rules find, as `rules` adjusts them.
     pub fn new(rules: Rules) -> Self {
         Self { policy: Some(Policy::new(&rules)) }
     }
@@ -95,6 +96,7 @@ impl Masker {
         }
     }
 
+    /// Whether it lets everything through, as with `--reveal`.
     pub fn is_off(&self) -> bool {
         self.policy.is_none()
     }

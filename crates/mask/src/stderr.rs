@@ -26,6 +26,7 @@ pub struct StderrScrubber {
 }
 
 impl StderrScrubber {
+    /// For one process's stderr. `known` holds the secrets that it was started with.
     pub fn new(known: KnownSecrets) -> Self {
         Self { known, key: None }
     }

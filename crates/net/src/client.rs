@@ -30,6 +30,7 @@ const PARTING_LIMIT: Duration = Duration::from_millis(500);
 const STDERR_LINES: usize = 15;
 const MAX_PAGES: usize = 200;
 
+/// How to reach a server: a command to start, or a URL.
 pub enum Server {
     Command(Launch),
     Url(Box<Upstream>),
@@ -45,11 +46,13 @@ pub struct Launch {
 }
 
 impl Launch {
+    /// With no variables added, and in this process's working folder.
     pub fn new(program: &str, args: &[String]) -> Self {
         Self { program: program.into(), args: args.into(), env: Vec::new(), cwd: None }
     }
 }
 
+/// The server said no, or no usable answer came.
 #[derive(Debug, thiserror::Error)]
 pub enum ClientError {
     /// A JSON-RPC error.
@@ -124,6 +127,7 @@ impl Client {
         Err((is_refusal, failed(said.unwrap_or_else(|| format!("could not connect to the server: {cause}")))))
     }
 
+    /// Returns the response's `result`. Fails on a JSON-RPC error, or if the server leaves or is too slow.
     pub async fn request(&self, method: &str, params: Value) -> Result<Value, ClientError> {
         let request =
             serde_json::from_value(json!({ "method": method, "params": params })).map_err(failed)?;

@@ -9,6 +9,7 @@ use http::header::CONTENT_ENCODING;
 const MAX_CODINGS: usize = 3;
 const BROTLI_BUFFER_BYTES: usize = 32 << 10;
 
+/// Decodes one body of gzip, deflate, Brotli or zstd, or of several of them in layers.
 pub struct Decoder {
     input: Box<dyn Write + Send>,
     output: Output,

@@ -24,6 +24,7 @@ pub struct Reply {
 }
 
 impl Http {
+    /// Connects to nothing yet. Fails if TLS cannot be set up.
     pub fn new(to: &Upstream) -> Result<Self, ClientError> {
         Ok(Self { client: http_client(to)?, url: to.url().clone() })
     }
@@ -49,18 +50,22 @@ impl Http {
 }
 
 impl Reply {
+    /// Of the last response, if redirects were followed.
     pub fn status(&self) -> StatusCode {
         self.response.status()
     }
 
+    /// The response's, which can be read before its body.
     pub fn headers(&self) -> &HeaderMap {
         self.response.headers()
     }
 
+    /// The first of that name. `None` also if its value is not ASCII text.
     pub fn header(&self, name: &str) -> Option<&str> {
         self.headers().get(name)?.to_str().ok()
     }
 
+    /// Fails, naming the status, unless it is 2xx.
     pub fn require_success(&self) -> Result<(), ClientError> {
         let status = self.status();
         let aside = if status.is_redirection() { ", a redirect to another origin" } else { "" };
@@ -71,6 +76,7 @@ impl Reply {
         }
     }
 
+    /// Reads the body to its end. Fails once it passes `max_bytes`.
     pub async fn body(&mut self, max_bytes: usize) -> Result<Vec<u8>, ClientError> {
         let mut body = Vec::new();
         while let Some(chunk) = self.response.chunk().await.map_err(|error| failed(error, self.limit))? {

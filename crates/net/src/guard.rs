@@ -32,12 +32,14 @@ impl Guard {
         Self { any_address: !address.is_loopback(), ..Self::default() }
     }
 
+    /// Accepts this name in `Host`, on any port. Fails for more than a host and a port.
     pub fn allow_host(&mut self, name: &str) -> Result<(), Error> {
         let url = parse_authority(name).ok_or_else(|| Error::Host(name.into()))?;
         self.hosts.extend(url.host().map(|host| host.to_owned()));
         Ok(())
     }
 
+    /// Accepts pages of this scheme, host and port. Fails unless it is a URL with a host.
     pub fn allow_origin(&mut self, origin: &str) -> Result<(), Error> {
         self.origins.push(parse_origin(origin).ok_or_else(|| Error::Origin(origin.into()))?);
         Ok(())
@@ -48,6 +50,7 @@ impl Guard {
         self.loopback_origins = true;
     }
 
+    /// A request needs exactly one `Host`, and an allowed one. `Origin` may be absent, but must otherwise be allowed.
     pub fn check(&self, headers: &HeaderMap) -> Result<(), Refusal> {
         let mut hosts = headers.get_all(HOST).iter();
         let host = hosts.next().ok_or_else(|| Refusal::Host(String::new()))?;

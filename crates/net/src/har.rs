@@ -2,8 +2,10 @@
 
 use serde_json::{Value, json};
 
+/// What follows the last entry.
 pub const CLOSING: &str = "\n]}}\n";
 
+/// A request and its response, from which [`entry`] makes an entry.
 pub struct Exchange<'a> {
     /// RFC 3339.
     pub started_at: &'a str,
@@ -18,6 +20,7 @@ pub struct Exchange<'a> {
     pub response: Message<'a>,
 }
 
+/// The headers and body of a request or a response.
 pub struct Message<'a> {
     pub headers: &'a [(String, String)],
     pub mime_type: &'a str,
@@ -26,15 +29,18 @@ pub struct Message<'a> {
     pub bytes: Option<usize>,
 }
 
+/// What comes before the first entry. It names this version of Oriel as the creator.
 pub fn opening() -> String {
     let version = env!("CARGO_PKG_VERSION");
     format!(r#"{{"log":{{"version":"1.2","creator":{{"name":"Oriel","version":"{version}"}},"entries":["#)
 }
 
+/// The first such header's whole value, with any parameters.
 pub fn content_type(headers: &[(String, String)]) -> Option<&str> {
     headers.iter().find(|(name, _)| name.eq_ignore_ascii_case("content-type")).map(|(_, value)| &**value)
 }
 
+/// One item of `log.entries`. The HTTP version is always given as 1.1, and cookies are not listed apart.
 pub fn entry(exchange: &Exchange) -> Value {
     let Exchange { request, response, ms, wait_ms, .. } = exchange;
     let pair = |name: &str, value: &str| json!({ "name": name, "value": value });

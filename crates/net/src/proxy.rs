@@ -36,6 +36,7 @@ const ACCEPT_RETRY: Duration = Duration::from_millis(50);
 type BoxError = Box<dyn std::error::Error + Send + Sync>;
 type Reply = Response<Either<ResponseBody, Full<Bytes>>>;
 
+/// Forwards the requests that its guard allows to one server, over pooled HTTP/1.1 connections.
 pub struct ReverseProxy {
     upstream: Upstream,
     guard: Guard,
@@ -44,6 +45,7 @@ pub struct ReverseProxy {
 }
 
 impl ReverseProxy {
+    /// Connects to nothing yet. Fails if TLS cannot be set up.
     pub fn new(upstream: Upstream, guard: Guard) -> Result<Self, Error> {
         let mut tcp = HttpConnector::new();
         tcp.enforce_http(false);
@@ -157,6 +159,7 @@ impl Observer for Unobserved {
     fn refused(&self, _: &Refusal) {}
 }
 
+/// Whether `Content-Type` is `text/event-stream`, in any letter case and with any parameters.
 pub fn is_event_stream(headers: &HeaderMap) -> bool {
     let media_type =
         headers.get(CONTENT_TYPE).and_then(|value| value.as_bytes().split(|&b| b == b';').next());

@@ -33,6 +33,7 @@ impl FromStr for AddedHeader {
     }
 }
 
+/// A server's URL, with the headers to add to each request. Both may hold credentials.
 #[derive(Clone)]
 pub struct Upstream {
     url: Url,
@@ -46,6 +47,7 @@ pub struct Upstream {
 }
 
 impl Upstream {
+    /// Fails unless the URL is HTTP or HTTPS. A user name and password in it become Basic authorization.
     pub fn new(url: &str, added: impl IntoIterator<Item = AddedHeader>) -> Result<Self, Error> {
         let invalid = |cause: &dyn std::fmt::Display| Error::Url(cause.to_string());
         let scheme = match url.trim_start().split_once("://") {
@@ -79,6 +81,7 @@ impl Upstream {
         &self.url
     }
 
+    /// Scheme, host and any port but the default, with no credentials and no final slash.
     pub fn origin(&self) -> String {
         format!("{}://{}", self.scheme, self.authority)
     }

@@ -41,6 +41,7 @@ impl Default for Settings {
     }
 }
 
+/// One kind of fault in a recording: how it is found, described and fixed.
 pub struct Rule {
     pub id: &'static str,
     severity: Severity,
@@ -88,6 +89,7 @@ impl<'a> Look<'a> {
     }
 }
 
+/// Runs every rule that the settings do not skip, in one pass over the source's sessions.
 pub fn check(source: &Source, settings: &Settings, watch: Watch<'_>) -> Result<Report> {
     let start = || {
         let chosen =

@@ -21,6 +21,7 @@ const MODERN: [&str; 4] = ["resultType", "ttlMs", "cacheScope", "_meta"];
 #[derive(Debug, Default)]
 pub struct Ignore(Vec<Vec<String>>);
 
+/// Where two replies disagree, apart from the paths that are ignored.
 #[derive(Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Difference {
@@ -51,6 +52,7 @@ struct Reply<'a> {
 }
 
 impl Ignore {
+    /// Takes paths such as `items[*].id` or `**.time`. Fails for one that is empty or does not parse.
     pub fn parse(patterns: &[String]) -> Result<Self> {
         let parse = |pattern: &String| {
             // Only outside quotes would these be wildcards, and JSONPath's are the ones that people know.
@@ -151,6 +153,7 @@ impl Difference {
         }
     }
 
+    /// Whether nothing is known to differ. Masked values do not count.
     pub fn is_empty(&self) -> bool {
         self.changes.is_empty() && self.omitted == 0
     }

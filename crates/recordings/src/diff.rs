@@ -21,6 +21,7 @@ use crate::{Source, Watch};
 const MAX_LISTED: usize = 100;
 const QUEUED_BATCHES: usize = 4;
 
+/// Two sessions side by side. Changes are told from left to right.
 #[derive(Debug, Serialize)]
 pub struct Report {
     pub left: Summary,
@@ -52,6 +53,7 @@ pub struct Results {
     pub omitted: u64,
 }
 
+/// A request that both sessions made, and that got different replies.
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Differing {
@@ -64,6 +66,7 @@ pub struct Differing {
     pub difference: Difference,
 }
 
+/// The figures of one tool or method. A side is `None` if that session has none for it.
 #[derive(Debug, Serialize)]
 pub struct Row {
     pub name: String,

@@ -33,6 +33,7 @@ const SUBSCRIBABLE: [(&str, &str, &str); 4] = [
 /// A setting for one tool or method or, without a name, for every request but the handshake.
 pub type Injected<T> = Vec<(Option<String>, T)>;
 
+/// The delays and errors that a mock adds to the recording, and where it logs.
 pub struct Options {
     /// Each call takes as long as it did.
     pub latency: bool,
@@ -44,6 +45,7 @@ pub struct Options {
     pub log: fn(&str),
 }
 
+/// A server that answers from a recorded session.
 pub struct Mock {
     script: Script,
     index: Index,
@@ -52,6 +54,7 @@ pub struct Mock {
 }
 
 impl Mock {
+    /// Fails if the script has no response, or the options name a tool or method that it lacks.
     pub fn new(script: Script, options: Options) -> Result<Self> {
         ensure!(
             script.exchanges.iter().any(|it| it.reply.is_some()),

@@ -21,6 +21,7 @@ use crate::compare::{Difference, Ignore};
 use crate::json::{raw_at, shortened, with_member};
 use crate::script::{Exchange, Script};
 
+/// How long each call may take, unless another limit is given.
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 const POLL_PAUSE: Duration = Duration::from_millis(200);
 
@@ -40,6 +41,7 @@ const HARMLESS: [&str; 12] = [
     "tasks/list",
 ];
 
+/// Which requests a replay may send, and how it compares their results.
 pub struct Options {
     pub ignore: Ignore,
     /// Tools, or methods, to send although they are not read-only.
@@ -51,6 +53,7 @@ pub struct Options {
     pub keeps_responses: bool,
 }
 
+/// A replay's totals, and how each request fared.
 #[derive(Debug, Default, Serialize)]
 pub struct Report {
     /// As it is named in the recording.
@@ -63,6 +66,7 @@ pub struct Report {
     pub cases: Vec<Case>,
 }
 
+/// One recorded request, and what came of sending it again.
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Case {
@@ -89,6 +93,7 @@ pub struct Case {
     pub response: Option<Box<RawValue>>,
 }
 
+/// A case's verdict. Failures sort first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Outcome {
@@ -335,6 +340,7 @@ impl<'a> Replay<'a> {
 }
 
 impl Case {
+    /// The tool's or, if it calls none, the method's.
     pub fn name(&self) -> &str {
         self.tool.as_deref().unwrap_or(&self.method)
     }

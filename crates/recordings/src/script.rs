@@ -13,6 +13,7 @@ use crate::{Source, Watch};
 /// Of the notifications between one reply and the next request. Hours of periodic logs are no part of a call.
 const MAX_AFTER: usize = 100;
 
+/// One recorded session, held in memory to be replayed or mocked.
 #[derive(Default)]
 pub struct Script {
     pub server: String,

@@ -34,10 +34,12 @@ enum Named {
 }
 
 impl Servers {
+    /// Those that project config gives, sorted.
     pub fn names(context: &Context) -> Vec<String> {
         context.config().section::<Self>().0.keys().cloned().collect()
     }
 
+    /// How to reach the server, with `${NAME}` filled in. Fails if config lacks it, or a variable is not set.
     pub fn find(context: &Context, name: &str) -> Result<Server> {
         let servers = context.config().section::<Self>();
         let Some(named) = servers.0.get(name) else {

@@ -21,6 +21,7 @@ pub type Watch<'a> = &'a (dyn Fn(u64, u64) -> Result<()> + Sync);
 
 const FRAMES_PER_REPORT: u64 = 2048;
 
+/// The sessions that a check, diff, replay or mock reads.
 pub struct Source {
     origin: Origin,
     /// What came before this belongs to an earlier run.
@@ -99,6 +100,7 @@ impl Source {
         Ok(Self { needs_one: true, ..self })
     }
 
+    /// The export's path. `None` for the store and for stdin.
     pub fn file(&self) -> Option<&Path> {
         match &self.origin {
             Origin::File { path, .. } if path != Path::new("-") => Some(path),

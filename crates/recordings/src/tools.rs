@@ -12,6 +12,7 @@ use serde::Deserialize;
 pub use self::replay::{Chosen, replay_in_project};
 use crate::Source;
 
+/// The `check`, `replay` and `diff` tools, and the `check` and `servers` sections of config.
 pub fn pane() -> Pane {
     Pane {
         // A source masks what it hands on.

@@ -24,6 +24,7 @@ pub struct Endpoint {
     pub https: bool,
 }
 
+/// What to give each client so that it reaches Oriel, over stdio or HTTP.
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ClientConfigs {

@@ -32,12 +32,14 @@ use self::error::ApiError;
 use crate::Token;
 use crate::mcp::Handler;
 
+/// Tried first when no port is asked for.
 pub const DEFAULT_PORT: u16 = 6898;
 pub(crate) const MCP_PATH: &str = "__mcp";
 const MAX_SUBSCRIBERS: usize = 128;
 /// An agent may sit idle for a working day between two calls.
 const MCP_SESSION_IDLE_LIMIT: Duration = Duration::from_secs(24 * 60 * 60);
 
+/// Where `oriel serve` listens, and whom it lets in.
 #[derive(Debug, Clone)]
 pub struct ServeOptions {
     pub host: String,
@@ -73,6 +75,7 @@ pub struct Server {
 }
 
 impl Server {
+    /// Binds the port and announces it to other Oriel processes. `no_auth` is refused off loopback.
     pub async fn listen(toolbox: Toolbox, options: ServeOptions) -> Result<Self> {
         let host = options.host.trim_matches(['[', ']']);
         let mut addresses: Vec<_> = tokio::net::lookup_host((host, 0))
@@ -117,6 +120,7 @@ impl Server {
         })
     }
 
+    /// What an MCP client connects to over Streamable HTTP.
     pub fn mcp_url(&self) -> String {
         format!("{}{MCP_PATH}", self.url)
     }

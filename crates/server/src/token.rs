@@ -10,6 +10,7 @@ use subtle::ConstantTimeEq;
 
 pub(crate) const VARIABLE: &str = "ORIEL_MCP_TOKEN";
 
+/// The bearer token, or the file that holds it.
 #[derive(Clone)]
 pub enum Token {
     Given(String),
@@ -30,6 +31,7 @@ impl Token {
         Ok(token)
     }
 
+    /// `None` if the token itself came from the environment.
     pub fn file(&self) -> Option<&Path> {
         match self {
             Self::Given(_) => None,
@@ -41,6 +43,7 @@ impl Token {
         self.secret().is_ok_and(|secret| secret.as_bytes().ct_eq(offered.as_bytes()).into())
     }
 
+    /// The token as it is now. A missing file is made, with a new token.
     pub fn secret(&self) -> Result<String> {
         match self {
             Self::Given(token) => Ok(token.clone()),

@@ -1,8 +1,10 @@
 use std::io;
 use std::path::PathBuf;
 
+/// A result whose error is the store's, unless another is named.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+/// Why the store could not be opened, read or written, or what was wrong with the question.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("no home folder is known; set ORIEL_HOME")]

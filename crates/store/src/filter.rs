@@ -12,6 +12,7 @@ pub(crate) use self::text::TextPattern;
 use self::words::Word;
 use crate::{Error, Result, Status, units};
 
+/// The filter language in brief, as plain text in two columns.
 pub const FILTER_HELP: &str = "\
 Terms must all match. A leading - negates one; a,b matches either; * is a wildcard in names.
   last                   the newest session
@@ -34,6 +35,7 @@ const KEYS: [&str; 16] = [
 const MAX_FILTER_BYTES: usize = 8192;
 const MAX_WORDS: usize = 64;
 
+/// Terms that must all match, parsed from text. The default has none.
 #[derive(Debug, Clone, Default)]
 pub struct Filter {
     pub(crate) terms: Vec<Term>,
@@ -107,6 +109,7 @@ impl Filter {
         Self::from_args(&args.iter().map(as_term).collect::<Vec<_>>())
     }
 
+    /// The same as `session:ID`.
     pub fn session(id: i64) -> Self {
         Self::default().with(Test::Session(Some(id)))
     }
@@ -117,10 +120,12 @@ impl Filter {
         self
     }
 
+    /// Whether it has no terms at all.
     pub fn is_empty(&self) -> bool {
         self.terms.is_empty()
     }
 
+    /// Whether a term searches for text, so that payloads must be read.
     pub fn has_text(&self) -> bool {
         self.tests().any(|test| matches!(test, Test::Text(_)))
     }
@@ -171,10 +176,12 @@ impl Filter {
         if self.names_kind() { self.clone() } else { self.clone().with(Test::Kind(None)) }
     }
 
+    /// Whether it has a `status:` term, negated or not.
     pub fn names_status(&self) -> bool {
         self.tests().any(|test| matches!(test, Test::Status(_) | Test::Failed))
     }
 
+    /// Whether it has a `kind:` term, negated or not.
     pub fn names_kind(&self) -> bool {
         self.tests().any(|test| matches!(test, Test::Kind(_)))
     }
@@ -191,6 +198,7 @@ impl Filter {
         }
     }
 
+    /// Whether it has `-is:oriel`, typed or added by `without_oriel`.
     pub fn leaves_out_oriel(&self) -> bool {
         self.terms.iter().any(|term| term.negated && matches!(term.tests[..], [Test::Is(Trait::Oriel)]))
     }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::{Error, Result};
 
+/// Where the store, the token and Oriel's other files are.
 #[derive(Debug, Clone)]
 pub struct Home(PathBuf);
 
@@ -23,10 +24,12 @@ impl Home {
         }))
     }
 
+    /// Takes the path as it is, and makes nothing.
     pub fn at(path: impl Into<PathBuf>) -> Self {
         Self(path.into())
     }
 
+    /// The folder may not exist yet.
     pub fn path(&self) -> &Path {
         &self.0
     }
@@ -36,6 +39,7 @@ impl Home {
         given().map(|_| self.path())
     }
 
+    /// The SQLite database of recordings, whether or not it exists yet.
     pub fn store_file(&self) -> PathBuf {
         self.0.join("recordings.db")
     }

@@ -45,6 +45,7 @@ struct View<'a> {
 }
 
 impl Store {
+    /// Makes the database if it is missing, and settles what killed recorders left. Reads go through `masker`.
     pub fn open(home: Home, masker: Masker) -> Result<Self> {
         let connection = schema::connect(&home, schema::PATIENCE)?;
         Writer::settle_leftovers(&home);
@@ -56,10 +57,12 @@ impl Store {
         Self { masker, ..self.clone() }
     }
 
+    /// Whether secrets are hidden in what it hands out.
     pub fn is_masking(&self) -> bool {
         !self.masker.is_off()
     }
 
+    /// The home that it was opened in.
     pub fn home(&self) -> &Home {
         &self.home
     }

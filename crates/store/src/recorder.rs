@@ -22,8 +22,10 @@ const RETRY_WAITS: (Micros, Micros) = (500_000, 10_000_000);
 
 /// Turns one transport's events into recordings, on the recorder's thread.
 pub trait Source {
+    /// What the forwarding side queues with each piece of bytes.
     type Event: Send + 'static;
 
+    /// Gets the queued events in order, each with its time and its bytes.
     fn take(&mut self, at: Micros, event: Self::Event, bytes: &[u8]);
 
     /// Called before each commit. Returns when it wants to be called again even if nothing happens.

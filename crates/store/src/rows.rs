@@ -7,6 +7,7 @@ use serde_json::value::RawValue;
 use crate::units::Time;
 use crate::{About, EndedBy};
 
+/// How a call stands, given its frames, the clock and its session.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Status {
@@ -22,9 +23,11 @@ pub enum Status {
 }
 
 impl Status {
+    /// In the order of their numbers.
     pub const ALL: [Self; 6] =
         [Self::Pending, Self::Ok, Self::Error, Self::Cancelled, Self::Timeout, Self::Abandoned];
 
+    /// As filters and JSON spell it.
     pub fn name(self) -> &'static str {
         ["pending", "ok", "error", "cancelled", "timeout", "abandoned"][self as usize]
     }
@@ -70,6 +73,7 @@ pub struct CallRow {
     pub marks: Vec<&'static str>,
 }
 
+/// One call with its messages, and what happened around it.
 #[derive(Debug, Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct CallDetail {
@@ -102,12 +106,14 @@ pub struct Messages {
     pub http: Vec<HttpEvent>,
 }
 
+/// One line that the server logged.
 #[derive(Debug, Clone, Serialize)]
 pub struct StderrLine {
     pub at: Time,
     pub text: String,
 }
 
+/// Whether a session is still being recorded.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub enum SessionStatus {
@@ -115,6 +121,7 @@ pub enum SessionStatus {
     Ended,
 }
 
+/// One connection between a client and a server: who they were, its totals and how it ended.
 #[derive(Debug, Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct SessionRow {
@@ -181,6 +188,7 @@ pub struct Activity {
     pub buckets: Vec<Bucket>,
 }
 
+/// The counts for one stretch of a timeline.
 #[derive(Debug, Clone, Copy, Default, Serialize)]
 pub struct Bucket {
     pub calls: u64,
@@ -240,6 +248,7 @@ pub struct StatsRow {
     pub definition_tokens: Option<u64>,
 }
 
+/// One of a tool's largest results, by its call's id. `tokens` is an estimate.
 #[derive(Debug, Clone, Copy, Serialize)]
 pub struct LargeResult {
     pub call: i64,
@@ -256,6 +265,7 @@ pub struct DefinitionCost {
     pub tokens: u64,
 }
 
+/// Figures for each tool and method, and what the servers' tool definitions cost.
 #[derive(Debug, Clone, Serialize)]
 pub struct Stats {
     /// Tools before other methods; the most called first.

@@ -31,6 +31,7 @@ pub struct About {
     pub client_pid: Option<u32>,
 }
 
+/// How a session's frames travelled.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Transport {
@@ -44,6 +45,7 @@ pub enum Transport {
     External,
 }
 
+/// A process of the operating system, such as the one that started the tap.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Process {
     pub pid: u32,
@@ -51,6 +53,7 @@ pub struct Process {
     pub executable: Option<String>,
 }
 
+/// Who ended a session, and how. It displays as its reason.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Ending {
@@ -63,6 +66,7 @@ pub struct Ending {
     pub crashed: bool,
 }
 
+/// The party that brought a session to its end.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum EndedBy {
@@ -73,6 +77,7 @@ pub enum EndedBy {
 }
 
 impl Ending {
+    /// An ending that is no crash, and has no exit code or signal.
     pub fn new(ended_by: EndedBy, reason: impl Into<String>) -> Self {
         Self { ended_by, reason: reason.into(), exit_code: None, signal: None, crashed: false }
     }

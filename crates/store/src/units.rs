@@ -11,10 +11,12 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::{Error, Result};
 
+/// By the wall clock, which can go back. It is 0 if that is set before 1970.
 pub fn now() -> Micros {
     SystemTime::UNIX_EPOCH.elapsed().map_or(0, micros)
 }
 
+/// In whole microseconds. One that is too long becomes the largest value.
 pub fn micros(duration: Duration) -> Micros {
     duration.as_micros().try_into().unwrap_or(Micros::MAX)
 }
@@ -28,6 +30,7 @@ impl Time {
         Timestamp::from_microsecond(self.0).unwrap_or(Timestamp::UNIX_EPOCH)
     }
 
+    /// In the system's time zone.
     pub fn local(self) -> ZonedDateTime {
         self.timestamp().to_zoned_datetime(TimeZone::system())
     }
@@ -92,6 +95,7 @@ pub fn parse_size(text: &str) -> Result<u64> {
         .map_err(|_| Error::Invalid(format!("\"{text}\" is not a size; write 10kB, 500MB or 5GiB")))
 }
 
+/// In the unit that suits it, such as `4.2 ms`, `1.5 s` or `2 h`.
 pub fn show_duration(ms: f64) -> String {
     match ms {
         ..9.95 => format!("{ms:.1} ms"),
@@ -102,6 +106,7 @@ pub fn show_duration(ms: f64) -> String {
     }
 }
 
+/// In powers of 1024, to one decimal at most, such as `512 B` or `1.5 MiB`.
 pub fn show_size(bytes: u64) -> String {
     let step = (bytes.max(1).ilog2() / 10).min(4);
     let value = bytes as f64 / (1u64 << (10 * step)) as f64;
@@ -113,6 +118,7 @@ pub fn approximate_tokens(bytes: u64) -> u64 {
     bytes.div_ceil(4)
 }
 
+/// As milliseconds with a fraction. A negative span counts as 0.
 pub fn millis(micros: Micros) -> f64 {
     micros.max(0) as f64 / 1000.0
 }

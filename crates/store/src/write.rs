@@ -43,6 +43,7 @@ impl std::fmt::Debug for Listener {
 }
 
 impl Writer {
+    /// Opens nothing until the first write. Past `max_size` bytes, old recordings are pruned.
     pub fn new(home: Home, max_size: u64) -> Self {
         Self {
             home,
@@ -91,6 +92,7 @@ impl Writer {
         outcome
     }
 
+    /// A pinned session is spared when the store makes room. Fails with `NotFound` for an unknown id.
     pub fn set_pinned(&mut self, session: i64, pinned: bool) -> Result<()> {
         let transaction = self.begin()?;
         if transaction.execute("UPDATE sessions SET pinned = ? WHERE id = ?", (pinned, session))? == 0 {

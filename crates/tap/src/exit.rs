@@ -11,6 +11,7 @@ pub enum Exit {
 }
 
 impl Exit {
+    /// Whether the server exited with code 0.
     pub fn is_success(&self) -> bool {
         matches!(self, Self::Code(0))
     }

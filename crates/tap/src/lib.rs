@@ -35,6 +35,7 @@ use oriel_store::recorder::Recorder;
 /// How long a server that failed at once waits for the client's first request, to record it.
 const FIRST_REQUEST_WAIT: Duration = Duration::from_millis(100);
 
+/// The server to run, and how to record it. `call_timeout` only marks calls; it never ends one.
 #[derive(Debug, Clone)]
 pub struct TapOptions {
     pub name: Option<String>,

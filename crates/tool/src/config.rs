@@ -18,6 +18,7 @@ use crate::Registry;
 use crate::json::{self, Step, Typed};
 use crate::schema::{Problem, Schema};
 
+/// The name of a project's config file.
 pub const CONFIG_FILE: &str = "oriel.config.json";
 const MAX_FILE_BYTES: u64 = 16 << 20;
 
@@ -31,6 +32,7 @@ pub struct Section {
 }
 
 impl Section {
+    /// The top-level `key`, read as a `T`. Its schema and descriptions come from `T` too.
     pub fn new<T: DeserializeOwned + JsonSchema + Send + Sync + 'static>(key: &'static str) -> Self {
         let parse = |key: &'static str, value: &Value| {
             Ok(Arc::new(deserialize::<T>(value, json::Path::default().with(Step::Key(key.into())))?)
@@ -40,6 +42,7 @@ impl Section {
     }
 }
 
+/// A project's checked config. The default stands for having no file.
 #[derive(Default)]
 pub struct Config {
     file: Option<PathBuf>,
@@ -75,6 +78,7 @@ impl Config {
         self.sections.iter().find_map(|section| section.clone().downcast().ok()).unwrap_or_default()
     }
 
+    /// The `limits` section, with defaults for what is not set.
     pub fn limits(&self) -> &Limits {
         &self.core.limits
     }

@@ -38,10 +38,12 @@ impl Context {
         &self.toolbox.0.root
     }
 
+    /// Where Oriel keeps its own files, for all projects.
     pub fn home(&self) -> &Home {
         &self.toolbox.0.home
     }
 
+    /// The project's, as it was when the toolbox was opened.
     pub fn config(&self) -> &Config {
         &self.toolbox.0.config
     }
@@ -51,6 +53,7 @@ impl Context {
         Config::load(&self.toolbox.0.registry, self.root(), Some(file))
     }
 
+    /// Hides secrets by the project's rules. It is off if a person asked to reveal them.
     pub fn masker(&self) -> &Masker {
         &self.toolbox.0.masker
     }
@@ -78,6 +81,7 @@ impl Context {
         }))
     }
 
+    /// Whether the caller has given up. Long work should look now and then, and stop.
     pub fn is_cancelled(&self) -> bool {
         self.cancel.is_cancelled()
     }

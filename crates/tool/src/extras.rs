@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use crate::Context;
 
+/// An MCP prompt, offered while all of `needs_tools` are on.
 #[derive(Debug, Clone, Copy)]
 pub struct Prompt {
     pub name: &'static str,
@@ -30,6 +31,7 @@ pub struct ResourceTemplate {
     pub read: fn(&Context, &str) -> Result<Option<String>>,
 }
 
+/// One resource of a [`ResourceTemplate`], by the value of its variable.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Resource {
     pub variable: String,
@@ -37,6 +39,7 @@ pub struct Resource {
 }
 
 impl ResourceTemplate {
+    /// The template with the variable filled in as it is, without escaping.
     pub fn uri_of(&self, resource: &Resource) -> String {
         let (before, after) = self.around_variable();
         format!("{before}{}{after}", resource.variable)

@@ -18,6 +18,7 @@ pub enum Severity {
 }
 
 impl Severity {
+    /// As JSON spells it. SARIF has `note` for `info`.
     pub fn name(self) -> &'static str {
         ["error", "warning", "info"][self as usize]
     }
@@ -44,6 +45,7 @@ impl Sarif {
         } })
     }
 
+    /// Describes a rule. Results refer to it by its place in the order of adding, from 0.
     pub fn add_rule(&mut self, id: &str, severity: Severity, finds: &str, fix: &str) {
         self.rules.push(json!({
             "id": id,
@@ -77,6 +79,7 @@ impl Sarif {
         );
     }
 
+    /// The whole log. `root`, which files are relative to, must be absolute.
     pub fn finish(self, root: &Path) -> Value {
         json!({
             "$schema": "https://json.schemastore.org/sarif-2.1.0.json",

@@ -11,6 +11,7 @@ pub struct Pane {
     pub config: Vec<Section>,
 }
 
+/// The tools, prompts, resources and config sections of all panes, before a project switches any off.
 pub struct Registry {
     pub(crate) tools: Vec<Tool>,
     pub(crate) prompts: Vec<Prompt>,
@@ -19,6 +20,7 @@ pub struct Registry {
 }
 
 impl Registry {
+    /// Gathers the panes in order, and adds the built-in tools last.
     pub fn new(panes: impl IntoIterator<Item = Pane>) -> Self {
         let mut registry =
             Self { tools: Vec::new(), prompts: Vec::new(), resources: Vec::new(), sections: Vec::new() };

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 const FOLDER: &str = "servers";
 
+/// What a server's note says of it.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct RunningServer {
@@ -34,6 +35,7 @@ pub struct Mounted {
 }
 
 impl RunningServer {
+    /// The port of the server whose panel it shows. `None` if it has joined none.
     pub fn joined(&self) -> Option<u16> {
         self.mount.as_ref()?.joined
     }
@@ -52,6 +54,7 @@ pub struct Announcement {
     server: RunningServer,
 }
 
+/// Writes this process's note, and clears away those of servers that are gone.
 pub fn announce(home: &Home, port: u16, url: String, root: PathBuf) -> Result<Announcement> {
     let (pid, started_at) = (std::process::id(), Time(units::now()));
     let server = RunningServer { pid, port, url, root, started_at, mount: None };

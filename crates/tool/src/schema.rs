@@ -14,6 +14,7 @@ use crate::json::{Path, Step};
 
 const MAX_PROBLEMS: usize = 20;
 
+/// A JSON Schema, whose validator is compiled on first use.
 #[derive(Debug)]
 pub struct Schema {
     pub description: String,
@@ -23,6 +24,7 @@ pub struct Schema {
     excuses_masks: bool,
 }
 
+/// One place where a value breaks its schema.
 #[derive(Debug)]
 pub struct Problem {
     pub path: Path,
@@ -55,6 +57,7 @@ impl Schema {
         Ok(Self { validator: Ok(validator).into(), excuses_masks: true, ..Self::new(json) })
     }
 
+    /// With subschemas inlined. The doc comment of `T` becomes `description`, and is left out of `json`.
     pub fn of<T: JsonSchema>() -> Self {
         let settings =
             SchemaSettings::draft2020_12().with_transform(RecursiveTransform(tighten)).with(|settings| {
@@ -68,6 +71,7 @@ impl Schema {
         Self { description: description.unwrap_or_default(), ..Self::new(schema.to_value()) }
     }
 
+    /// Takes the schema as it is. A fault in it shows only when it is first used.
     pub fn new(json: Value) -> Self {
         Self { description: String::new(), json, validator: OnceLock::new(), excuses_masks: false }
     }
@@ -177,6 +181,7 @@ fn is_masked(value: &Value) -> bool {
     value.to_string().contains(oriel_mask::MASK)
 }
 
+/// A clause for an error message: the known name that is near the wrong one, or else all of them.
 pub fn suggest(wrong: &str, known: &[&str]) -> String {
     match nearest(wrong, known) {
         Some(near) => format!("did you mean \"{near}\"?"),

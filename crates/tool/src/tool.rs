@@ -12,6 +12,7 @@ use serde_json::Value;
 use crate::schema::Schema;
 use crate::{Context, Refusal};
 
+/// How much a tool can change.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Tier {
@@ -23,8 +24,10 @@ pub enum Tier {
 }
 
 impl Tier {
+    /// From the least harmful to the most.
     pub const ALL: [Self; 3] = [Self::Read, Self::Action, Self::Destructive];
 
+    /// As JSON spells it.
     pub fn name(self) -> &'static str {
         ["read", "action", "destructive"][self as usize]
     }
@@ -163,10 +166,12 @@ impl Tool {
         self
     }
 
+    /// The doc comment of its arguments' type.
     pub fn description(&self) -> &str {
         &self.schema().description
     }
 
+    /// The JSON Schema of its arguments, as clients get it.
     pub fn input_schema(&self) -> &Value {
         &self.schema().json
     }

@@ -21,6 +21,7 @@ pub use self::answer::Answer;
 use crate::schema::suggest;
 use crate::{Config, Context, Progress, Registry, Tier, Tool, builtin};
 
+/// What the command line, or a program, chooses when it opens a toolbox.
 #[derive(Debug, Clone, Default)]
 pub struct Options {
     /// In place of the root's own file.
@@ -89,6 +90,7 @@ pub enum Refusal {
 }
 
 impl Toolbox {
+    /// Loads the project's config. Fails if that is invalid, the root is no folder, or a listed group is unknown.
     pub fn open(registry: Arc<Registry>, home: Home, root: &Path, options: &Options) -> Result<Self> {
         let root = oriel_os::canonicalize(root)
             .with_context(|| format!("cannot use the root {}", root.display()))?;

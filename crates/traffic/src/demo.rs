@@ -18,6 +18,7 @@ pub const SERVER_COMMAND: &str = "demo-server";
 pub const CLIENT_NAME: &str = "oriel-demo";
 const PROTOCOL: &str = "2025-11-25";
 
+/// A client that is connected to both demo servers, each behind a tap.
 pub struct Demo {
     notes: Client,
     weather: Client,

@@ -17,6 +17,7 @@ pub use self::feed::Feed;
 pub use self::inbox::{Inbox, Receipt};
 pub use self::incoming::{Incoming, parse_incoming};
 
+/// One thing that happened in a session, as subscribers get it.
 #[derive(Debug, Serialize)]
 pub struct Event {
     #[serde(flatten)]
@@ -26,6 +27,7 @@ pub struct Event {
     pub at: Time,
 }
 
+/// An event's `type`, with that type's fields.
 #[derive(Debug, Serialize)]
 #[serde(tag = "type", rename_all_fields = "camelCase")]
 pub enum What {
@@ -68,6 +70,7 @@ pub enum What {
     },
 }
 
+/// What the events of one tool call share. `call` is its id in the store.
 #[derive(Debug, Clone, Serialize)]
 pub struct ToolCall {
     pub call: i64,
@@ -75,6 +78,7 @@ pub struct ToolCall {
     pub arguments: Option<Box<RawValue>>,
 }
 
+/// Why a tool call failed. `code` is that of a JSON-RPC error.
 #[derive(Debug, Serialize)]
 pub struct ToolFailure {
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -32,6 +32,7 @@ use self::sessions::Sessions;
 use self::source::ProxySource;
 use oriel_store::recorder::Recorder;
 
+/// The server to stand in front of, where to listen, and whom to let in.
 pub struct ProxyOptions {
     pub url: String,
     pub name: Option<String>,
@@ -45,6 +46,7 @@ pub struct ProxyOptions {
     pub call_timeout: Duration,
 }
 
+/// Why the proxy could not start.
 #[derive(Debug, thiserror::Error)]
 pub enum ProxyError {
     #[error(transparent)]
@@ -77,6 +79,7 @@ pub struct Proxy {
 }
 
 impl Proxy {
+    /// Binds the port and starts the recorder, but forwards nothing yet.
     pub fn listen(options: ProxyOptions, home: &Home, writer: Writer) -> Result<Self, ProxyError> {
         let headers =
             options.headers.iter().map(|line| line.parse()).collect::<Result<Vec<AddedHeader>, _>>()?;

@@ -13,6 +13,7 @@ use anyhow::Result;
 use oriel_store::{Filter, Store, Writer};
 use oriel_tool::{Context, Group, Pane};
 
+/// The group of the tools that work on recordings. It applies in every project.
 pub static GROUP: Group = Group {
     instructions: |context| {
         let first = context.mention("list_calls", serde_json::json!({ "filter": "status:failed" }))?;
@@ -30,6 +31,7 @@ pub static GROUP: Group = Group {
 const NOTHING_YET: &str = "Nothing has been recorded yet. Put `oriel tap --` in front of a server's command in the \
     client's config, or `oriel proxy URL` in front of an HTTP server, and use the client again.";
 
+/// This crate's tools, prompt and resources, and the `otlp` section of config.
 pub fn pane() -> Pane {
     // The store masks what it hands out.
     let tools = [
@@ -55,6 +57,7 @@ pub fn store(context: &Context) -> Result<Store> {
     Ok(Store::clone(&shared))
 }
 
+/// A new writer to the store. Fails if the setting for the store's size does not parse.
 pub fn writer(context: &Context) -> Result<Writer> {
     Ok(Writer::new(context.home().clone(), oriel_store::max_store_size()?))
 }

@@ -19,6 +19,7 @@ pub use self::reader::{Item, Reader};
 const FORMAT: &str = "oriel-recording";
 const VERSION: u32 = 1;
 
+/// Why an export or an import failed.
 #[derive(Debug, thiserror::Error)]
 pub enum TransferError {
     #[error(transparent)]
@@ -67,6 +68,7 @@ struct Header {
     masked: bool,
 }
 
+/// An export's `session` line. `id` is the one that it had in the store that it came from.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Session {

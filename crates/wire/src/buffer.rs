@@ -15,6 +15,7 @@ pub struct FrameBuffer {
 }
 
 impl FrameBuffer {
+    /// Adds the next piece. Past the limit, bytes are counted and only the last are kept.
     pub fn extend(&mut self, bytes: &[u8]) {
         self.size += bytes.len() as u64;
         let (kept, beyond) = bytes.split_at(bytes.len().min(MAX_FRAME_BYTES - self.start.len()));
@@ -38,15 +39,18 @@ impl FrameBuffer {
         &self.start
     }
 
+    /// Whether no byte has come since it was made or cleared.
     pub fn is_empty(&self) -> bool {
         self.size == 0
     }
 
+    /// What has come so far, marked as cut if it passed the limit.
     pub fn frame(&self, at: Micros, channel: Channel) -> Frame<'_> {
         let cut_from = (!self.tail.is_empty()).then_some(self.size);
         Frame { cut_from, tail: &self.tail, ..Frame::new(at, channel, &self.start) }
     }
 
+    /// Makes it ready for the next frame, and gives back the memory that a large one took.
     pub fn clear(&mut self) {
         self.start.clear();
         self.start.shrink_to(KEPT_CAPACITY);

@@ -46,6 +46,7 @@ pub struct Place {
     pub bytes: u64,
 }
 
+/// What an entry stands for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Kind {
@@ -60,6 +61,7 @@ pub enum Kind {
 }
 
 impl Kind {
+    /// In the order of their numbers.
     pub const ALL: [Self; 5] = [Self::Call, Self::Notification, Self::Stderr, Self::Http, Self::Stray];
 }
 
@@ -74,6 +76,7 @@ pub enum Outcome {
 }
 
 bitflags::bitflags! {
+    /// What sets an entry apart from a plain one of its kind.
     #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
     pub struct Marks: u32 {
         /// A version probe or a redirect: the client expects that it may fail, and tries again.

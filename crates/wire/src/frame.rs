@@ -26,14 +26,17 @@ pub struct Frame<'a> {
 }
 
 impl<'a> Frame<'a> {
+    /// A whole frame that is part of no HTTP exchange.
     pub fn new(at: Micros, channel: Channel, bytes: &'a [u8]) -> Self {
         Self { at, channel, bytes, cut_from: None, tail: &[], exchange: None, event_id: None }
     }
 
+    /// In bytes, with any that were cut.
     pub fn size_on_wire(&self) -> u64 {
         self.cut_from.unwrap_or(self.bytes.len() as u64)
     }
 
+    /// `None` on any channel but `Http`, or if the bytes do not parse.
     pub fn http_event(&self) -> Option<HttpEvent> {
         (self.channel == Channel::Http).then(|| serde_json::from_slice(self.bytes).ok()).flatten()
     }
@@ -50,6 +53,7 @@ pub enum Channel {
     Http,
 }
 
+/// One end of an MCP connection.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Side {
@@ -58,6 +62,7 @@ pub enum Side {
 }
 
 impl Side {
+    /// The other end.
     pub fn peer(self) -> Self {
         match self {
             Self::Client => Self::Server,

@@ -21,6 +21,7 @@ enum Announced {
 }
 
 impl Lines {
+    /// For the start of a stream. Every frame gets this channel.
     pub fn new(channel: Channel) -> Self {
         Self { channel, partial: FrameBuffer::default(), last_at: 0, announced: Announced::Nothing }
     }

@@ -45,6 +45,7 @@ pub fn string(raw: Raw<'_>) -> Option<Cow<'_, str>> {
     if inner.contains('\\') { serde_json::from_str(json).ok().map(Cow::Owned) } else { Some(inner.into()) }
 }
 
+/// One JSON-RPC message, whose fields borrow from the frame.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 pub struct Message<'a> {
@@ -82,6 +83,7 @@ pub struct Body<'a> {
     pub server_info: Raw<'a>,
 }
 
+/// The keys of `_meta` that Oriel reads.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 pub struct Meta<'a> {
@@ -99,6 +101,7 @@ pub struct Meta<'a> {
     pub related_task: Raw<'a>,
 }
 
+/// Which of JSON-RPC's three kinds a message is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Role {
     Request,
@@ -124,6 +127,7 @@ impl<'a> Message<'a> {
         }
     }
 
+    /// Goes by which of `method` and `id` are there. Anything without a method is a response.
     pub fn role(&self) -> Role {
         match (self.method, self.id) {
             (Some(_), Some(_)) => Role::Request,
@@ -144,6 +148,7 @@ impl<'a> Body<'a> {
         raw.and_then(|raw| serde_json::from_str::<Member<Self>>(raw.get()).ok()).unwrap_or_default().fields
     }
 
+    /// Whether `isError` is exactly `true`.
     pub fn says_error(&self) -> bool {
         self.is_error.is_some_and(|value| value.get() == "true")
     }

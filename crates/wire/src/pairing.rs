@@ -52,6 +52,7 @@ struct Origin {
 }
 
 impl Pairer {
+    /// A call shows as timed out after `call_timeout` microseconds with no reply or progress.
     pub fn new(call_timeout: Micros) -> Self {
         Self {
             call_timeout,
@@ -98,10 +99,12 @@ impl Pairer {
         }
     }
 
+    /// What the frames so far say of the client, the server and the protocol.
     pub fn handshake(&self) -> &Handshake {
         &self.handshake
     }
 
+    /// What is new or updated since the changes were last cleared.
     pub fn changes(&self) -> &Changes {
         &self.changes
     }
@@ -112,6 +115,7 @@ impl Pairer {
         calls.chain(self.rounds.roots()).chain(self.exchanges.ordinals())
     }
 
+    /// Forgets the changes once they are dealt with. Ordinals go on counting, and open calls stay open.
     pub fn clear_changes(&mut self) {
         self.changes.cleared += self.changes.new.len() as u64;
         self.changes.new.clear();
@@ -315,6 +319,7 @@ impl Pairer {
 }
 
 impl Changes {
+    /// Whether no entry was added or updated.
     pub fn is_empty(&self) -> bool {
         self.new.is_empty() && self.updated.is_empty()
     }

@@ -8,6 +8,7 @@ const MAX_NAME_BYTES: usize = BOM.len() + "event".len() + 1;
 /// The limit for an event's type and for its id.
 const MAX_LABEL_BYTES: usize = 8 << 10;
 
+/// One complete event, borrowed from the parser until it reads on.
 #[derive(Debug, Clone, Copy)]
 pub struct SseEvent<'a> {
     /// The `event` field, or `message`.
@@ -17,6 +18,7 @@ pub struct SseEvent<'a> {
     pub id: Option<&'a [u8]>,
 }
 
+/// Reads one stream, whose chunks may break anywhere.
 #[derive(Debug, Default)]
 pub struct SseParser {
     place: Place,

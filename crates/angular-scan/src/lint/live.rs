@@ -8,6 +8,7 @@ pub struct LiveRules {
     pub ids: &'static [&'static str],
 }
 
+/// The rules about a page's forms: their setup, state and accessibility.
 pub const FORMS: LiveRules = LiveRules {
     tool: "lint_forms",
     page: "live-forms.md",
@@ -34,9 +35,11 @@ pub const FORMS: LiveRules = LiveRules {
     ],
 };
 
+/// The rules about requests that are repeated, or wait for one another.
 pub const HTTP: LiveRules =
     LiveRules { tool: "lint_http", page: "live-http.md", ids: &["duplicate", "waterfall", "refetch"] };
 
+/// The rules that need a running Analog app.
 pub const ANALOG: LiveRules = LiveRules {
     tool: "analog_lint",
     page: "live-ssr.md",

@@ -30,6 +30,7 @@ pub fn reference() -> String {
     page
 }
 
+/// Findings whose rule is not in `RULES` are left out. What was skipped becomes notices.
 pub fn sarif(findings: &[Finding], skipped: &[Skipped], root: &Path) -> Value {
     let place =
         |at: &Location, column: Option<u32>| Sarif::place(&at.file, at.line.into(), column.unwrap_or(1));

@@ -47,6 +47,7 @@ mod template_parse_error;
 mod track_by_index;
 mod wildcard_not_last;
 
+/// Every rule, but for those whose checks are with a live tool.
 pub const RULES: &[super::Rule] = &[
     template_parse_error::RULE,
     track_by_index::RULE,

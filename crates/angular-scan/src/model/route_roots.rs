@@ -27,6 +27,7 @@ pub fn is_test_file(file: &File) -> bool {
 }
 
 impl<'p> Model<'p> {
+    /// The routes of every app in the project, read on the first call.
     pub fn routing(&self) -> &Routing<'p> {
         self.routing.get_or_init(|| {
             let (mut reader, mut apps, mut folders) = (Reader::new(self), Vec::new(), Vec::new());

@@ -10,6 +10,7 @@ use super::{Entry, GuardKind, Path, Redirect, Route, RouteRow, RouteTree, full_p
 /// Angular gives up after as many.
 const MAX_REDIRECTS: usize = 31;
 
+/// How the search for a URL's routes ended.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Outcome {
@@ -20,6 +21,7 @@ pub enum Outcome {
     Unknown,
 }
 
+/// What the router would do with a URL.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Prediction<'t> {
@@ -75,6 +77,7 @@ struct Search<'t> {
 }
 
 impl RouteTree {
+    /// Follows redirects, and takes guards to pass. Unless the URL matches, no route is active.
     pub fn predict(&self, url: &str) -> Prediction<'_> {
         let (mut search, mut root) = (Search::default(), Group::parse(url));
         let outcome = loop {

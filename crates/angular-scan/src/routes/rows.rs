@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::{Entry, GuardKind, Path, Redirect, Title};
 use crate::Location;
 
+/// One route without its children, ready to be written as JSON.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct RouteRow<'t> {
@@ -49,6 +50,7 @@ impl<'t> RouteRow<'t> {
 }
 
 impl<'t> Entry<'t> {
+    /// The route as answers show it, with no app named.
     pub fn row(&self) -> RouteRow<'t> {
         let route = self.route;
         let mut row = RouteRow {

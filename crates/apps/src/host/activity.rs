@@ -8,6 +8,7 @@ use serde_json::Value;
 /// A panel in a loop must not fill the memory.
 const MAX_ENTRIES: usize = 1000;
 
+/// A kind of thing that a view does. In camel case, it is a key of the answer.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub enum List {
@@ -47,6 +48,7 @@ const ALWAYS_SHOWN: [List; 12] = [
     List::CspViolations,
 ];
 
+/// What a view did, by kind, oldest first.
 #[derive(Debug, Clone, Serialize)]
 pub struct Activity {
     #[serde(flatten)]
@@ -63,6 +65,7 @@ impl Default for Activity {
 }
 
 impl Activity {
+    /// Once a list is full, further entries are only counted.
     pub fn add(&mut self, list: List, entry: Value) {
         let entries = self.lists.entry(list).or_default();
         if entries.len() < MAX_ENTRIES {
@@ -72,6 +75,7 @@ impl Activity {
         }
     }
 
+    /// The entries that were kept, oldest first.
     pub fn get(&self, list: List) -> &[Value] {
         self.lists.get(&list).map_or(&[], Vec::as_slice)
     }

@@ -6,6 +6,7 @@ use serde_json::{Map, Value, json};
 
 const MAX_VIEW_STATE_BYTES: u64 = 1 << 20;
 
+/// What the host tells the view that it may do. The default grants everything.
 #[derive(Debug, Clone, Serialize)]
 pub struct Capabilities(Value);
 
@@ -53,6 +54,7 @@ impl Capabilities {
         path.split('.').fold(&self.0, |value, key| &value[key])
     }
 
+    /// Whether the value at a path such as `sampling.tools` is there, and not `false`.
     pub fn grants(&self, path: &str) -> bool {
         !matches!(self.get(path), Value::Null | Value::Bool(false))
     }

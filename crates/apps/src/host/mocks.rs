@@ -10,6 +10,7 @@ use crate::parse;
 const OTHER_METHODS: [&str; 4] =
     ["sampling/createMessage", "resources/list", "resources/templates/list", "prompts/list"];
 
+/// A prepared result or error for requests of one kind.
 #[derive(Debug, Clone)]
 pub struct Mock {
     method: String,
@@ -72,6 +73,7 @@ impl Mock {
         }
     }
 
+    /// Whether it fits the request, used or not. Arguments, if it has any, must be equal in full.
     pub fn matches(&self, method: &str, params: &Value) -> bool {
         self.method == method
             && self.subject == *subject(method, params)

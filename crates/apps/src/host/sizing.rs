@@ -14,6 +14,7 @@ const TRIALS: u32 = 3;
 const MAX_SIDE: f64 = 16_000.0;
 const MAX_TRIAL_HEIGHT: f64 = 1_000_000.0;
 
+/// How the view's frame is shown. Sizes are in CSS pixels.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Layout {
     pub width: u32,

@@ -7,12 +7,14 @@ use serde_json::{Map, Value, json};
 use super::{Call, MIME_TYPE, Resource, resource_uri};
 use crate::host::{Outcome, Push, RpcError};
 
+/// A connection to a server, with the tools that it listed at the start.
 pub struct Live {
     client: Client,
     tools: Vec<Value>,
 }
 
 impl Live {
+    /// Connects as a client that supports MCP Apps. Fails if the server cannot list its tools.
     pub async fn connect(server: &Server) -> Result<Self> {
         // Servers may leave out their UI for a client that does not declare the extension.
         let ui = json!({ "extensions": { "io.modelcontextprotocol/ui": { "mimeTypes": [MIME_TYPE] } } });
@@ -31,6 +33,7 @@ impl Live {
         Ok(result)
     }
 
+    /// Disconnects, which ends a server that was started for this.
     pub async fn close(self) {
         self.client.close().await;
     }

@@ -14,6 +14,7 @@ use crate::host::{Mock, Outcome, Push, RpcError};
 const NEIGHBOURS: usize = 300;
 const RELAYED: &str = "method:tools/call,resources/read,resources/list,resources/templates/list,prompts/list";
 
+/// A call from the store, with its parameters and any outcome.
 pub struct Recorded {
     store: Store,
     call: CallRow,
@@ -22,6 +23,7 @@ pub struct Recorded {
 }
 
 impl Recorded {
+    /// Fails if there is no such call, or it is not a `tools/call`.
     pub fn load(store: &Store, id: i64) -> Result<Self> {
         let recorded = Self::any(store, id)?;
         let method = recorded.call.method.as_deref().unwrap_or("no request");

@@ -26,6 +26,7 @@ impl PausedRequest {
         Self { session, params }
     }
 
+    /// In full, with its query.
     pub fn url(&self) -> &str {
         self.params["request"]["url"].as_str().unwrap_or_default()
     }
@@ -35,6 +36,7 @@ impl PausedRequest {
         self.params.get("responseStatusCode").or(self.params.get("responseErrorReason")).is_some()
     }
 
+    /// Responds in the server's place.
     pub fn answer(self, status: u16, headers: &[(&str, &str)], body: &str) {
         let headers = merged([].into_iter(), headers);
         let body = BASE64_STANDARD.encode(body);

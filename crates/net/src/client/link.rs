@@ -54,6 +54,7 @@ struct Http {
 }
 
 impl Link {
+    /// Starts the server if it is a command, and sends nothing. It needs a Tokio runtime.
     pub fn open(server: &Server) -> Result<Self, ClientError> {
         let ((sender, standing), mut readers) = (channel(QUEUED_MESSAGES), JoinSet::new());
         let transport = match server {

@@ -9,6 +9,7 @@ use crate::Refusal;
 
 /// Called on the forwarding path: it should copy what it needs and return.
 pub trait Observer: Send + Sync {
+    /// `exchange` is the same for all events of one request and its response.
     fn observe(&self, exchange: u64, event: Event<'_>);
     /// The guard turned a request away. It is no exchange.
     fn refused(&self, refusal: &Refusal);
@@ -27,6 +28,7 @@ pub enum Event<'a> {
     Closed(Closure),
 }
 
+/// How an exchange ended.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Closure {
     Finished,

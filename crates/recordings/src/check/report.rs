@@ -21,6 +21,7 @@ const MAX_NOTES: usize = 50;
 const MESSAGE_CHARS: usize = 600;
 const QUOTE_CHARS: usize = 300;
 
+/// What was checked, and what was found, the worst first.
 #[derive(Debug, Serialize)]
 pub struct Report {
     /// What could not be checked.

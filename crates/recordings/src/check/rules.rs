@@ -32,6 +32,7 @@ mod tool_schema;
 mod unanswered;
 mod undeclared_capability;
 
+/// Every check. Their ids are what `check.skip` takes in config.
 pub const RULES: [&Rule; 20] = [
     &crash::RULE,
     &handshake::RULE,

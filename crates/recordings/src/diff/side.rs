@@ -20,6 +20,7 @@ const BATCH_BYTES: usize = 256 << 10;
 /// The calls of any more names are counted together.
 const MAX_NAMES: usize = 4096;
 
+/// Who one session was with, and its totals.
 #[derive(Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Summary {
@@ -40,6 +41,7 @@ pub struct Summary {
     pub(super) cut_calls: u64,
 }
 
+/// How one tool or method fared in one session.
 #[derive(Debug, Clone, Copy, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Figures {

@@ -9,6 +9,7 @@ use super::schema::{self, Detail, Use};
 use crate::compare::Difference;
 use crate::json::shortened;
 
+/// How one tool's definition differs, and whether that could break a caller.
 #[derive(Debug, Serialize)]
 pub struct ToolChange {
     pub name: String,
@@ -17,6 +18,7 @@ pub struct ToolChange {
     pub details: Vec<Detail>,
 }
 
+/// What became of a tool between the left session and the right.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub enum ToolStatus {

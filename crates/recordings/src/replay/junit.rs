@@ -3,6 +3,7 @@
 use super::{Case, Outcome, Report};
 
 impl Report {
+    /// A whole XML document: one suite, named for the server, with a test for each case.
     pub fn to_junit(&self) -> String {
         let seconds: f64 = self.cases.iter().map(seconds_of).sum();
         let (server, tests) = (escaped(&self.server), self.cases.len());

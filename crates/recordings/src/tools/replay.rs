@@ -49,6 +49,7 @@ async fn run(context: Context, it: Arguments) -> Result<Report> {
     Ok(report)
 }
 
+/// What to replay: a whole session, or one call.
 pub enum Chosen {
     Session(Source),
     /// Its id, and the arguments to send in place of its own.

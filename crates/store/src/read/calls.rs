@@ -26,6 +26,7 @@ const MARK_NAMES: [(Marks, &str); 7] = [
 ];
 const STREAM_PAGE: usize = 4096;
 
+/// Which calls to list, from where, and how many at most.
 #[derive(Debug, Clone, Copy)]
 pub struct CallQuery<'a> {
     pub filter: &'a Filter,
@@ -45,10 +46,13 @@ pub enum Cursor {
 }
 
 impl Cursor {
+    /// Starts at the newest call, and goes back.
     pub const NEWEST: Self = Self::Before(i64::MAX);
+    /// Starts at the oldest call, and goes forward.
     pub const OLDEST: Self = Self::After(0);
 }
 
+/// The calls that one query found, and where to go on from.
 #[derive(Debug, Clone)]
 pub struct CallPage {
     pub calls: Vec<CallRow>,
@@ -67,6 +71,7 @@ pub(super) struct Located {
 }
 
 impl Store {
+    /// One page, in the cursor's direction. With a time limit it may be short, or empty, though more follow.
     pub fn calls(&self, query: CallQuery<'_>) -> Result<CallPage> {
         let (calls, next, unsearched) = self.page(&self.view(|view| view.select(query.filter))?, query)?;
         Ok(CallPage { calls: calls.into_iter().map(|located| located.row).collect(), next, unsearched })

@@ -17,6 +17,7 @@ const NEARBY: Micros = 100_000;
 const MESSAGES_BYTES: u64 = 4 << 20;
 
 impl Store {
+    /// The call with its messages and what happened around it. Fails with `NotFound` for an unknown id.
     pub fn call(&self, id: i64) -> Result<CallDetail> {
         self.view(|view| {
             let located = view.entry(id)?;

@@ -49,6 +49,7 @@ impl Store {
         Ok(self.follow_from(Filter::session(session), Place { seen, open: FxHashMap::default() }))
     }
 
+    /// Goes on from a place, such as one that [`Follower::place`] gave.
     pub fn follow_from(&self, filter: Filter, Place { seen, open }: Place) -> Follower {
         Follower { store: self.clone(), filter, seen: seen.clamp(0, i64::MAX / 2), open, is_behind: false }
     }
@@ -70,10 +71,12 @@ pub struct Pulse {
 }
 
 impl Pulse {
+    /// Opens a connection of its own, so that this process's writes count too.
     pub fn new(store: &Store) -> Result<Self> {
         Ok(Self { connection: schema::connect(&store.home, schema::PATIENCE)?, version: None })
     }
 
+    /// Whether anything was committed since the last look. The first look says yes.
     pub fn has_changed(&mut self) -> Result<bool> {
         let version =
             self.connection.prepare_cached("PRAGMA data_version")?.query_row([], |row| row.get(0))?;
@@ -87,6 +90,7 @@ impl Follower {
         self.seen
     }
 
+    /// Where it has got to, for [`Store::follow_from`].
     pub fn place(&self) -> Place {
         Place { seen: self.seen, open: self.open.clone() }
     }

@@ -236,6 +236,7 @@ impl View<'_> {
 }
 
 impl MaskedFrame<'_> {
+    /// An owned copy for JSON: as text if it is UTF-8, and otherwise as base64.
     pub fn to_row(&self) -> FrameRow {
         let Frame { at, channel, bytes, cut_from, tail, exchange, event_id } = self.frame;
         let text = str::from_utf8(bytes).ok();

@@ -265,6 +265,7 @@ impl View<'_> {
 }
 
 impl SessionRow {
+    /// The line of `last_stderr` most likely to say why the server failed. `None` if there are no lines.
     pub fn telling_stderr(&self) -> Option<&str> {
         telling_line(&self.last_stderr)
     }

@@ -34,6 +34,7 @@ struct Tally {
 type Tallies = FxHashMap<i64, FxHashMap<Vec<u8>, Tally>>;
 
 impl Store {
+    /// Sums up the matching calls by server, method and tool.
     pub fn stats(&self, filter: &Filter) -> Result<Stats> {
         let selection = self.view(|view| view.select(filter))?;
         let slices: Vec<_> = selection.slices(Order::OldestFirst).collect();

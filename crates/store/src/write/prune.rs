@@ -7,6 +7,7 @@ use super::{Writer, lock};
 use crate::schema::PAGE_BYTES;
 use crate::{Error, Result, presence, units};
 
+/// In bytes: 5 GiB.
 pub const DEFAULT_MAX_STORE: u64 = 5 << 30;
 const MIN_MAX_STORE: u64 = 1_000_000;
 const STEP_BYTES: u64 = 1 << 20;
@@ -25,6 +26,7 @@ pub fn max_store_size() -> Result<u64> {
     .map_err(|why| Error::Invalid(format!("ORIEL_MAX_STORE: {why}")))
 }
 
+/// What a deletion removed.
 #[derive(Debug, Clone, Copy, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Pruned {

@@ -80,6 +80,7 @@ impl Recording {
         self.push(frame);
     }
 
+    /// Pairs the frame, and keeps a copy for the next commit.
     pub fn push(&mut self, frame: Frame<'_>) {
         if frame.cut_from.is_some() {
             let limit = units::show_size(MAX_FRAME_BYTES as u64);
@@ -120,6 +121,7 @@ impl Recording {
         }
     }
 
+    /// Notes how the session ended, which the next commit stores.
     pub fn end(&mut self, at: Micros, ending: Ending) {
         let by_server = ending.crashed || ending.ended_by == EndedBy::Server;
         self.pairer.end(at, if by_server { Side::Server } else { Side::Client });
@@ -135,6 +137,7 @@ impl Recording {
         self.has_news = true;
     }
 
+    /// For facts that are learnt after the start. The next commit stores them.
     pub fn about_mut(&mut self) -> &mut About {
         self.has_news = true;
         &mut self.record.about
@@ -145,6 +148,7 @@ impl Recording {
         self.record.id
     }
 
+    /// What the frames so far say of the client, the server and the protocol.
     pub fn handshake(&self) -> &Handshake {
         self.pairer.handshake()
     }
@@ -154,6 +158,7 @@ impl Recording {
         self.session_record().only_probes
     }
 
+    /// Whether `end` has been called, though that may not be committed yet.
     pub fn has_ended(&self) -> bool {
         self.record.ended_at.is_some()
     }
@@ -163,6 +168,7 @@ impl Recording {
         self.has_news
     }
 
+    /// About how much memory is taken by the frames that await a commit.
     pub fn pending_bytes(&self) -> usize {
         self.pending_bytes.len() + self.pending.len() * size_of::<PendingFrame>()
     }

@@ -14,6 +14,7 @@ const LEAD_BYTES: usize = 80;
 
 type Ignores<'a> = &'a dyn Fn(&[Step]) -> bool;
 
+/// The differences between two values, up to a limit.
 #[derive(Debug, Default, Serialize)]
 pub struct Comparison {
     pub changes: Vec<Change>,
@@ -21,6 +22,7 @@ pub struct Comparison {
     pub omitted: u64,
 }
 
+/// One place where two values differ. A side that has nothing there is `None`.
 #[derive(Debug, Serialize)]
 pub struct Change {
     pub kind: ChangeKind,
@@ -31,6 +33,7 @@ pub struct Change {
     pub right: Option<String>,
 }
 
+/// What became of a value between the left and the right.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub enum ChangeKind {

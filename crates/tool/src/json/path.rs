@@ -11,9 +11,11 @@ use serde_json::value::RawValue;
 const MAX_STEPS: usize = 256;
 const MAX_KEYS_NAMED: usize = 30;
 
+/// A way into a JSON value. The default is the value itself.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Path(Vec<Step>);
 
+/// Into an object by key, or into an array by index from 0.
 #[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
 #[serde(untagged)]
 pub enum Step {
@@ -42,14 +44,17 @@ impl<'a> Level<'a> {
 }
 
 impl Path {
+    /// Whether it stands for the whole value.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
+    /// From the outside in.
     pub fn steps(&self) -> &[Step] {
         &self.0
     }
 
+    /// A copy that goes one step further.
     pub fn with(&self, step: Step) -> Self {
         Self(self.0.iter().cloned().chain([step]).collect())
     }

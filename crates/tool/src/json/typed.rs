@@ -20,6 +20,7 @@ const LENIENCE: ParseOptions = ParseOptions {
     allow_extended_string_escapes: false,
 };
 
+/// A parsed text that can still tell which line each value is on.
 #[derive(Debug)]
 pub struct Typed<'a> {
     text: &'a str,

@@ -47,6 +47,7 @@ impl Answer {
         Self { json, images, is_from_outside: tool.name != builtin::FIND_TOOLS }
     }
 
+    /// The whole answer, not capped, with its images back in their places.
     pub fn into_json(self) -> String {
         let whole =
             (!self.images.is_empty()).then(|| serde_json::from_str::<Value>(&self.json).ok()).flatten();

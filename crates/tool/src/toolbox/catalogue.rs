@@ -35,6 +35,7 @@ impl Toolbox {
         self.tools().filter(|tool| !builtin::is_builtin(tool))
     }
 
+    /// The tool's name, title, group, description and schema, and its tier in this project.
     pub fn describe(&self, tool: &Tool) -> Value {
         json!({
             "name": tool.name, "title": tool.title, "group": tool.group.name, "tier": self.tier_of(tool),
@@ -42,6 +43,7 @@ impl Toolbox {
         })
     }
 
+    /// Those that `tools/list` shows. The rest of what is on can still be found and called.
     pub fn listed_tools(&self) -> impl Iterator<Item = &Tool> {
         self.tools().filter(|tool| self.is_listed(tool))
     }
@@ -60,6 +62,7 @@ impl Toolbox {
         })
     }
 
+    /// The server's `instructions` for an agent: each group's advice, then what holds for all.
     pub fn instructions(&self) -> String {
         let context = self.context();
         let mut sentences: Vec<String> =
@@ -75,14 +78,17 @@ impl Toolbox {
         sentences.join(" ")
     }
 
+    /// What the groups have to tell the person who started the server.
     pub fn warnings(&self) -> Vec<String> {
         self.groups().filter_map(|group| (group.warning)(&self.context())).collect()
     }
 
+    /// Those whose tools are all on.
     pub fn prompts(&self) -> impl Iterator<Item = &Prompt> {
         self.0.registry.prompts.iter().filter(|prompt| self.has_all(prompt.needs_tools))
     }
 
+    /// The prompt's text. The argument is masked and cut to one short line; a blank one counts as none.
     pub fn render_prompt(&self, prompt: &Prompt, argument: Option<&str>) -> String {
         let one_line = |text| {
             let masked = self.0.masker.mask_str(text);
@@ -93,6 +99,7 @@ impl Toolbox {
         (prompt.render)(&self.context(), argument.map(one_line).filter(|line| !line.is_empty()).as_deref())
     }
 
+    /// Those whose tools are all on.
     pub fn resource_templates(&self) -> impl Iterator<Item = &ResourceTemplate> {
         self.0.registry.resources.iter().filter(|template| self.has_all(template.needs_tools))
     }

@@ -7,6 +7,7 @@ use std::str::FromStr;
 /// Keeps a cursor short enough for a URL. With more open, it falls back to before them, and events repeat.
 const MAX_OPEN: usize = 200;
 
+/// A place in the stream of events. It is written as text, and parsed back to go on from there.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct FeedCursor {
     pub(super) last_entry: i64,

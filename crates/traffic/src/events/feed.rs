@@ -15,6 +15,7 @@ const TOOL_CALLS: &str = "method:tools/call -is:imported";
 const SNAPSHOT_SESSIONS: usize = 100;
 const SNAPSHOT_CALLS: usize = 200;
 
+/// Turns what is written to the store into events, from a cursor on.
 pub struct Feed {
     store: Store,
     follower: Follower,
@@ -98,6 +99,7 @@ impl Feed {
         !self.cursor.open_calls.is_empty()
     }
 
+    /// Whether the last poll left entries for the next, which then should not wait.
     pub fn is_behind(&self) -> bool {
         self.follower.is_behind()
     }

@@ -13,6 +13,7 @@ const IDLE_LIMIT: Micros = 30 * 60 * 1_000_000;
 const MAX_OPEN_SESSIONS: usize = 1000;
 const MAX_OPEN_CALLS: usize = 100_000;
 
+/// The sessions that other programs have open, by the names that they gave them.
 pub struct Inbox {
     writer: Writer,
     open: HashMap<String, Session>,
@@ -25,6 +26,7 @@ struct Session {
     open_calls: HashSet<String>,
 }
 
+/// What a sender is told once its events are recorded.
 #[derive(Debug, Serialize)]
 pub struct Receipt {
     pub accepted: usize,
@@ -33,6 +35,7 @@ pub struct Receipt {
 }
 
 impl Inbox {
+    /// With no session open.
     pub fn new(writer: Writer) -> Self {
         Self { writer, open: HashMap::new() }
     }
@@ -75,10 +78,12 @@ impl Inbox {
         Ok(Receipt { accepted, sessions })
     }
 
+    /// Ends those whose source has sent nothing for 30 minutes.
     pub fn end_idle_sessions(&mut self) -> Result<()> {
         self.end_those_quiet_since(units::now() - IDLE_LIMIT, "its source sent nothing for 30 minutes")
     }
 
+    /// Ends every open session, giving as the reason that `oriel serve` was stopped.
     pub fn end_all_sessions(&mut self) -> Result<()> {
         self.end_those_quiet_since(Micros::MAX, "oriel serve was stopped")
     }

@@ -31,6 +31,7 @@ pub struct Asked {
     pub payloads: bool,
 }
 
+/// How spans are exported, once flags, variables and config are put together.
 pub struct Settings {
     /// Without credentials, for messages.
     pub endpoint: String,
@@ -56,6 +57,8 @@ struct Variable {
 }
 
 impl Settings {
+    /// Reads the `OTEL_*` variables too, and fails for a value that cannot be used. Their headers never go to a
+    /// collector at another origin than the one that they name.
     pub fn new(asked: &Asked, config: &OtlpConfig) -> Result<Self> {
         let of_environment = exporter_variable("ENDPOINT").map(|it| it.endpoint()).transpose();
         let is_default_endpoint =

@@ -39,6 +39,7 @@ pub fn export_jsonl(store: &Store, filter: &Filter, out: &mut impl Write) -> Res
     Ok(exported)
 }
 
+/// The session as an export describes it: partial, if pruning or the filter leaves frames out.
 pub fn session_line(session: SessionRow, filter: &Filter) -> Session {
     let SessionRow { exit_code, signal, crashed, .. } = session;
     let ending = session.ended_by.zip(session.ending);

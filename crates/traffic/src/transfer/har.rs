@@ -13,6 +13,7 @@ use super::{Exported, TransferError, write_json};
 
 const JSON: &str = "application/json";
 
+/// Unless the filter names a kind, it writes calls and the HTTP exchanges that held none.
 pub fn export_har(store: &Store, filter: &Filter, out: &mut impl Write) -> Result<Exported, TransferError> {
     let mut filter = filter.clone();
     if !filter.names_kind() {

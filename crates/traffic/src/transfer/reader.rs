@@ -11,6 +11,7 @@ use super::{FORMAT, Header, Session, TransferError, VERSION};
 /// The longest frame, with every byte escaped.
 const MAX_LINE_BYTES: u64 = 7 * MAX_FRAME_BYTES as u64;
 
+/// Streams one export, or several in a row, holding a line at a time.
 pub struct Reader<R> {
     input: R,
     bytes: Vec<u8>,
@@ -23,6 +24,7 @@ pub struct Reader<R> {
     current: Option<(i64, u64)>,
 }
 
+/// What a line of an export holds. Headers are checked, and not handed on.
 pub enum Item {
     /// Ends the session before it.
     Session(Box<Session>),
@@ -38,6 +40,7 @@ struct Typed {
 }
 
 impl<R: BufRead> Reader<R> {
+    /// Reads nothing until the first item is asked for.
     pub fn new(input: R) -> Self {
         Self {
             input,
@@ -60,6 +63,7 @@ impl<R: BufRead> Reader<R> {
         self.position
     }
 
+    /// `None` at the end of the input. Fails if that is empty, cut short or no export, or has a bad line.
     pub fn next_item(&mut self) -> Result<Option<Item>, TransferError> {
         loop {
             self.bytes.clear();

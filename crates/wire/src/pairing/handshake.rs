@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::message::{Body, Raw, string};
 
+/// Who the two sides say that they are, from `initialize` or from `_meta`.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Handshake {
     pub client: Option<Peer>,
