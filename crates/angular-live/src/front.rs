@@ -9,7 +9,7 @@ mod policy;
 mod tab;
 
 use std::fmt::Display;
-use std::io::{self, ErrorKind};
+use std::io;
 use std::net::Ipv4Addr;
 use std::sync::Arc;
 
@@ -84,12 +84,7 @@ pub async fn listen_for_devices(context: &Context, port: u16) -> Result<String> 
 }
 
 async fn bind(port: Option<u16>) -> io::Result<TcpListener> {
-    match TcpListener::bind((Ipv4Addr::LOCALHOST, port.unwrap_or(DEFAULT_PORT))).await {
-        Err(error) if error.kind() == ErrorKind::AddrInUse && port.is_none() => {
-            TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await
-        }
-        bound => bound,
-    }
+    oriel_net::listen(Ipv4Addr::LOCALHOST.into(), port, DEFAULT_PORT).await
 }
 
 fn socket_url(listener: &TcpListener) -> Result<String> {

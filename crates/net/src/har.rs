@@ -46,7 +46,8 @@ pub fn entry(exchange: &Exchange) -> Value {
     let pair = |name: &str, value: &str| json!({ "name": name, "value": value });
     let headers = |it: &Message| it.headers.iter().map(|(name, value)| pair(name, value)).collect::<Value>();
     let size = |it: &Message| it.bytes.or(it.text.map(str::len)).unwrap_or(0);
-    let query = exchange.url.split_once('?').map_or("", |(_, query)| query);
+    let query =
+        exchange.url.split('#').next().and_then(|url| url.split_once('?')).map_or("", |(_, query)| query);
     let query: Value =
         url::form_urlencoded::parse(query.as_bytes()).map(|(name, value)| pair(&name, &value)).collect();
     let mut entry = json!({

@@ -5,6 +5,7 @@ mod coding;
 mod fetch;
 mod guard;
 pub mod har;
+mod listen;
 mod proxy;
 mod tls;
 mod upstream;
@@ -13,6 +14,7 @@ pub use client::{Client, ClientError, Launch, Link, Server};
 pub use coding::Decoder;
 pub use fetch::{Http, Reply, fetch_text, post_json};
 pub use guard::{Guard, Refusal};
+pub use listen::listen;
 pub use proxy::{Closure, Event, Observer, ReverseProxy, accept, is_event_stream};
 pub use upstream::{AddedHeader, Upstream};
 

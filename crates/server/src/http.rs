@@ -176,10 +176,7 @@ pub(crate) async fn stop_signal() -> io::Result<()> {
 
 async fn bind(ip: IpAddr, port: Option<u16>) -> Result<TcpListener> {
     let wanted = SocketAddr::new(ip, port.unwrap_or(DEFAULT_PORT));
-    match TcpListener::bind(wanted).await {
-        Err(error) if error.kind() == ErrorKind::AddrInUse && port.is_none() => {
-            Ok(TcpListener::bind((ip, 0)).await?)
-        }
+    match oriel_net::listen(ip, port, DEFAULT_PORT).await {
         Err(error) if error.kind() == ErrorKind::AddrInUse => {
             anyhow::bail!(
                 "port {} is in use. Stop what listens there, or choose another with --port",

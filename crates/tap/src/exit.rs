@@ -1,4 +1,4 @@
-//! How the server ended.
+//! The server's exit, which the tap imitates.
 
 use std::io;
 
