@@ -81,6 +81,7 @@ bothWays('forms of each kind are explained, filled and followed', async (agent) 
     assert.match(await refusal('fill_form', { form, values }), reason);
   }
   assert.match(await refusal('fill_form', { form: 'order', values: {}, submit: true }), /confirm/);
+  assert.match(await refusal('fill_form', { values: {} }), /name one form of/);
   assert.match(await refusal('run_form_action', { form: 'order', action: 'reset' }), /confirm/);
 
   // Changes, and who made them.

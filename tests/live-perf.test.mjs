@@ -232,6 +232,16 @@ test('a zone.js app in a person’s tab', async (t) => {
   const leaks = await call('find_leaks', { component: 'tick' });
   assert.deepEqual(rulesOf(leaks), Array(2).fill('subscription-outlives-component Ticker'));
   assert.match(leaks.skipped.retained, /open_page/);
+
+  const restless = await open('/perf/tidy');
+  await restless.tab.evaluate(() => {
+    const injector = ng.getInjector(document.querySelector('[ng-version]'));
+    const { records } = ng.ɵgetInjectorResolutionPath(injector).find((it) => it.scopes?.has('root'));
+    const zone = [...records.values()].find((it) => it?.value?.runOutsideAngular).value;
+    zone.run(() => setTimeout(() => {}, 300_000));
+  });
+  const { stable, busyWith } = await act('wait', undefined, 0);
+  assert.deepEqual([stable, busyWith], [false, 'timers']);
 });
 
 test('a production build has its cycles timed, and says what it lacks', async (t) => {

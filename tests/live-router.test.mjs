@@ -57,12 +57,15 @@ bothWays('navigations are explained, predicted, compared and made', async (agent
   const [followed, waited] = await Promise.all([
     call('follow_navigations', { since: cursor, waitMs: 30_000 }),
     call('wait_for', { condition: 'navigation', url: '/orders/*8', after: position, timeoutMs: 30_000 }),
-    call('navigate', { action: 'go', pattern: '/desk/orders/:id', params: { id: 8 }, waitFor: 'stable' }),
+    call('navigate', { pattern: '/desk/orders/:id', params: { id: 8 }, waitFor: 'stable' }),
   ]);
   assert.deepEqual(
     [followed.navigations.map(({ page, url }) => [page, url]), waited.state[0].outcome],
     [[[page, '/desk/orders/8']], 'succeeded'],
   );
+  const past = { condition: 'navigation', url: '/orders/*8', timeoutMs: 0 };
+  assert.match(await refusal('wait_for', past), /`after: 0`/);
+  await call('wait_for', { ...past, after: 0 });
   const since = (await call('follow_navigations', { since: followed.cursor })).cursor;
   assert.deepEqual((await call('follow_navigations', { since })).navigations, []);
   const { a, differences } = await call('diff_navigations');

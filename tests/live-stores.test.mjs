@@ -1,7 +1,7 @@
 // The store and query tools, on a real app with NgRx Store, SignalStore, NGXS and TanStack Query.
 
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { changesOf as changesBetween } from '../web/probe/src/collectors/stores/changes.ts';
@@ -55,6 +55,7 @@ for (const path of ['/', '/?devtools']) {
       writers.map(({ seq }) => seq),
       [again.seq, kettle.seq],
     );
+    assert.deepEqual(writers[0].reducers, [at('catalog/cart.state.ts', 'cartReducer =')]);
     assert.match(await refusal('ngrx_explain_change', { path: 'cart.line' }), /There are: lines/);
 
     const [removal] = (await call('ngrx_dispatch', { type: '[Cart] Remove', payload: { id: 1 } })).entries;
@@ -71,6 +72,11 @@ for (const path of ['/', '/?devtools']) {
     await call('ngrx_dispatch', { type: '[Cart] Sign In', payload: account });
     await call('ngrx_dispatch', { type: '[Cart] Sign In', payload: { ...account, password: 'tulip-93' } });
     await call('ngrx_inspect_store', { path: 'cart.account.password' });
+    await call('ngrx_dispatch', { type: '[Auth] Refresh Token Success', payload: 'tulip-94' });
+    const queryParams = { code: 'tulip4f9Kx2Lm8Qp7Zr3Tv6Wb1', tab: 'all' };
+    const [routed] = (await call('ngrx_dispatch', { type: '[App] Routed', payload: { queryParams } }))
+      .entries;
+    assert.deepEqual(routed.payload.queryParams, { code: '[redacted]', tab: 'all' });
 
     // The route registers a feature, which a state from before it lacks.
     await click('Orders', 'Catalog');
@@ -78,6 +84,7 @@ for (const path of ['/', '/?devtools']) {
     await act('wait', '#count', '3 in the cart');
     assert.deepEqual((await call('ngrx_inspect_store', { path: 'visits' })).stores[0].value, { count: 1 });
     await call('ngrx_restore', { seq: kettle.seq });
+    await call('ngrx_dispatch', { type: '[Drawer] Closed' });
     await call('ngrx_restore', { latest: true });
     await act('wait', '#count', '2 in the cart');
     assert.match(await refusal('ngrx_restore', { seq: 999 }), /no entry 999/);
@@ -281,6 +288,50 @@ test("a library's tools are listed only where it is used", async (t) => {
   const tools = await listed({ root: STORE_SHOP });
   assert.equal(tools.length, 5);
   assert(JSON.stringify(tools).length <= 2560, `${JSON.stringify(tools).length} bytes`);
+});
+
+test('a spec gives each reducer below combineReducers its own state', async (t) => {
+  const box = sandbox(t);
+  const root = box.path('app');
+  const reducer = (state, ...actions) => `import { createReducer, on } from '@ngrx/store';
+import { Auth } from './actions';
+export const reducer = createReducer(${state}, ${actions.map((it) => `on(Auth.${it}, (state) => state)`)});`;
+  const files = {
+    'package.json': '{"dependencies":{"@angular/core":"22.0.0","@ngrx/store":"22.0.0"}}',
+    'src/actions.ts': `import { createActionGroup, emptyProps } from '@ngrx/store';
+export const Auth = createActionGroup({ source: 'Auth', events: { Login: emptyProps(), Done: emptyProps() } });`,
+    'src/form.ts': reducer('{ pending: false }', 'login', 'done'),
+    'src/visits.ts': reducer('adapter.getInitialState()', 'done'),
+    'src/who.ts': reducer('{ user: null }', 'done'),
+  };
+  mkdirSync(join(root, 'src'), { recursive: true });
+  for (const [file, text] of Object.entries(files)) writeFileSync(join(root, file), text);
+  const set = (path, after) => ({ op: 'replace', path: path.split('.'), after });
+  const entries = [
+    ['[Auth] Login', set('auth.page.pending', true)],
+    [
+      '[Auth] Done',
+      set('auth.page.pending', false),
+      set('auth.status.user', 'ann'),
+      set('auth.visits.user', 1),
+    ],
+    ['@ngrx/router-store/navigation', set('router.url', '/home')],
+  ].map(([type, ...changes], index) => ({ seq: index + 1, kind: 'action', type, changes }));
+  const state = {
+    auth: { page: { pending: false }, status: { user: null }, visits: { user: 0 } },
+    router: { url: '/' },
+  };
+  const { call } = await agentIn(box, { root });
+  const store = { name: 'Store', kind: 'store' };
+  const { session } = await call('ngrx_import_session', {
+    session: { format: 'oriel-store-session', version: 1, store, state, entries },
+  });
+  const { spec, notes } = await call('ngrx_generate_test', { session });
+  assert.deepEqual(notes, []);
+  assert.match(spec, /\{ reducer as reducer1 \} from "\.\/who"/);
+  assert.match(spec, /\{ reducer as reducer2 \} from "\.\/visits"/);
+  assert.match(spec, /auth\.page".*\n.*= reducer as.*\n.*\n +state = \{ pending: false \};/);
+  assert.match(spec, /auth\.status".*\n.*= reducer1 as.*\n.*\n +state = \{ user: null \};/);
 });
 
 test("the probe's changes, applied by Oriel, give each state of a random history", async (t) => {

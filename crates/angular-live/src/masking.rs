@@ -2,14 +2,20 @@
 
 use oriel_tool::Context;
 use serde_json::{Value, json};
+use url::form_urlencoded::{byte_serialize, parse};
+
+/// Endings of a field's name that say how the value is held, and not what it is, as in `tokenSubject`.
+const HOLDERS: [&str; 6] = ["$", "Subject", "Source", "Signal", "Control", "Ctrl"];
+const PARAMETER_LISTS: [&str; 3] = ["queryParams", "queryParamMap", "matrixParams"];
 
 /// Masks `value` as it would be masked at that path, such as `user.password`, inside an object.
 pub(crate) fn mask_at(context: &Context, path: &str, value: &mut Value) {
     if value.is_null() {
         return;
     }
-    let names: Vec<&str> = path.split(['.', '[', ']']).filter(|step| !step.is_empty()).collect();
-    let is_index = |name: &str| name.bytes().all(|byte| byte.is_ascii_digit()) || name == "_value";
+    let names: Vec<&str> =
+        path.split(['.', '[', ']']).filter(|&step| !matches!(step, "" | "_value")).collect();
+    let is_index = |name: &str| name.bytes().all(|byte| byte.is_ascii_digit());
     let nested = names.iter().rev().fold(value.take(), |inner, &name| match is_index(name) {
         true => json!([inner]),
         false => json!({ name: inner }),
@@ -37,6 +43,65 @@ pub(crate) fn mask_value_by_path(context: &Context, mut answer: Value) -> Value 
 
 /// Filters go by this, so that a right guess at a secret and a wrong one get the same answer.
 pub(crate) fn masked(context: &Context, value: &Value) -> Value {
+    let mut value = value.clone();
+    mask_angular_shapes(context, &mut value);
+    masked_as_json(context, &value)
+}
+
+/// Masks what only Angular's conventions show to be a secret: a held value, and a URL's parameters.
+pub(crate) fn mask_angular_shapes(context: &Context, value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(|item| mask_angular_shapes(context, item)),
+        Value::Object(members) => {
+            for (key, member) in members {
+                mask_angular_shapes(context, member);
+                match member {
+                    Value::String(text) if key == "fragment" => *text = masked_after(context, "/#", text),
+                    _ if PARAMETER_LISTS.contains(&key.as_str()) => mask_parameter(context, "", member),
+                    _ => mask_held(context, key, member),
+                }
+            }
+        }
+        _ => {}
+    }
+}
+
+fn mask_held(context: &Context, key: &str, member: &mut Value) {
+    let name = HOLDERS.iter().fold(key, |name, ending| name.strip_suffix(ending).unwrap_or(name));
+    // As the probe describes a BehaviorSubject and a form control.
+    let inside = if member.get("errors").is_some() { "value" } else { "_value" };
+    let held = match member.get_mut(inside) {
+        Some(held) => held,
+        None if name == key => return,
+        None => member,
+    };
+    if let Value::Object(one) = masked_as_json(context, &json!({ name: held.take() })) {
+        *held = one.into_values().next().unwrap_or_default();
+    } else {
+        *held = oriel_mask::MASK.into();
+    }
+}
+
+/// As it is masked inside a URL, where `code` and `key` are secret names too.
+fn mask_parameter(context: &Context, name: &str, value: &mut Value) {
+    let encoded = |text: &str| byte_serialize(text.as_bytes()).collect::<String>();
+    match value {
+        Value::Object(members) => members.iter_mut().for_each(|(name, it)| mask_parameter(context, name, it)),
+        Value::Array(values) => values.iter_mut().for_each(|it| mask_parameter(context, name, it)),
+        Value::String(text) => {
+            let masked = masked_after(context, &format!("/?{}=", encoded(name)), &encoded(text));
+            *text = parse(format!("={masked}").as_bytes()).map(|(_, value)| value).collect();
+        }
+        _ => {}
+    }
+}
+
+fn masked_after(context: &Context, start: &str, rest: &str) -> String {
+    let url = format!("{start}{rest}");
+    context.masker().mask_str(&url).strip_prefix(start).unwrap_or(oriel_mask::MASK).into()
+}
+
+fn masked_as_json(context: &Context, value: &Value) -> Value {
     serde_json::from_str(&context.masker().mask_str(&value.to_string()))
         .unwrap_or_else(|_| oriel_mask::MASK.into())
 }

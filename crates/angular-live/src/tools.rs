@@ -102,6 +102,7 @@ where
                     let answer =
                         handler(context.clone(), page, own).await.with_context(|| format!("page {id}"))?;
                     let mut answer = serde_json::to_value(answer)?;
+                    crate::masking::mask_angular_shapes(&context, &mut answer);
                     crate::join::place_components(&context, &mut answer).await;
                     Ok(naming_page(&id, answer))
                 }

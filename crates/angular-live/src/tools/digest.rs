@@ -66,7 +66,7 @@ async fn snapshot(context: Context, page: Page, arguments: Snapshot) -> Result<V
         signals::explain_nodes(&context, section);
     }
     if let Some(section) = facts.pointer_mut("/digest/route") {
-        router::finish_section(&context, section);
+        router::finish_section(section);
     }
     let mut skipped = facts["skipped"].as_object().cloned().unwrap_or_default();
     skipped
@@ -168,8 +168,15 @@ async fn wait_for(context: Context, page: Page, wait: Wait) -> Result<Value> {
             );
         }
         if began.elapsed() >= limit {
+            let is_event =
+                matches!(wait.condition, Condition::Navigation | Condition::HttpCall | Condition::Error);
+            let hint = if is_event && wait.after.is_none() {
+                " Only what came after the wait began counts; `after: 0` counts all since the page loaded."
+            } else {
+                ""
+            };
             bail!(
-                "the condition did not hold within {} ms. The last state: {}",
+                "the condition did not hold within {} ms.{hint} The last state: {}",
                 limit.as_millis(),
                 check["state"]
             );

@@ -12,7 +12,7 @@ mod preview;
 mod routes;
 mod tree;
 
-use oriel_tool::{Context, Tier, Tool};
+use oriel_tool::{Tier, Tool};
 use serde_json::Value;
 
 use super::{GROUP, page_tool, question_tool};
@@ -36,9 +36,8 @@ pub(super) fn tools() -> Vec<Tool> {
 }
 
 /// For `snapshot`, which has no time to read the source.
-pub(super) fn finish_section(context: &Context, section: &mut Value) {
+pub(super) fn finish_section(section: &mut Value) {
     for_each_with(&[tree::MARK], section, &mut |holder| drop(holder.shift_remove(tree::MARK)));
-    parameters::mask(context, section);
 }
 
 /// Without the members that are null or an empty list.

@@ -2,6 +2,7 @@
 
 mod entry;
 mod names;
+mod reducers;
 mod session;
 mod spec;
 
@@ -15,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use self::entry::History;
-use self::names::{Family, Stores};
+use self::names::{Family, Stores, declarations};
 use super::page_tool;
 use crate::masking::mask_value_by_path;
 use crate::page::Page;
@@ -145,6 +146,14 @@ async fn explain(context: Context, page: Page, Explain { path, seq, store }: Exp
             .await?;
     }
     history.entries.reverse();
+    let declared = declarations(&context).await;
+    for entry in history.entries.iter_mut().filter(|it| reducers::is_replayed(it)) {
+        let handlers = reducers::handlers(&entry.r#type, &declared);
+        if !handlers.is_empty() {
+            let places = handlers.iter().map(|it| format!("{}:{}", it.file, it.line));
+            entry.facts.insert("reducers".into(), places.collect());
+        }
+    }
     Ok(history)
 }
 

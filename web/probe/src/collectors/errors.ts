@@ -6,6 +6,7 @@ import { listen } from '../core/dom.ts';
 import { type Entry, Log, track } from '../core/log.ts';
 import { conditions, question, sections } from '../core/questions.ts';
 import { fieldsOf, isObject, own, type Private, quietly, spy } from '../core/safe.ts';
+import { isSecretName, MASK } from '../core/secrets.ts';
 import { isErrorHandlerToken } from '../core/shapes.ts';
 import { cut, describe, errorText, nodeOf, unwrap } from '../core/values.ts';
 import { briefOf, classNameOf, instances } from '../core/views.ts';
@@ -78,15 +79,21 @@ export function noteLine(level: string, text: string): void {
   else lines.add({ level, text, count: 1 });
 }
 
+/** In `console.log('token', token)`, the words before a value are its name. */
+const textAfter = (words: string, value: unknown): string =>
+  value && /^(string|number)/.test(typeof value) && isSecretName(words.slice(-40).replace(/( is)?\W*$/, ''))
+    ? MASK
+    : textOf(value);
+
 /** Fills in `%s` and the like, as the console does. */
 function format([first, ...rest]: unknown[]): string {
-  const fill = (mark: string) => {
+  const fill = (mark: string, at: number, text: string) => {
     if (!rest.length) return mark;
     const value = rest.shift();
-    return mark === '%c' ? '' : textOf(value);
+    return mark === '%c' ? '' : textAfter(text.slice(0, at), value);
   };
   const head = typeof first === 'string' ? textOf(first).replace(/%[sdifoOc]/g, fill) : textOf(first);
-  return [head, ...rest.slice(0, 20).map(textOf)].join(' ');
+  return rest.slice(0, 20).reduce<string>((line, value) => `${line} ${textAfter(line, value)}`, head);
 }
 
 for (const level of ['debug', 'log', 'info', 'warn', 'error']) {

@@ -30,11 +30,14 @@ function about() {
   return { ...facts, angular: version, build, zoneless: !angular.zone?._inner };
 }
 
-const isStable = (): boolean =>
-  !(hasDom && document.readyState === 'loading') &&
-  !openRequests() &&
-  !angular.zone?.hasPendingMacrotasks &&
-  angular.pendingTasks.every(({ pendingTasks }) => !pendingTasks.size);
+function busyWith(): string | undefined {
+  if (hasDom && document.readyState === 'loading') return 'loading';
+  if (openRequests()) return 'requests';
+  if (angular.zone?.hasPendingMacrotasks) return 'timers';
+  return angular.pendingTasks.some(({ pendingTasks }) => pendingTasks.size) ? 'tasks' : undefined;
+}
+
+const isStable = (): boolean => !busyWith();
 
 async function settle(limitMs: number): Promise<boolean> {
   const deadline = performance.now() + limitMs;
@@ -65,7 +68,7 @@ question('clear', ({ target }) => {
 question('settle', async ({ limitMs }: { limitMs: number }) => {
   const stable = await settle(isRestless ? RESTLESS_MS : limitMs);
   isRestless = !stable && !openRequests() && !whyNoApp();
-  return { ...about(), stable, newErrors: errorsAfter(markedAt) };
+  return { ...about(), stable, busyWith: stable ? undefined : busyWith(), newErrors: errorsAfter(markedAt) };
 });
 
 question('condition', (args: Private) => {

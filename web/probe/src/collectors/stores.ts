@@ -166,11 +166,16 @@ question('restore', ({ seq }: { seq?: number }) => {
   const present = ngrxStores().map((it) => it.store);
   const latestOf = (store: Store) => {
     const its = writes.entries.filter((it) => it.store === store);
-    const first = its[its.findLastIndex((it) => it.kind !== 'restore') + 1];
+    // Views and the router's store answer a restore with actions of their own.
+    const went = its.findLastIndex(
+      (it) =>
+        it.kind !== 'restore' && !it.type.startsWith('@ngrx/') && !changesOf(it.before, it.after).next().done,
+    );
+    const first = its.slice(went + 1).find((it) => it.kind === 'restore');
     return first ? [{ store, after: first.before }] : [];
   };
   const targets = seq ? [entryAt(seq)] : present.flatMap(latestOf);
-  if (!targets.length) throw new Error('no store is at a restored state');
+  if (!targets.length) throw new Error('no store is at a restored state; give a `seq`');
   const after = lastSeq();
   for (const target of targets) {
     if (!present.includes(target.store))

@@ -9,7 +9,7 @@ const MAX_KEPT = 200;
 const MIN_SEARCHED = 4;
 const SECRET_AUTOCOMPLETE = /password|one-time-code|cc-(number|csc|exp)/;
 const SECRET_NAME =
-  /(^| )(pass(word|wd|phrase|code)?|pwd|secret|token|t?otp|pin|cv[vc]|ssn|iban|(api|private|access|secret) ?key|card ?number)( confirm(ation)?| repeat| ?\d)?$/;
+  /(^| )(pass(word|wd|phrase|code)?|pwd|secret|token|t?otp|pin|cv[vc]|ssn|iban|(api|private|access|secret) ?key|card ?number)( confirm(ation)?| repeat| ?\d)?( control| ctrl)?$/;
 export const PRIVATE_AREA = '[data-private], [data-oriel=mask], .sentry-mask, .rr-mask';
 const NOT_TYPED = /^(button|checkbox|file|image|radio|range|reset|submit)$/;
 
@@ -31,6 +31,20 @@ export function noteSecret(value: string, isSearched = value.length >= MIN_SEARC
 
 export const isSecretName = (name: string): boolean =>
   SECRET_NAME.test(name.replace(/([a-z])(?=[A-Z])|[-_.]/g, '$1 ').toLowerCase());
+
+/** For a value whose name no answer shows. A short one may be an ordinary word too. */
+export function noteNamed(name: string, value: unknown): void {
+  if (typeof value === 'string' && value.length >= MIN_SEARCHED && isSecretName(name))
+    noteSecret(value, value.length >= 8);
+}
+
+/** By the names of the function's parameters. */
+export function noteArguments(method: () => unknown, args: unknown[]): void {
+  const names = /^[^(=]*\(([^)]*)|\w+/.exec(Function.prototype.toString.call(method));
+  (names?.[1] ?? names?.[0])
+    ?.split(',')
+    .forEach((name, at) => void noteNamed(/\w*/.exec(name.trim())?.[0] ?? '', args[at]));
+}
 
 export function isSecretField(element: Element): element is Field {
   if (!(element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement)) return false;

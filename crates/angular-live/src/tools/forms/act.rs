@@ -20,7 +20,7 @@ const SETTLE_LIMIT: Duration = Duration::from_secs(5);
 /// Fills a form through its inputs, and tells what still fails. Not secret fields.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Fill {
-    form: String,
+    form: Option<String>,
     /// Path to value
     values: Map<String, Value>,
     mode: Option<Mode>,
@@ -51,7 +51,7 @@ pub(super) async fn fill(context: Context, page: Page, it: Fill) -> Result<Value
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Run {
     action: Action,
-    form: String,
+    form: Option<String>,
     /// Such as items.0.qty; without it, the whole form
     path: Option<String>,
     /// For set-value and reset

@@ -22,6 +22,7 @@ const LIMIT: Duration = Duration::from_secs(10);
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Navigate {
+    #[serde(default)]
     action: Action,
     url: Option<String>,
     /// /item/:id
@@ -34,9 +35,10 @@ pub(super) struct Navigate {
     app: Option<u32>,
 }
 
-#[derive(PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 enum Action {
+    #[default]
     Go,
     Abort,
     Replay,

@@ -11,7 +11,7 @@ use oriel_tool::Context;
 use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value, json};
 
-use super::{parameters, text};
+use super::text;
 use crate::masking::masked;
 use crate::page::Page;
 use crate::sources::for_each_with;
@@ -162,7 +162,6 @@ impl LiveRoutes {
                 place(holder, route);
             }
         });
-        parameters::mask(context, &mut answer);
         masked(context, &answer)
     }
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
 
 use super::names::Stores;
-use crate::masking::mask_at;
+use crate::masking::{mask_angular_shapes, mask_at};
 use crate::page::Page;
 
 #[derive(Serialize, Deserialize)]
@@ -77,6 +77,7 @@ impl Entry {
     /// Masks each value by its path, and then wherever else the entry has it: an argument has no name to go by.
     pub fn mask(&mut self, context: &Context) {
         let mut secrets = Vec::new();
+        mask_angular_shapes(context, &mut self.payload);
         for change in &mut self.changes {
             let path = change.path.iter().map(step_text).collect::<Vec<_>>().join(".");
             for value in [&mut change.before, &mut change.after].into_iter().flatten() {

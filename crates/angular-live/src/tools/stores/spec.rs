@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 
 use super::entry::{Entry, step_text};
 use super::names::{Declared, clear_best, declarations};
+use super::reducers::{changes, is_replayed, slices, value_at};
 use super::session::{Range, Session};
 use crate::tools::GROUP;
 
@@ -72,15 +73,12 @@ async fn generate(context: Context, Generate { store, from, to, session, page }:
 impl Spec {
     /// A test for each slice that changed.
     fn replay_reducers(&mut self, context: &Context, session: &Session, declared: &[Declared]) -> Result<()> {
-        // NgRx's own actions and restores only set where the next action starts from.
-        let is_replayed = |it: &Entry| it.kind == "action" && !it.r#type.starts_with("@ngrx/store");
-        let replayed = || session.entries.iter().filter(|it| is_replayed(it));
-        let slices: BTreeSet<String> = replayed().flat_map(changed_keys).collect();
+        let slices = slices(context, session, declared)?;
         ensure!(!slices.is_empty(), "no action in that range changed the state");
-        for key in slices {
-            let changes_it = |it: &&Entry| changed_keys(it).contains(&key);
-            let types: BTreeSet<&str> = replayed().filter(changes_it).map(|it| &*it.r#type).collect();
-            let found = reducer_of(&key, &types, declared);
+        for slice in slices {
+            let (key, found) = (slice.path.join("."), slice.reducer);
+            let changes_it = |it: &Entry| changes(it, &slice.path);
+            let part = |state: &Value| value_at(state, &slice.path).map_or("undefined".into(), literal);
             let reducer = match found.and_then(|it| Some((self.import(context, it)?, it))) {
                 Some((name, found)) if found.kind == "feature" => format!("{name}.reducer"),
                 Some((name, _)) => name,
@@ -97,19 +95,16 @@ impl Spec {
             ];
             let (mut state, mut is_current) = (session.state.clone(), false);
             for entry in &session.entries {
-                let is_step = is_replayed(entry) && changes_it(&entry);
+                let is_step = is_replayed(entry) && changes_it(entry);
                 if is_step && !is_current {
-                    lines.push(format!("state = {};", state.get(&key).map_or("undefined".into(), literal)));
+                    lines.push(format!("state = {};", part(&state)));
                 }
                 entry.apply(&mut state)?;
                 if is_step {
                     lines.push(format!("state = reduce(state, {});", action(entry)));
-                    push_within_limit(
-                        &mut lines,
-                        format!("expect(state).toEqual({});", literal(&state[&key])),
-                    )?;
+                    push_within_limit(&mut lines, format!("expect(state).toEqual({});", part(&state)))?;
                 }
-                is_current = is_step || (is_current && !changes_it(&entry));
+                is_current = is_step || (is_current && !changes_it(entry));
             }
             self.add_test(&format!("replays the actions that changed {key}"), &lines);
         }
@@ -205,23 +200,6 @@ fn push_within_limit(lines: &mut Vec<String>, line: String) -> Result<()> {
 
 fn changed_keys(entry: &Entry) -> BTreeSet<String> {
     entry.changes.iter().filter_map(|change| change.path.first()).map(step_text).collect()
-}
-
-/// The feature with that key, or else the reducer that handles the most of the actions that changed the slice.
-fn reducer_of<'a>(key: &str, types: &BTreeSet<&str>, declared: &'a [Declared]) -> Option<&'a Declared> {
-    let feature = declared.iter().find(|it| it.kind == "feature" && it.key == [key]);
-    let was_seen = |it: &&Declared| it.r#type.as_deref().is_some_and(|name| types.contains(name));
-    // `Actions.add` may be a group's member, or `add` through a namespace import.
-    let last_name = |name: &str| name.rsplit('.').next().unwrap_or_default().to_owned();
-    let seen: Vec<String> =
-        declared.iter().filter(was_seen).filter_map(|it| it.name.as_deref().map(last_name)).collect();
-    let score = |it: &Declared| {
-        let handled = seen.iter().filter(|&name| it.actions.iter().any(|it| last_name(it) == *name)).count();
-        let place = format!("{} {}", it.name.as_deref().unwrap_or_default(), it.file);
-        (handled, place.to_lowercase().contains(&key.to_lowercase()))
-    };
-    let reducers = declared.iter().filter(|it| it.kind == "reducer").map(|it| (score(it), it));
-    feature.or_else(|| clear_best(reducers.filter(|(score, _)| *score > (0, false))))
 }
 
 fn action(entry: &Entry) -> String {

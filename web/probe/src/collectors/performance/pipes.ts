@@ -1,9 +1,10 @@
 // Pipes on the page and, while recording, their calls.
 
 import { question } from '../../core/questions.ts';
-import { isObject, nameOf, own, type Private, quietly } from '../../core/safe.ts';
+import { fieldsOf, isObject, nameOf, own, type Private, quietly } from '../../core/safe.ts';
+import { isSecretName, MASK } from '../../core/secrets.ts';
 import { kept } from '../../core/settings.ts';
-import { describe, errorText } from '../../core/values.ts';
+import { describe, errorText, unwrap } from '../../core/values.ts';
 import { type Instance, instances, labelOf, placeOf, TVIEW } from '../../core/views.ts';
 import { now, registry, round } from './hooks.ts';
 import { eachDirective } from './leaks.ts';
@@ -121,6 +122,19 @@ function usesOf(found: [pipe: object, owner: Instance][]) {
   return [...rows.values()];
 }
 
+/** Whether a field has it under a secret name, or a field of a field does. */
+const hides = (holder: unknown, value: unknown, depth = 1): boolean =>
+  isObject(holder) &&
+  fieldsOf(holder).some(([name, it]) =>
+    unwrap(it) === value ? isSecretName(name.replace('$', '')) : depth && hides(unwrap(it), value, 0),
+  );
+
+/** A pipe's input has lost its name, and what it makes of a secret is one too. */
+function shown({ args, output }: LastCall, owner?: Instance) {
+  const input = args.map((it) => (it && hides(owner?.instance, it) ? MASK : describe(it, SHOWN)));
+  return { input, output: input.includes(MASK) ? MASK : describe(output, SHOWN) };
+}
+
 question('pipes', ({ name }) => {
   const found = new Map<Private, [object, Instance][]>();
   for (const [def, { calls }] of totals) if (calls) found.set(def, []);
@@ -136,17 +150,16 @@ question('pipes', ({ name }) => {
   const wanted = [...found].filter(([def]) => !name || [def.name, nameOf(def.type)].includes(name));
   const pipes = wanted.map(([def, uses]) => {
     const { newest, ms, ...counts } = totals.get(def) ?? {};
-    const last = lastCalls.get(newest?.deref() ?? def);
+    // Only a pipe that is on the page has an owner to tell what is secret.
+    const [pipe = def, owner] = uses.find(([it]) => it === newest?.deref()) ?? uses[0] ?? [];
+    const last = lastCalls.get(pipe);
     return {
       name: def.name,
       pure: def.pure,
       instances: uses.length,
       ...counts,
       ms: ms && round(ms),
-      last: last && {
-        input: last.args.map((it) => describe(it, SHOWN)),
-        output: describe(last.output, SHOWN),
-      },
+      last: last && shown(last, owner),
       uses: usesOf(uses),
     };
   });

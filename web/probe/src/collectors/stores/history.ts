@@ -2,7 +2,8 @@
 
 import { stackHere } from '../../core/code.ts';
 import { type Entry, Log, track } from '../../core/log.ts';
-import type { Private } from '../../core/safe.ts';
+import { own, type Private } from '../../core/safe.ts';
+import { noteNamed } from '../../core/secrets.ts';
 import { settings } from '../../core/settings.ts';
 
 export interface Store {
@@ -38,7 +39,12 @@ let seq = 0;
 let stacks = { second: 0, count: 0 };
 
 export const lastSeq = (): number => seq;
-export const record = (write: Omit<Write, 'seq'>): Entry<Write> => writes.add({ seq: ++seq, ...write });
+
+export function record(write: Omit<Write, 'seq'>): Entry<Write> {
+  // As for `[Auth] Set Token`, whose type alone says what its payload is.
+  noteNamed(write.type.replace(/.success$/i, ''), own(write.payload, 'payload'));
+  return writes.add({ seq: ++seq, ...write });
+}
 
 /** A stack costs more than most writes do, so a flood of writes gets none. */
 export function callSite(): string | undefined {
@@ -47,4 +53,9 @@ export function callSite(): string | undefined {
   return ++stacks.count <= STACKS_A_SECOND ? stackHere() : undefined;
 }
 
-track('store', writes, ({ seq, type, ms, error }) => ({ id: seq, what: type, ms, failed: Boolean(error) }));
+track('store', writes, ({ seq, type, ms, error }) => ({
+  id: seq,
+  what: type,
+  ms: ms && Math.round(ms),
+  failed: Boolean(error),
+}));

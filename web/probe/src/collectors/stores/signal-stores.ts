@@ -14,6 +14,7 @@ import {
   type Private,
   quietly,
 } from '../../core/safe.ts';
+import { noteArguments } from '../../core/secrets.ts';
 import { describe, nodeOf, unwrap } from '../../core/values.ts';
 import { idOf, instances, isFactory, labelOf, TVIEW } from '../../core/views.ts';
 import { registry } from '../performance/hooks.ts';
@@ -123,6 +124,7 @@ function watchMethods(store: Store, instance: object): void {
     calls[type] = 0;
     intercept(instance, type, method, (call, payload) => {
       calls[type] = (calls[type] ?? 0) + 1;
+      quietly(() => noteArguments(method, payload));
       return during({ kind: 'method', type, payload, store }, call);
     });
   }

@@ -1,0 +1,61 @@
+// Secrets whose name is not their key in an answer.
+
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { agentIn, built, filesOf, listen, WAYS } from './support/live.mjs';
+import { sandbox } from './support/sandbox.mjs';
+
+const MASK = '[redacted]';
+
+test('a secret is masked in a holder, after a label and through a pipe', async (t) => {
+  const box = sandbox(t);
+  const agent = await agentIn(box);
+  const { call, act, said } = agent;
+  const open = await WAYS['serve --app'](box, agent, await listen(box, filesOf(await built())));
+  const { tab } = await open('/perf/prices');
+  await tab.evaluate(() => {
+    const subject = (_value) => ({ _value, subscribe() {} });
+    const control = (value) => ({ value, errors: null, updateValueAndValidity() {}, markAsTouched() {} });
+    ng.getComponent(document.querySelector('shop-prices')).held = {
+      token$: subject('tulip-1'),
+      accessToken: subject('tulip-2'),
+      passwordSubject: subject('tulip-3'),
+      tokenSignal: 'tulip-4',
+      passwordControl: control('tulip-5'),
+      route: { queryParams: subject({ code: 'tulip4f9Kx2Lm8Qp7Zr3Tv6Wb1', tab: 'all' }) },
+      nameSubject: subject('Ann'),
+    };
+    console.log('token', 'tulip-6', 'name', 'Ann');
+    console.log('The API key is %s for %s', 'tulip-7', 'Ann');
+  });
+  const at = async (path) => (await call('inspect_component', { component: 'Prices', path, depth: 4 })).value;
+  const held = await at('held');
+  assert.deepEqual([held.nameSubject._value, held.route.queryParams._value.tab], ['Ann', 'all']);
+  for (const path of ['token$', 'token$._value', 'tokenSignal', 'passwordControl.value', 'route.queryParams'])
+    await at(`held.${path}`);
+  const { messages } = await call('list_console', { search: 'Ann' });
+  assert.deepEqual(
+    messages.map(({ text }) => text),
+    [`The API key is ${MASK} for Ann`, `token ${MASK} name Ann`],
+  );
+  assert.doesNotMatch(said.join(), /tulip/);
+
+  await call('record_pipes', { action: 'start' });
+  await act('click', 'text=Add');
+  const last = async () => (await call('explain_pipe', { name: 'cheap' })).live.pipes[0].last;
+  assert(Array.isArray((await last()).output));
+  await tab.evaluate(() => {
+    const prices = ng.getComponent(document.querySelector('shop-prices'));
+    prices.user = { pin: prices.prices };
+  });
+  const { input, output } = await last();
+  assert.deepEqual([input[0], output], [MASK, MASK]);
+});
+
+test("an argument is secret by its parameter's name", async () => {
+  globalThis.addEventListener = () => {};
+  const { blank, noteArguments } = await import('../web/probe/src/core/secrets.ts');
+  noteArguments({ check: async (_user, _password = '') => {} }.check, ['ann-smith', 'tulip-81']);
+  noteArguments(new Function('return otp => otp.trim()')(), ['4711']);
+  assert.deepEqual(['ann-smith', 'sent tulip-81', '4711'].map(blank), ['ann-smith', `sent ${MASK}`, MASK]);
+});
