@@ -155,3 +155,11 @@ test('a profile that is slow to remove is gone when an interrupted command ends'
   await server.exited;
   assert.deepEqual(profilesIn(box.dir), []);
 });
+
+test("a dying server's stderr is quoted without its secrets", async (t) => {
+  const box = sandbox(t, { SERVICE_TOKEN: 'plum-orchard-4471' });
+  const server = ['--command', 'sh', '--arg', '-c', '--arg', 'echo "refused $SERVICE_TOKEN" >&2; exit 1'];
+  const { code, stderr } = await box.oriel(['capture-fixture', ...server, '--tool', 'list']);
+  assert.equal(code, 2);
+  assert.match(stderr, /refused \[redacted\]/);
+});

@@ -93,7 +93,9 @@ test("the manual's commands work", async (t) => {
           server.kill('SIGTERM');
           return void (await server.exited);
         }
-        const { code, stdout, stderr } = await box.run(command, { input: line === 'oriel wrap' ? 'y\n' : '' });
+        const { code, stdout, stderr } = await box.run(command, {
+          input: line === 'oriel wrap' ? 'y\n' : '',
+        });
         // The remote server has other tools than the recorded one.
         const findsFault = /^oriel replay .*--url/.test(line);
         assert.equal(code, findsFault ? 1 : 0, stdout + stderr);

@@ -328,6 +328,8 @@ test('an Analog app', async (t) => {
   const served = JSON.stringify(await call('analog_list_server_calls'));
   assert.match(served, /products\/1/);
   assert.doesNotMatch(served, /__oriel/);
+  await page.evaluate(() => document.body.append(document.createElement('button')));
+  assert.match(JSON.stringify(await call('check_accessibility', { page: id })), /button-name/);
   await call('set_ssr_override', { kind: 'client-render', pattern: '/about' });
   const { text: shell } = await send(`${origin}/about`, AS_PAGE);
   assert.deepEqual([SCRIPT.test(shell), shell.includes('ng-server-context')], [true, false]);

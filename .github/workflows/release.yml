@@ -3,7 +3,7 @@ name: Release
 
 on:
   push:
-    tags: ['v*']
+    tags: ["v*"]
 
 permissions:
   contents: read
@@ -37,7 +37,7 @@ jobs:
           node-version: 24
       - uses: actions/setup-python@v6
         with:
-          python-version: '3.12'
+          python-version: "3.12"
       - name: Check that the tag is the version
         run: test "$GITHUB_REF_NAME" = "v$(node -p "require('./npm/package.json').version")"
       - name: Install Rust

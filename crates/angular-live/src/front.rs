@@ -87,6 +87,11 @@ async fn bind(port: Option<u16>) -> io::Result<TcpListener> {
     oriel_net::listen(Ipv4Addr::LOCALHOST.into(), port, DEFAULT_PORT).await
 }
 
+/// A tab gets axe-core from the probe's own path, which its Content-Security-Policy has been made to allow.
+fn wants_axe(request: &Request<Incoming>) -> bool {
+    request.uri().query() == Some("axe")
+}
+
 fn socket_url(listener: &TcpListener) -> Result<String> {
     Ok(format!("ws://{}{SOCKET_PATH}", listener.local_addr()?))
 }
@@ -110,7 +115,7 @@ impl Front {
             return refused(refusal);
         }
         match request.uri().path() {
-            PROBE_PATH if request.uri().query() == Some("axe") => script(crate::AXE.into()),
+            PROBE_PATH if wants_axe(&request) => script(crate::AXE.into()),
             PROBE_PATH => script(self.tabs.settings.probe()),
             SOCKET_PATH if request.headers().contains_key(header::ORIGIN) => self.tabs.admit(request).await,
             SOCKET_PATH => refused("this socket is for the app's own pages"),

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use std::process::Stdio;
 use std::time::Duration;
 
+use oriel_mask::{KnownSecrets, StderrScrubber};
 use oriel_os::Tree;
 use rmcp::model::{ClientConfig, ProtocolVersion};
 use rmcp::service::{ClientLifecycleMode, ClientServiceExt, RunningService};
@@ -193,7 +194,11 @@ impl Process {
             return Err(failed("the server has no pipes"));
         };
         let tree = child.id().and_then(|id| Tree::of(id).ok());
-        Ok((Self { child, tree, last_lines: tokio::spawn(last_lines(stderr)) }, (stdout, stdin)))
+        let secrets = StderrScrubber::new(KnownSecrets::from_process(
+            oriel_os::variables().chain(env.iter().cloned()),
+            args,
+        ));
+        Ok((Self { child, tree, last_lines: tokio::spawn(last_lines(stderr, secrets)) }, (stdout, stdin)))
     }
 
     /// How it ended, if it has.
@@ -213,10 +218,10 @@ impl Drop for Process {
     }
 }
 
-async fn last_lines(stderr: ChildStderr) -> Vec<String> {
+async fn last_lines(stderr: ChildStderr, mut secrets: StderrScrubber) -> Vec<String> {
     let (mut lines, mut kept) = (BufReader::new(stderr).split(b'\n'), VecDeque::new());
     while let Ok(Some(line)) = lines.next_segment().await {
-        kept.push_back(String::from_utf8_lossy(&line).into_owned());
+        kept.push_back(String::from_utf8_lossy(&secrets.scrub(&line)).into_owned());
         if kept.len() > STDERR_LINES {
             kept.pop_front();
         }

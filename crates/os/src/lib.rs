@@ -11,6 +11,11 @@ pub use dunce::canonicalize;
 
 pub use self::platform::{Tree, changed_at, command, hold, inode, private_file, private_folder, shell};
 
+/// This process's environment, with whatever is not Unicode replaced.
+pub fn variables() -> impl Iterator<Item = (String, String)> {
+    std::env::vars_os().map(|(name, value)| (name.to_string_lossy().into(), value.to_string_lossy().into()))
+}
+
 /// Listens for a request to stop: Ctrl-C, or SIGTERM. Not for SIGHUP, since that would undo `nohup`.
 pub struct Stop(platform::Interrupt, platform::Terminate);
 

@@ -29,8 +29,7 @@ const MAX_LAUNCHERS: usize = 8;
 
 pub(super) fn this_launch(command: &[String], call_timeout: Duration) -> About {
     let text = |path: &Path| path.to_string_lossy().into_owned();
-    let mut env_names: Vec<String> =
-        std::env::vars_os().map(|(name, _)| name.to_string_lossy().into()).collect();
+    let mut env_names: Vec<String> = oriel_os::variables().map(|(name, _)| name).collect();
     env_names.sort_unstable();
     let mut ancestors = lineage().skip(1).take(MAX_LAUNCHERS).peekable();
     About {

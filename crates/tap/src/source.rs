@@ -28,11 +28,9 @@ impl TapSource {
     pub fn new(options: TapOptions, started_at: Micros) -> Self {
         let command = [&options.program].into_iter().chain(&options.args);
         let command: Vec<String> = command.map(|arg| arg.to_string_lossy().into()).collect();
-        let env = std::env::vars_os()
-            .map(|(name, value)| (name.to_string_lossy().into(), value.to_string_lossy().into()));
         let about = about::this_launch(&command, options.call_timeout);
         let fallback_name = name::from_command(&about.command, about.cwd.as_deref().unwrap_or_default());
-        let known = KnownSecrets::from_process(env, &command);
+        let known = KnownSecrets::from_process(oriel_os::variables(), &command);
         Self {
             lines: [Channel::Client, Channel::Server, Channel::Stderr].map(Lines::new),
             echoes: Echoes::of(&known),

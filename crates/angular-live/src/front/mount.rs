@@ -13,7 +13,7 @@ use oriel_tool::{Context, running};
 use serde_json::json;
 use url::Url;
 
-use super::{PROBE_PATH, SOCKET_PATH, Tabs, bind, refused, script, socket_url, text};
+use super::{PROBE_PATH, SOCKET_PATH, Tabs, bind, refused, script, socket_url, text, wants_axe};
 use crate::HookFile;
 use crate::hook::Hook;
 
@@ -75,6 +75,7 @@ impl Routes {
         }
         let site = text(request.headers(), header::HeaderName::from_static("sec-fetch-site"));
         match request.uri().path() {
+            PROBE_PATH if wants_axe(&request) => script(crate::AXE.into()),
             PROBE_PATH => script(self.page_script()),
             SOCKET_PATH => self.tabs.admit(request).await,
             ADDRESSES_PATH => {

@@ -38,8 +38,7 @@ impl Credentials {
     pub fn given_to(server: &Server) -> Self {
         match server {
             Server::Command(launch) => {
-                let lossy = |text: std::ffi::OsString| text.to_string_lossy().into_owned();
-                let inherited = std::env::vars_os().map(|(name, value)| (lossy(name), lossy(value)));
+                let inherited = oriel_os::variables();
                 let command = [std::slice::from_ref(&launch.program), &launch.args].concat();
                 let known = KnownSecrets::from_process(inherited.chain(launch.env.clone()), &command);
                 Self { echoes: Echoes::of(&known), known }

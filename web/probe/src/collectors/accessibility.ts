@@ -4,8 +4,7 @@ import { question } from '../core/questions.ts';
 import { type Private, quietly } from '../core/safe.ts';
 import { briefOf, componentFinder } from '../core/views.ts';
 
-/** Under the probe's own path, which the page's Content-Security-Policy has been made to allow. */
-const AXE_URL = '/__oriel/probe.js?axe';
+const probeUrl = quietly(() => document.currentScript?.getAttribute('src'));
 
 const axe = (): Private => (globalThis as Private).__orielAxe;
 
@@ -13,7 +12,7 @@ question('hasAxe', () => Boolean(axe()));
 
 question('axe', async () => {
   // Oriel's browser has put it there already.
-  if (!axe()) await import(/* @vite-ignore */ location.origin + AXE_URL);
+  if (!axe()) await import(/* @vite-ignore */ new URL(`${probeUrl}?axe`, location.origin).href);
   const options = { resultTypes: ['violations'], elementRef: true, iframes: false, preload: false };
   const { violations } = await axe().run(document, options);
   const ownerOf = quietly(componentFinder);

@@ -5,7 +5,7 @@ import { Router } from '@angular/router';
 
 /** One click leads to a form change, a request, an error and a navigation. Its icon button has no name. */
 @Component({
-  selector: 'shop-order',
+  selector: 'shop-quick-order',
   imports: [ReactiveFormsModule],
   template: `
     <form [formGroup]="form">

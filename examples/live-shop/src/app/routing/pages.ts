@@ -24,7 +24,7 @@ export class Desk {
   }
 }
 
-@Component({ selector: 'shop-order', standalone: true, template: '<p>An order</p>' })
+@Component({ selector: 'shop-order-page', standalone: true, template: '<p>An order</p>' })
 export class Order {
   constructor() {
     void fetch(`/api/orders/${inject(ActivatedRoute).snapshot.params.id}`);
