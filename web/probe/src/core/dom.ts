@@ -3,7 +3,7 @@
 import { quietly } from './safe.ts';
 
 /** Such runtimes may define a stub `document`, or `window` as their global. */
-export const hasDom = Boolean(quietly(() => HTMLInputElement && document.documentElement));
+export const hasDom = Boolean(quietly(() => HTMLInputElement && document instanceof Document));
 
 /** What an app that imports the probe says of itself. */
 export const device: { platform?: string; name?: string } = {};
