@@ -231,7 +231,9 @@ test("the live server's own secrets are masked, as a recording's are", async (t)
   assert.match(await said(stdio), /1 passed/);
   assert.match(await said(['--junit', '-', ...stdio], { NEWS: 'Now ' }), /Now \[redacted\] and \[redacted\]/);
   assert.match(await said(stdio, { DIE: '1' }), /cannot be \[redacted\] and \[redacted\]/);
-  assert.match(await said(['--reveal', ...stdio], { DIE: '1' }), /cannot be hush-orchard-4471/);
+  // As in a recording, --reveal shows results, and cannot bring back what was taken out of stderr.
+  assert.match(await said(['--reveal', ...stdio], { NEWS: 'Now ' }), /Now hush-orchard-4471/);
+  assert.match(await said(['--reveal', ...stdio], { DIE: '1' }), /cannot be \[redacted\]/);
 
   const { url } = await serveMock(box, ({ request, response, message }) => {
     const [, key] = request.url.split('=');
