@@ -26,6 +26,7 @@ const MORE = {
   explain_injection: { token: 'Router' },
   read_provider_value: { token: 'Router' },
   audit: { axe: false },
+  open_in_panel: { view: 'components' },
 };
 
 await withSandbox(async (box) => {
