@@ -3,7 +3,7 @@ import { after, before, describe, test } from 'node:test';
 import { connect, textOf } from './support/clients.mjs';
 import { visit } from './support/library.mjs';
 import { ORIEL } from './support/paths.mjs';
-import { initialize, line, tapPuppet, toolCall } from './support/rpc.mjs';
+import { initialize, line, MIRROR, mirrored, tapPuppet, toolCall } from './support/rpc.mjs';
 import { jsonLines, Sandbox, sandbox, tapped } from './support/sandbox.mjs';
 import { servers } from './support/servers.mjs';
 import { until } from './support/until.mjs';
@@ -57,10 +57,16 @@ for (const kind of ['v2-legacy', 'v2-modern']) {
     // A client of either era finds its way in, and a call that is made once more gets the last answer again.
     for (const other of ['v1', 'v2-auto']) {
       const client = await connect(box, other, await mockUrl(box, 'kitchen.jsonl', '--latency'));
-      const counts = [];
+      const [counts, updates] = [[], []];
+      if (other === 'v1' && kind === 'v2-modern') {
+        client.sdk.fallbackNotificationHandler = ({ params }) => updates.push(params.uri);
+        await client.sdk.subscribeResource({ uri: 'kitchen://menu' });
+      }
       for (const _ of [1, 2, 3])
         counts.push(textOf(await client.callTool('add_dish', { dish: 'pie' })).match(/\d/)[0]);
       assert.deepEqual(counts, ['3', '4', '4']);
+      if (other === 'v1' && kind === 'v2-modern')
+        await until('an update', () => updates[0] === 'kitchen://menu');
       const began = performance.now();
       await client.callTool('bake', { stepMs: 150, steps: 2 });
       assert(performance.now() - began > 280, 'the recorded latency was not kept');
@@ -92,6 +98,16 @@ test('a call that was cancelled waits to be cancelled, and an older client gets 
   ];
   assert.deepEqual(await played(cancel), answered);
   assert.deepEqual(await played(), [...answered, [1, -32603]]);
+});
+
+test('requests that few parsers take whole are still told apart', async (t) => {
+  const box = sandbox(t);
+  const texts = ['"one \\ud83d"', '"two \\ud83d"', '100000000000000000001', '100000000000000000002'];
+  const asking = (order) =>
+    order.map((n) => toolCall(n, 'echo', { text: 0 }).replace(':0}', `:${texts[n]}}`)).join('');
+  await box.run(tapped(MIRROR), { input: asking([0, 1, 2, 3]) });
+  const { stdout } = await box.run(mock('last'), { input: asking([3, 1, 2, 0]) });
+  assert.equal(stdout, mirrored(asking([3, 1, 2, 0])));
 });
 
 describe('matching and injecting', () => {

@@ -1,16 +1,18 @@
 import assert from 'node:assert/strict';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { after, before, describe, test } from 'node:test';
+import { pathToFileURL } from 'node:url';
 import { JSDOM } from 'jsdom';
 import { connect } from './support/clients.mjs';
 import { converse, faulty, forecast } from './support/faulty.mjs';
 import { library, PASSWORD, visit } from './support/library.mjs';
 import { NODE, ORIEL } from './support/paths.mjs';
 import { sendJson, serveMock, startProxy } from './support/proxy.mjs';
-import { initialize, toolCall } from './support/rpc.mjs';
+import { initialize, line, reply, toolCall } from './support/rpc.mjs';
 import { jsonLines, Sandbox, sandbox, tapped } from './support/sandbox.mjs';
 import { serveHttp, servers } from './support/servers.mjs';
 import { calls, only } from './support/store.mjs';
+import { until } from './support/until.mjs';
 
 async function replay(box, ...args) {
   const { code, stdout, stderr } = await box.oriel(['replay', '--json', ...args]);
@@ -67,6 +69,35 @@ test('a published server is recorded, exported, mocked, replayed green, and repl
     left: '"première ligne\\n"',
     right: '"première LIGNE\\n"',
   });
+});
+
+test("a write that is allowed stays out of the recorded client's roots", async (t) => {
+  const box = sandbox(t);
+  const [real, scratch] = ['real', 'scratch'].map((name) => box.path(name));
+  for (const folder of [real, scratch]) mkdirSync(folder);
+  const recording = box.spawn(tapped(servers.filesystem(scratch)));
+  recording.write(initialize('start').replace('"capabilities":{}', '"capabilities":{"roots":{}}'));
+  await recording.waitFor(/"start"/);
+  recording.write(line({ method: 'notifications/initialized' }));
+  await recording.waitFor(/roots\/list/);
+  recording.write(reply(0, { roots: [{ uri: pathToFileURL(real).href }] }));
+  await until('the roots', () => /Updated allowed/.test(recording.stderr));
+  // The server takes its roots up in the background, so the write is sent more than once.
+  for (let id = 1; id <= 20; id++)
+    recording.write(toolCall(id, 'write_file', { path: 'a.txt', content: 'old' }));
+  await recording.end();
+  const file = box.path('real', 'a.txt');
+  assert.equal(readFileSync(file, 'utf8'), 'old');
+  writeFileSync(file, 'new');
+
+  const again = (...flags) => replay(box, 'last', '--all', ...flags, '--', ...servers.filesystem(scratch));
+  assert.match((await again()).stderr, /roots, and was given none/);
+  assert.deepEqual(
+    [file, box.path('scratch', 'a.txt')].map((it) => readFileSync(it, 'utf8')),
+    ['new', 'old'],
+  );
+  await again('--recorded-roots');
+  assert.equal(readFileSync(file, 'utf8'), 'old');
 });
 
 describe('what is sent', () => {

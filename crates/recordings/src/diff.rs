@@ -45,7 +45,7 @@ pub struct Results {
     pub not_compared: u64,
     pub only_left: u64,
     pub only_right: u64,
-    /// Where masked values were, as a tool's name and a path.
+    /// Where those had masked values, as a tool's name and a path.
     pub masked: IndexSet<(String, String)>,
     pub differences: Vec<Differing>,
     /// Different results beyond those listed.
@@ -137,10 +137,10 @@ impl Results {
             difference.not_compared.insert(0, "params".into());
         }
         let name = left.tool.as_ref().unwrap_or(&left.method);
-        let room = MAX_LISTED - self.masked.len();
-        self.masked
-            .extend(difference.not_compared.iter().take(room).map(|path| (name.to_string(), path.clone())));
         if difference.is_empty() {
+            let room = MAX_LISTED - self.masked.len();
+            let masked = difference.not_compared.iter().map(|path| (name.to_string(), path.clone()));
+            self.masked.extend(masked.take(room));
             return *if difference.not_compared.is_empty() {
                 &mut self.same
             } else {

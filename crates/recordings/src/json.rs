@@ -6,6 +6,9 @@ use indexmap::IndexMap;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+/// Params that differ each time the same thing is asked.
+const INCIDENTAL: [&str; 2] = ["_meta", "requestState"];
+
 /// Borrows its strings from the text, which makes it several times quicker to build than `serde_json`'s.
 pub(crate) type Json<'a> = serde_json_borrow::Value<'a>;
 
@@ -40,14 +43,14 @@ pub(crate) fn with_member(json: &str, keys: &[&str], value: &str) -> String {
     format!("{{{}}}", written.join(","))
 }
 
-fn members(json: &str) -> IndexMap<String, &RawValue> {
+pub(crate) fn members(json: &str) -> IndexMap<String, &RawValue> {
     serde_json::from_str(json).unwrap_or_default()
 }
 
-/// What a request asks for: its params, without those that differ each time the same thing is asked.
+/// What a request asks for.
 fn question<'a>(params: &'a Json<'a>) -> impl Iterator<Item = (&'a str, &'a Json<'a>)> {
     params.iter_object().into_iter().flatten().filter(|(key, value)| match *key {
-        "_meta" | "requestState" => false,
+        _ if INCIDENTAL.contains(key) => false,
         "arguments" if value.as_object().is_some_and(|it| it.is_empty()) => false,
         _ => !value.is_null(),
     })
@@ -58,8 +61,26 @@ pub(crate) fn question_of(params: &Json<'_>) -> Value {
 }
 
 /// Equal for requests that ask the same, whatever their key order, spacing and escapes.
-pub(crate) fn fingerprint(method: &str, params: &Json<'_>) -> u64 {
-    hash((method, hash_members(question(params))))
+pub(crate) fn fingerprint(method: &str, request: &str) -> u64 {
+    let asked = match parse(request).filter(is_exact) {
+        Some(request) => hash_members(question(request.get("params"))),
+        // Parsing would make different requests look alike, so each param counts as it was written.
+        None => members(raw_at(request, &["params"]).unwrap_or_default())
+            .into_iter()
+            .filter(|(key, _)| !INCIDENTAL.contains(&key.as_str()))
+            .map(|(key, value)| hash((key, value.get())))
+            .fold(0, u64::wrapping_add),
+    };
+    hash((method, asked))
+}
+
+/// It has no integer past 64 bits, which parsing rounds.
+fn is_exact(value: &Json<'_>) -> bool {
+    match value {
+        Json::Array(items) => items.iter().all(is_exact),
+        Json::Object(members) => members.values().all(is_exact),
+        _ => !value.is_f64() || value.as_f64().is_some_and(|it| it.abs() < i64::MAX as f64),
+    }
 }
 
 fn hash_members<'a>(members: impl Iterator<Item = (&'a str, &'a Json<'a>)>) -> u64 {
@@ -124,13 +145,19 @@ mod tests {
 
     #[test]
     fn a_fingerprint_is_of_what_is_asked() {
-        let of = |params| fingerprint("tools/call", &parse(params).unwrap());
+        let of = |params| fingerprint("tools/call", &format!(r#"{{"params":{params}}}"#));
         assert_eq!(
             of(r#"{"name":"a","arguments":{"x":1,"y":["é"]}}"#),
             of(r#"{"_meta":{"progressToken":7},"arguments":{"y":["\u00e9"],"x":1.0},"name":"a"}"#)
         );
         assert_eq!(of(r#"{"name":"a"}"#), of(r#"{"name":"a","arguments":{}}"#));
+        assert_eq!(of(r#"{"a":"\ud83d","b":1}"#), of(r#"{"b":1,"_meta":{"progressToken":7},"a":"\ud83d"}"#));
         let others = [
+            "{}",
+            r#"{"a":"one \ud83d"}"#,
+            r#"{"a":"two \ud83d"}"#,
+            r#"{"a":[100000000000000000001]}"#,
+            r#"{"a":[100000000000000000002]}"#,
             r#"{"a":{"x":1,"y":2}}"#,
             r#"{"a":{"x":2,"y":1}}"#,
             r#"{"a":[[1],2]}"#,

@@ -3,7 +3,9 @@
 mod client;
 mod http;
 mod matching;
+mod sink;
 mod stdio;
+mod subscription;
 
 use std::sync::Mutex;
 use std::time::Duration;
@@ -17,18 +19,11 @@ use serde_json::{Value, json};
 pub use self::http::serve_http;
 use self::matching::Index;
 pub use self::stdio::serve_stdio;
+use self::subscription::KINDS;
 use crate::json::raw_at;
 use crate::revision::Revision;
 use crate::script::Script;
 use crate::transcript::Call;
-
-/// What a subscription may ask for, and the capability that this takes.
-const SUBSCRIBABLE: [(&str, &str, &str); 4] = [
-    ("toolsListChanged", "tools", "listChanged"),
-    ("promptsListChanged", "prompts", "listChanged"),
-    ("resourcesListChanged", "resources", "listChanged"),
-    ("resourceSubscriptions", "resources", "subscribe"),
-];
 
 /// A setting for one tool or method or, without a name, for every request but the handshake.
 pub type Injected<T> = Vec<(Option<String>, T)>;
@@ -110,7 +105,7 @@ impl Mock {
             {
                 return serde_json::from_str(declared).unwrap_or(used);
             }
-            for (filter, kind, flag) in SUBSCRIBABLE.into_iter().filter(|_| exchange.call.is_subscription()) {
+            for (filter, kind, flag, _) in KINDS.into_iter().filter(|_| exchange.call.is_subscription()) {
                 if raw_at(&exchange.call.request, &["params", "notifications", filter]).is_some() {
                     used[kind][flag] = true.into();
                 }
@@ -123,6 +118,7 @@ impl Mock {
     fn standing_result(&self, method: &str, asked_version: Option<&str>) -> Option<Value> {
         let script = &self.script;
         let protocol = script.handshake.protocol.as_deref();
+        let is_modern = protocol.is_some_and(|it| Revision::nearest(it).is_modern());
         let peer = script.handshake.server.as_ref();
         let info = json!({
             "name": peer.map_or(&script.server, |it| &it.name),
@@ -130,13 +126,14 @@ impl Mock {
         });
         Some(match method {
             "ping" | "logging/setLevel" => json!({}),
+            "resources/subscribe" | "resources/unsubscribe" if is_modern => json!({}),
             // A legacy client can use modern results, which only have more in them.
             "initialize" => {
                 let version =
                     asked_version.map_or(Revision::Nov2025, Revision::nearest).min(Revision::Nov2025);
                 json!({ "protocolVersion": version.name(), "capabilities": self.capabilities(), "serverInfo": info })
             }
-            "server/discover" if protocol.is_some_and(|it| Revision::nearest(it).is_modern()) => json!({
+            "server/discover" if is_modern => json!({
                 "resultType": "complete",
                 "supportedVersions": [protocol],
                 "capabilities": self.capabilities(),

@@ -47,10 +47,20 @@ pub struct Options {
     /// Tools, or methods, to send although they are not read-only.
     pub allow: Vec<String>,
     pub all: bool,
+    /// The server is told of the recorded client's roots, although tools may then write there.
+    pub recorded_roots: bool,
     /// For each call.
     pub timeout: Duration,
     /// Each case has the live response.
     pub keeps_responses: bool,
+}
+
+impl Options {
+    /// Servers prefer a client's roots to the folders on their command line, so a write that is meant for a
+    /// scratch folder would reach the real one.
+    fn withholds_roots(&self) -> bool {
+        !self.recorded_roots && (self.all || !self.allow.is_empty())
+    }
 }
 
 /// A replay's totals, and how each request fared.
@@ -133,7 +143,7 @@ pub async fn replay(
     let exchanges: Vec<&Exchange> = script.exchanges.iter().filter(|it| is_a_case(it)).collect();
     ensure!(!exchanges.is_empty(), Error::Invalid("the recording has no request to send".into()));
     let credentials = Credentials::given_to(server);
-    let live = Live::connect(script, server, options.timeout).await;
+    let live = Live::connect(script, server, options).await;
     let live = live.map_err(|error| anyhow!(credentials.mask_failure(&format!("{error:#}"), masker)))?;
     let names: Vec<&str> =
         exchanges.iter().map(|it| it.call.name()).chain(live.tools.keys().map(String::as_str)).collect();
@@ -155,10 +165,14 @@ pub async fn replay(
         report.notes.push("The recording missed frames, so it may lack calls.".into());
     }
     if let Some(live) = replay.live {
-        if live.has_given_roots {
-            report
-                .notes
-                .push("The server asked for the client's roots, and was given the recorded ones.".into());
+        if live.was_asked_for_roots {
+            let given = match options.withholds_roots() {
+                true => {
+                    "none, since tools that write were allowed. `oriel replay --recorded-roots` gives it the recorded ones"
+                }
+                false => "the recorded ones",
+            };
+            report.notes.push(format!("The server asked for the client's roots, and was given {given}."));
         }
         live.close().await;
     }
@@ -243,7 +257,7 @@ impl<'a> Replay<'a> {
         let request = self.request_for(exchange)?;
         let mut live = match self.live.take() {
             Some(live) => live,
-            None => Live::connect(self.script, self.server, timeout)
+            None => Live::connect(self.script, self.server, self.options)
                 .await
                 .context("could not connect again")
                 .map_err(Unsent::Failed)?,
@@ -255,7 +269,7 @@ impl<'a> Replay<'a> {
             self.live = Some(live);
             return Err(refusal);
         }
-        let started = Instant::now();
+        let (request, started) = (live.with_permitted_roots(request), Instant::now());
         let mut reply = live.request(&request, timeout).await;
         while &*call.method == "tasks/get"
             && reply.as_deref().is_ok_and(is_working)

@@ -145,8 +145,7 @@ impl Writing {
                     (Some(message.text.into()), message.spot.at.saturating_sub(call.spot.at));
             }
             (Role::Request(call), Side::Server) => {
-                let request = json::parse(message.text).unwrap_or_default();
-                let fingerprint = json::fingerprint(&call.method, request.get("params"));
+                let fingerprint = json::fingerprint(&call.method, message.text);
                 let index = self.script.asks.len();
                 self.script.asks.push(Ask {
                     method: call.method.to_string(),

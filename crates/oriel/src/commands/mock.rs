@@ -52,13 +52,7 @@ impl Mock {
             log,
         };
         let (name, mock) = (script.server.clone(), mock::Mock::new(script, options)?);
-        // On one thread, recorded calls are answered in the order of asking.
-        let Some(port) = self.port else {
-            let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
-            let outcome = runtime.block_on(serve_stdio(mock));
-            runtime.shutdown_background();
-            return outcome;
-        };
+        let Some(port) = self.port else { return serve_stdio(mock) };
         block_on(async {
             let listener = tokio::net::TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await;
             let listener = listener.with_context(|| format!("cannot listen on port {port}"))?;

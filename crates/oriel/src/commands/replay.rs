@@ -9,7 +9,6 @@ use oriel_recordings::{Ignore, Script, Servers, Source};
 use oriel_store::units::show_duration;
 
 use super::live_server::{server_at, until_interrupted};
-use super::project::block_on;
 use super::recordings::{context, print_difference, with_bar};
 use crate::terminal::{Cell, Output, style, tell};
 
@@ -38,6 +37,9 @@ pub struct Replay {
     /// Send every tool
     #[arg(long)]
     all: bool,
+    /// With --allow or --all, still give the server the recorded client's roots, where tools may then write
+    #[arg(long)]
+    recorded_roots: bool,
     /// A path whose value may differ, such as content[0].text, items[*].id or **.time
     #[arg(long, value_name = "PATH")]
     ignore: Vec<String>,
@@ -68,6 +70,7 @@ impl Replay {
             ignore,
             allow: self.allow,
             all: self.all,
+            recorded_roots: self.recorded_roots,
             timeout: self.timeout,
             keeps_responses: false,
         };
@@ -83,8 +86,11 @@ impl Replay {
             }?;
             out.flush()
         };
-        let report =
-            block_on(until_interrupted(replay(&script, &server, &options, context.masker(), print)))?;
+        // One call is open at a time, so a second thread would only add a hand-over to each.
+        let report = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()?
+            .block_on(until_interrupted(replay(&script, &server, &options, context.masker(), print)))?;
         match &self.junit {
             Some(_) if prints_junit => std::io::stdout().write_all(report.to_junit().as_bytes())?,
             Some(path) => std::fs::write(path, report.to_junit())

@@ -103,8 +103,6 @@ pub(super) fn read(source: &Source, watch: Watch<'_>, out: &SyncSender<Vec<Answe
 impl Summary {
     /// Keeps a list of tools, and gives back any other answer that is to be compared.
     fn take(&mut self, call: &Call, reply: &Message<'_>) -> Option<Answered> {
-        let request = json::parse(&call.request).unwrap_or_default();
-        let params = request.get("params");
         match &*call.method {
             _ if call.is_cut || reply.is_cut => {
                 self.cut_calls += 1;
@@ -114,7 +112,7 @@ impl Summary {
                 let reply = json::parse(reply.text)?;
                 let listed = reply.get("result").get("tools").as_array()?;
                 let tools = self.tools.get_or_insert_default();
-                if params.get("cursor").is_null() {
+                if json::raw_at(&call.request, &["params", "cursor"]).is_none_or(|it| it == "null") {
                     tools.clear();
                 }
                 tools.extend(
@@ -124,11 +122,7 @@ impl Summary {
             }
             "initialize" | "server/discover" | "ping" => None,
             method => Some(Answered {
-                // What cannot be parsed is paired only with the very same text.
-                key: match request.is_null() {
-                    true => json::hash((method, json::raw_at(&call.request, &["params"]))),
-                    false => json::fingerprint(method, params),
-                },
+                key: json::fingerprint(method, &call.request),
                 method: call.method.clone(),
                 tool: call.tool.clone(),
                 frame: call.spot.frame,

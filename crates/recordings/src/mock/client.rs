@@ -1,6 +1,7 @@
 //! One client of a mock: how far it has come in the recording, and the calls that are being played to it.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::task::{Context, Waker};
 use std::time::Duration;
 
 use indexmap::IndexMap;
@@ -9,16 +10,15 @@ use oriel_wire::{Marks, Micros, Outcome};
 use rustc_hash::FxHashMap;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
-use tokio::sync::mpsc::UnboundedSender;
 use tokio::sync::{SetOnce, oneshot};
+use tokio_util::task::TaskTracker;
 
 use super::Mock;
-use crate::json::{self, Json, raw_at, with_member};
+use super::sink::Sink;
+use super::subscription::Interests;
+use crate::json::{self, raw_at, with_member};
 use crate::revision::{Revision, SUBSCRIPTION_KEY, VERSION_KEY};
 use crate::script::Exchange;
-
-/// Takes messages for the client, each one line of JSON.
-pub(super) type Sink = UnboundedSender<String>;
 
 const SUBSCRIPTION: [&str; 3] = ["params", "_meta", SUBSCRIPTION_KEY];
 /// How much later than the recorded client another may cancel a call.
@@ -31,6 +31,7 @@ pub(super) struct Client {
     mock: Arc<Mock>,
     state: Mutex<State>,
     has_left: SetOnce<()>,
+    waiting_calls: TaskTracker,
 }
 
 #[derive(Default)]
@@ -43,8 +44,10 @@ struct State {
     last_ask: u64,
     /// Where notifications go that belong to no call.
     standing: Option<Sink>,
-    /// The id and the stream of each `subscriptions/listen`.
-    subscriptions: Vec<(String, Sink)>,
+    /// The id, the filter and the stream of each `subscriptions/listen`.
+    subscriptions: Vec<(String, Interests, Sink)>,
+    /// Of a client that began with `initialize`, and so has no such streams.
+    legacy_interests: Option<Interests>,
 }
 
 /// One request being answered.
@@ -61,7 +64,12 @@ pub(super) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Client {
     pub fn new(mock: Arc<Mock>) -> Arc<Self> {
-        Arc::new(Self { mock, state: Mutex::default(), has_left: SetOnce::new() })
+        Arc::new(Self {
+            mock,
+            state: Mutex::default(),
+            has_left: SetOnce::new(),
+            waiting_calls: TaskTracker::new(),
+        })
     }
 
     pub fn listen(&self, sink: Sink) {
@@ -77,11 +85,16 @@ impl Client {
         state.subscriptions.clear();
     }
 
+    pub async fn has_played_all(&self) {
+        self.waiting_calls.close();
+        self.waiting_calls.wait().await;
+    }
+
     /// Takes a message or a batch. All that answers it goes to `sink`.
     pub fn receive(self: &Arc<Self>, text: &str, sink: &Sink) {
         for part in message::parts(text.trim_start_matches('\u{feff}')) {
             let Some(message) = Message::parse(part) else {
-                send(sink, &error("null", -32700, "This is not a JSON-RPC message", Value::Null));
+                sink.send(&error("null", -32700, "This is not a JSON-RPC message", Value::Null));
                 continue;
             };
             let (id, method) =
@@ -92,7 +105,7 @@ impl Client {
                         message.params.fields.meta.fields.progress_token.map(|it| it.get().into());
                     let turn =
                         Turn { id: id.into(), request: part.into(), progress_token, sink: sink.clone() };
-                    self.answer(turn, &method, json::parse(part).unwrap_or_default().get("params"));
+                    self.answer(turn, &method);
                 }
                 Role::Response => drop(locked(&self.state).asked.remove(id).map(|it| it.send(part.into()))),
                 Role::Notification if method == "notifications/cancelled" => {
@@ -106,18 +119,25 @@ impl Client {
         }
     }
 
-    fn answer(self: &Arc<Self>, turn: Turn, method: &str, params: &Json<'_>) {
-        if method == "subscriptions/listen" {
-            return self.subscribe(turn, params);
+    fn answer(self: &Arc<Self>, turn: Turn, method: &str) {
+        match method {
+            "subscriptions/listen" => return self.subscribe(turn),
+            "initialize" => locked(&self.state).legacy_interests = Some(Interests::all_lists()),
+            "resources/subscribe" | "resources/unsubscribe" => {
+                if let Some(interests) = &mut locked(&self.state).legacy_interests {
+                    interests.set_resource(&turn.request, method == "resources/subscribe");
+                }
+            }
+            _ => {}
         }
-        let Some(index) = self.next_recorded(method, params) else {
-            return send(&turn.sink, &self.unrecorded(&turn.id, method, params));
+        let Some(index) = self.next_recorded(method, &turn.request) else {
+            return turn.sink.send(&self.unrecorded(&turn.id, method, &turn.request));
         };
         let must_fail = self.mock.must_fail(&self.mock.script.exchanges[index].call);
         let (cancel, cancelled) = oneshot::channel();
         locked(&self.state).playing.insert(turn.id.clone(), cancel);
         let client = self.clone();
-        tokio::spawn(async move {
+        let mut playing = Box::pin(async move {
             tokio::select! {
                 biased;
                 () = client.play(&client.mock.script.exchanges[index], &turn, must_fail) => {}
@@ -126,28 +146,36 @@ impl Client {
             }
             locked(&client.state).playing.remove(&turn.id);
         });
+        // Most calls wait for nothing. They are answered here, so at once and in the order of asking.
+        if playing.as_mut().poll(&mut Context::from_waker(Waker::noop())).is_pending() {
+            self.waiting_calls.spawn(playing);
+        }
     }
 
     /// The exchange whose turn it is to answer this request.
-    fn next_recorded(&self, method: &str, params: &Json<'_>) -> Option<usize> {
-        let (key, group) = self.mock.index.find(method, params)?;
+    fn next_recorded(&self, method: &str, request: &str) -> Option<usize> {
+        let (key, group) = self.mock.index.find(method, request)?;
         let mut state = locked(&self.state);
         let times = state.turns.entry(key).and_modify(|times| *times += 1).or_default();
         Some(group[(*times).min(group.len() - 1)])
     }
 
-    fn subscribe(&self, turn: Turn, params: &Json<'_>) {
+    fn subscribe(&self, turn: Turn) {
+        let filter = raw_at(&turn.request, &["params", "notifications"]).unwrap_or("{}");
+        let filter: Value = serde_json::from_str(filter).unwrap_or_default();
         let accepted = json!({ "jsonrpc": "2.0", "method": "notifications/subscriptions/acknowledged", "params": {
             "_meta": {},
-            "notifications": Value::from(params.get("notifications")),
+            "notifications": filter,
         } });
-        send(&turn.sink, &with_member(&accepted.to_string(), &SUBSCRIPTION, &turn.id));
+        turn.sink.send(&with_member(&accepted.to_string(), &SUBSCRIPTION, &turn.id));
         let mut state = locked(&self.state);
-        state.subscriptions.retain(|it| !it.1.is_closed());
-        state.subscriptions.push((turn.id, turn.sink));
+        state.subscriptions.retain(|it| !it.2.is_closed());
+        state.subscriptions.push((turn.id, Interests::from(filter), turn.sink));
     }
 
-    fn unrecorded(&self, id: &str, method: &str, params: &Json<'_>) -> String {
+    fn unrecorded(&self, id: &str, method: &str, request: &str) -> String {
+        let request = json::parse(request).unwrap_or_default();
+        let params = request.get("params");
         let Mock { script, index, options, .. } = &*self.mock;
         if let Some(result) = self.mock.standing_result(method, params.get("protocolVersion").as_str()) {
             return with_member(&json!({ "jsonrpc": "2.0", "result": result }).to_string(), &["id"], id);
@@ -176,27 +204,21 @@ impl Client {
     async fn play<'a>(&'a self, mut exchange: &'a Exchange, turn: &Turn, must_fail: bool) {
         pause(self.mock.delay(&exchange.call)).await;
         if must_fail {
-            return send(
-                &turn.sink,
-                &error(&turn.id, -32603, "An error that the mock injected", Value::Null),
-            );
+            return turn.sink.send(&error(&turn.id, -32603, "An error that the mock injected", Value::Null));
         }
         let is_legacy = raw_at(&turn.request, &["params", "_meta", VERSION_KEY]).is_none();
         for _ in 0..MAX_ROUND_TRIPS {
             self.lead_up(exchange, turn).await;
             if !is_legacy || !exchange.call.state.marks.contains(Marks::INPUT_REQUIRED) {
-                send(&turn.sink, &reply(exchange, turn));
+                turn.sink.send(&reply(exchange, turn));
                 return exchange.after.iter().for_each(|text| self.notify(text, None));
             }
             match self.go_round(exchange, turn).await {
                 Ok(next) => exchange = next,
-                Err(refusal) => return send(&turn.sink, &refusal),
+                Err(refusal) => return turn.sink.send(&refusal),
             }
         }
-        send(
-            &turn.sink,
-            &error(&turn.id, -32603, "The recorded call asks for input without end", Value::Null),
-        );
+        turn.sink.send(&error(&turn.id, -32603, "The recorded call asks for input without end", Value::Null));
     }
 
     /// A legacy client knows no round trips. It is asked each question directly, and its answers pick the next one.
@@ -211,10 +233,10 @@ impl Client {
             })?;
             request = with_member(&request, &["params", "inputResponses", &key], result);
         }
-        let (method, request) = (&*exchange.call.method, json::parse(&request).unwrap_or_default());
-        let next = self.next_recorded(method, request.get("params"));
+        let method = &*exchange.call.method;
+        let next = self.next_recorded(method, &request);
         next.map(|index| &self.mock.script.exchanges[index])
-            .ok_or_else(|| self.unrecorded(&turn.id, method, request.get("params")))
+            .ok_or_else(|| self.unrecorded(&turn.id, method, &request))
     }
 
     /// Plays all that came before the response.
@@ -257,7 +279,7 @@ impl Client {
             }
             state.last_ask += 1;
             let id = state.last_ask.to_string();
-            send(sink, &with_member(request, &["id"], &id));
+            sink.send(&with_member(request, &["id"], &id));
             state.asked.insert(id, waiter);
         }
         answered.await.ok()
@@ -266,16 +288,18 @@ impl Client {
     fn notify(&self, text: &str, turn: Option<&Turn>) {
         let state = locked(&self.state);
         if raw_at(text, &SUBSCRIPTION).is_some() {
-            state
-                .subscriptions
-                .iter()
-                .for_each(|(id, sink)| send(sink, &with_member(text, &SUBSCRIPTION, id)));
+            for (id, _, sink) in state.subscriptions.iter().filter(|it| it.1.cover(text)) {
+                sink.send(&with_member(text, &SUBSCRIPTION, id));
+            }
+            if state.legacy_interests.as_ref().is_some_and(|it| it.cover(text)) {
+                state.standing.iter().for_each(|sink| sink.send(text));
+            }
         } else if is_progress(text) {
             if let Some((token, sink)) = turn.and_then(|it| Some((it.progress_token.as_ref()?, &it.sink))) {
-                send(sink, &with_member(text, &["params", "progressToken"], token));
+                sink.send(&with_member(text, &["params", "progressToken"], token));
             }
         } else if let Some(sink) = turn.map(|it| &it.sink).or(state.standing.as_ref()) {
-            send(sink, text);
+            sink.send(text);
         }
     }
 }
@@ -321,11 +345,6 @@ async fn pause(time: Duration) {
     if !time.is_zero() {
         tokio::time::sleep(time).await;
     }
-}
-
-/// A client that has left needs no more.
-fn send(sink: &Sink, message: &str) {
-    let _ = sink.send(message.replace(['\r', '\n'], " "));
 }
 
 fn error(id: &str, code: i32, message: &str, data: Value) -> String {

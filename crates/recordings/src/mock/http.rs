@@ -21,6 +21,7 @@ use tokio_stream::wrappers::UnboundedReceiverStream;
 
 use super::Mock;
 use super::client::{Client, locked};
+use super::sink::Sink;
 use crate::json::raw_at;
 
 const SESSION_HEADER: &str = "mcp-session-id";
@@ -55,7 +56,7 @@ async fn handle(shared: State<Arc<Shared>>, method: Method, headers: HeaderMap, 
         (Method::POST, client) => post(&shared, client, &body).await,
         (Method::GET, Some(client)) => {
             let (sink, messages) = unbounded_channel();
-            client.listen(sink);
+            client.listen(Sink::Stream(sink));
             stream(None, messages)
         }
         (Method::DELETE, Some(client)) => {
@@ -82,8 +83,7 @@ async fn post(shared: &Shared, client: Option<Arc<Client>>, body: &str) -> Respo
         None => client.unwrap_or_else(|| shared.stateless.clone()),
     };
     let (sink, mut messages) = unbounded_channel();
-    client.receive(body, &sink);
-    drop(sink);
+    client.receive(body, &Sink::Stream(sink));
     let Some(first) = messages.recv().await else { return StatusCode::ACCEPTED.into_response() };
     let is_whole = message::parts(body).len() == 1
         && Message::parse(&first).is_some_and(|it| it.role() == Role::Response);

@@ -2,6 +2,7 @@
 
 use indexmap::IndexMap;
 use oriel_mask::MASK;
+use rustc_hash::FxHashMap;
 use serde_json::Value;
 
 use crate::json::{self, Json, question_of};
@@ -15,47 +16,65 @@ const MAX_COMPARED: usize = 10_000;
 pub(super) struct Index {
     /// Indexes of exchanges, in recorded order.
     groups: IndexMap<u64, Vec<usize>>,
-    /// The groups that hold a mask, each with its method and what it asks.
-    masked: Vec<(u64, String, Value)>,
+    /// The groups that hold a mask: by their method and the places of the masks, and then by all else that they
+    /// ask. Each has its position in `groups` and its question.
+    masked: IndexMap<(String, Places), FxHashMap<u64, Vec<(usize, Value)>>>,
 }
+
+/// JSON pointers into a question.
+type Places = Vec<String>;
 
 /// Clients differ in what they say of themselves, and get the same answer.
 pub(super) fn is_handshake(method: &str) -> bool {
     matches!(method, "initialize" | "server/discover")
 }
 
-fn key_of(method: &str, params: &Json<'_>) -> u64 {
-    json::fingerprint(method, if is_handshake(method) { &Json::Null } else { params })
+fn key_of(method: &str, request: &str) -> u64 {
+    json::fingerprint(method, if is_handshake(method) { "{}" } else { request })
+}
+
+fn question_in(request: &str) -> Option<Value> {
+    Some(question_of(json::parse(request)?.get("params")))
 }
 
 impl Index {
     pub fn new(script: &Script) -> Self {
-        let mut index = Self { groups: IndexMap::new(), masked: Vec::new() };
+        let mut index = Self { groups: IndexMap::new(), masked: IndexMap::new() };
         for (position, exchange) in script.exchanges.iter().enumerate() {
             let call = &exchange.call;
             // What the recorded client had to try first is not for the next one to suffer.
             if call.is_negotiation() || is_handshake(&call.method) && exchange.result().is_none() {
                 continue;
             }
-            let request = json::parse(&call.request).unwrap_or_default();
-            let key = key_of(&call.method, request.get("params"));
-            let group = index.groups.entry(key).or_default();
-            if group.is_empty() && call.request.contains(MASK) {
-                index.masked.push((key, call.method.to_string(), question_of(request.get("params"))));
+            let entry = index.groups.entry(key_of(&call.method, &call.request));
+            let (group, exchanges) = (entry.index(), entry.or_default());
+            if exchanges.is_empty()
+                && call.request.contains(MASK)
+                && let Some(question) = question_in(&call.request)
+            {
+                let places = masked_places(&question, "");
+                let rest = hash_apart_from(&places, question.clone());
+                let alike = index.masked.entry((call.method.to_string(), places)).or_default();
+                alike.entry(rest).or_default().push((group, question));
             }
-            group.push(position);
+            exchanges.push(position);
         }
         index
     }
 
     /// A group's key and its exchanges.
-    pub fn find(&self, method: &str, params: &Json<'_>) -> Option<(u64, &[usize])> {
-        let mut key = key_of(method, params);
-        if !self.groups.contains_key(&key) {
-            let asked = question_of(params);
-            key = self.masked.iter().find(|(_, own, recorded)| own == method && fits(recorded, &asked))?.0;
-        }
-        Some((key, self.groups.get(&key)?))
+    pub fn find(&self, method: &str, request: &str) -> Option<(u64, &[usize])> {
+        let first_that_fits = || {
+            let asked = question_in(request)?;
+            let fitting =
+                self.masked.iter().filter(|it| it.0.0 == method).filter_map(|((_, places), alike)| {
+                    let rivals = alike.get(&hash_apart_from(places, asked.clone()))?;
+                    Some(rivals.iter().find(|(_, recorded)| fits(recorded, &asked))?.0)
+                });
+            fitting.min()
+        };
+        let group = self.groups.get_index_of(&key_of(method, request)).or_else(first_that_fits)?;
+        self.groups.get_index(group).map(|(key, exchanges)| (*key, &exchanges[..]))
     }
 
     /// The method and the params of the recorded request that is most like this one.
@@ -73,13 +92,40 @@ impl Index {
         let closest =
             calls.clone().map(kinship).reduce(|best, next| if next > best { next } else { best })?;
         let rivals = calls.filter(|call| kinship(call) == closest).take(MAX_COMPARED).map(|call| {
-            let question = question_of(json::parse(&call.request).unwrap_or_default().get("params"));
+            let question = question_in(&call.request).unwrap_or_default();
             (likeness(&question, &asked), &*call.method, question)
         });
         rivals
             .reduce(|best, next| if next.0 > best.0 { next } else { best })
             .map(|(_, method, question)| (method, question))
     }
+}
+
+fn masked_places(value: &Value, at: &str) -> Places {
+    let below =
+        |step: &str, it| masked_places(it, &format!("{at}/{}", step.replace('~', "~0").replace('/', "~1")));
+    match value {
+        Value::String(text) if text.contains(MASK) => vec![at.into()],
+        Value::Array(items) => items.iter().zip(0..).flat_map(|(it, n)| below(&n.to_string(), it)).collect(),
+        Value::Object(members) => members.iter().flat_map(|(key, it)| below(key, it)).collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// Equal for a question and all that it [`fits`].
+fn hash_apart_from(places: &Places, mut question: Value) -> u64 {
+    fn of_leaves(value: &Value) -> u64 {
+        match value {
+            Value::Null => 0,
+            Value::Array(items) => items.iter().map(of_leaves).fold(0, u64::wrapping_add),
+            Value::Object(members) => members.values().map(of_leaves).fold(0, u64::wrapping_add),
+            leaf => json::hash((leaf.as_str(), json::number(&leaf.into()))),
+        }
+    }
+    for place in places {
+        question.pointer_mut(place).map(Value::take);
+    }
+    of_leaves(&question)
 }
 
 /// Up to 1. A member that was only recorded counts for little: leaving one out is the smaller slip.
@@ -128,6 +174,18 @@ mod tests {
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn the_index_hides_nothing_that_fits(secret in "[a-c]{0,3}", key in "[a~/1]{0,3}", is_given: bool) {
+            let recorded = serde_json::json!({ &key: [1, { "p": MASK }], "url": format!("?k={MASK}"), "none": null });
+            let mut asked = serde_json::json!({ "url": format!("?k={secret}"), &key: [1.0, {}] });
+            if is_given {
+                asked[&key][1]["p"] = serde_json::json!({ "any": [secret] });
+            }
+            let places = masked_places(&recorded, "");
+            prop_assert!(fits(&recorded, &asked));
+            prop_assert_eq!(hash_apart_from(&places, recorded), hash_apart_from(&places, asked));
+        }
 
         #[test]
         fn a_mask_stands_for_any_text_and_the_rest_must_be_there(

@@ -1,38 +1,28 @@
 //! A mock on stdin and stdout.
 
+use std::io::{self, BufRead};
 use std::sync::Arc;
 
 use anyhow::Result;
-use tokio::io::{self, AsyncBufReadExt, AsyncWriteExt, BufReader, BufWriter};
-use tokio::sync::mpsc::unbounded_channel;
 
 use super::Mock;
 use super::client::Client;
+use super::sink::Sink;
 
 /// Ends when stdin has, and every request has been answered.
-pub async fn serve_stdio(mock: Mock) -> Result<()> {
-    let (client, (sink, mut outgoing)) = (Client::new(Arc::new(mock)), unbounded_channel::<String>());
-    client.listen(sink.clone());
-    let read = async move {
-        let mut lines = BufReader::new(io::stdin()).split(b'\n');
-        while let Some(line) = lines.next_segment().await? {
-            if !line.trim_ascii().is_empty() {
-                client.receive(&String::from_utf8_lossy(&line), &sink);
-            }
+pub fn serve_stdio(mock: Mock) -> Result<()> {
+    // This thread reads and answers. The other plays the calls that wait for a timer or for the client.
+    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_time().build()?;
+    let _entered = runtime.enter();
+    let client = Client::new(Arc::new(mock));
+    client.listen(Sink::Stdout);
+    for line in io::stdin().lock().split(b'\n') {
+        let line = line?;
+        if !line.trim_ascii().is_empty() {
+            client.receive(&String::from_utf8_lossy(&line), &Sink::Stdout);
         }
-        client.leave();
-        io::Result::Ok(())
-    };
-    let write = async {
-        let mut stdout = BufWriter::new(io::stdout());
-        while let Some(message) = outgoing.recv().await {
-            stdout.write_all((message + "\n").as_bytes()).await?;
-            if outgoing.is_empty() {
-                stdout.flush().await?;
-            }
-        }
-        stdout.flush().await
-    };
-    tokio::try_join!(read, write)?;
+    }
+    client.leave();
+    runtime.block_on(client.has_played_all());
     Ok(())
 }

@@ -10,6 +10,7 @@ use oriel_wire::message::{self, Message, Role};
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
+use super::Options;
 use crate::json::{self, raw_at, with_member};
 use crate::revision::{Revision, VERSION_KEY};
 use crate::script::Script;
@@ -17,10 +18,12 @@ use crate::script::Script;
 /// Long enough for `npx` or `uvx` to install a server first.
 const START_LIMIT: Duration = Duration::from_secs(120);
 const MAX_PAGES: usize = 200;
+const NO_ROOTS: &str = r#"{"roots":[]}"#;
 
 pub(super) struct Live<'a> {
     link: Link,
     script: &'a Script,
+    options: &'a Options,
     /// What `initialize` agreed on.
     version: Option<String>,
     last_id: u64,
@@ -31,23 +34,24 @@ pub(super) struct Live<'a> {
     /// The server has said that its tools changed.
     is_stale: bool,
     pub tools: FxHashMap<String, Value>,
-    pub has_given_roots: bool,
+    pub was_asked_for_roots: bool,
 }
 
 impl<'a> Live<'a> {
-    pub async fn connect(script: &'a Script, server: &Server, timeout: Duration) -> Result<Self> {
+    pub async fn connect(script: &'a Script, server: &Server, options: &'a Options) -> Result<Self> {
         let mut live = Self {
             link: Link::open(server)?,
             script,
+            options,
             version: None,
             last_id: 0,
             is_used: vec![false; script.asks.len()],
             params: json!({}),
             is_stale: false,
             tools: FxHashMap::default(),
-            has_given_roots: false,
+            was_asked_for_roots: false,
         };
-        let limit = START_LIMIT.max(timeout);
+        let limit = START_LIMIT.max(options.timeout);
         let metas = script.exchanges.iter().filter(|it| !it.call.is_negotiation());
         let mut metas = metas.filter_map(|it| raw_at(&it.call.request, &["params", "_meta"]));
         let modern =
@@ -123,27 +127,38 @@ impl<'a> Live<'a> {
                 let text = self.link.receive().await?;
                 for part in message::parts(&text) {
                     let Some(message) = Message::parse(part) else { continue };
+                    let method = message::string(message.method).unwrap_or_default();
                     match (message.role(), message.id.map(|it| it.get())) {
                         (Role::Response, Some(own)) if own == id => return Ok(part.to_owned()),
                         (Role::Response, Some(own)) if own.trim_matches('"') == id => {
                             bail!("the server answered with the id as a string")
                         }
                         (Role::Request, Some(own)) => {
-                            let answer = with_member(&self.answer_to(part), &["id"], own);
+                            let answer = with_member(&self.answer_to(&method, part), &["id"], own);
                             self.link.tell(&answer, &self.headers("{}")).await?;
                         }
-                        _ => {
-                            self.is_stale |= message::string(message.method).as_deref()
-                                == Some("notifications/tools/list_changed")
-                        }
+                        _ => self.is_stale |= method == "notifications/tools/list_changed",
                     }
                 }
             }
         };
-        let waited = oriel_store::units::show_duration(limit.as_secs_f64() * 1000.0);
+        let waited = || oriel_store::units::show_duration(limit.as_secs_f64() * 1000.0);
         tokio::time::timeout(limit, exchange)
             .await
-            .map_err(|_| anyhow!("the server did not answer in {waited}"))?
+            .map_err(|_| anyhow!("the server did not answer in {}", waited()))?
+    }
+
+    /// A modern client gives its roots inside a further round trip.
+    pub fn with_permitted_roots(&mut self, request: String) -> String {
+        let Some(answers) = raw_at(&request, &["params", "inputResponses"]) else { return request };
+        let mut permitted = request.clone();
+        for (key, _) in json::members(answers).iter().filter(|it| raw_at(it.1.get(), &["roots"]).is_some()) {
+            self.was_asked_for_roots = true;
+            if self.options.withholds_roots() {
+                permitted = with_member(&permitted, &["params", "inputResponses", key], NO_ROOTS);
+            }
+        }
+        permitted
     }
 
     pub async fn close(self) {
@@ -153,10 +168,12 @@ impl<'a> Live<'a> {
 
     /// What the recorded client answered to the same request. To another question it gave no answer, and
     /// above all no consent.
-    fn answer_to(&mut self, request: &str) -> String {
-        let request = json::parse(request).unwrap_or_default();
-        let method = request.get("method").as_str().unwrap_or_default();
-        let fingerprint = json::fingerprint(method, request.get("params"));
+    fn answer_to(&mut self, method: &str, request: &str) -> String {
+        self.was_asked_for_roots |= method == "roots/list";
+        if method == "roots/list" && self.options.withholds_roots() {
+            return with_member(r#"{"jsonrpc":"2.0"}"#, &["result"], NO_ROOTS);
+        }
+        let fingerprint = json::fingerprint(method, request);
         let usable = self.script.asks.iter().enumerate().filter_map(|(index, ask)| {
             let is_alike =
                 ask.fingerprint == fingerprint || ask.method == method && method == "sampling/createMessage";
@@ -170,7 +187,6 @@ impl<'a> Live<'a> {
             usable.min_by_key(|&(index, differs, _)| (differs, self.is_used[index]))
         {
             self.is_used[index] = true;
-            self.has_given_roots |= method == "roots/list";
             return answer.into();
         }
         match method {

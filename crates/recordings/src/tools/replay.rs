@@ -68,7 +68,14 @@ pub async fn replay_in_project(
     let reading = context.clone();
     let script = tokio::task::spawn_blocking(move || script_of(&reading, chosen)).await??;
     let server = Servers::find(&context, server.as_ref().unwrap_or(&script.server))?;
-    let options = Options { ignore, allow, all: false, timeout: DEFAULT_TIMEOUT, keeps_responses };
+    let options = Options {
+        ignore,
+        allow,
+        all: false,
+        recorded_roots: false,
+        timeout: DEFAULT_TIMEOUT,
+        keeps_responses,
+    };
     replay(&script, &server, &options, context.masker(), |_| Ok(())).await
 }
 

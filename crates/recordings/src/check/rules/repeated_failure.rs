@@ -26,8 +26,7 @@ fn start() -> Check {
         {
             return;
         }
-        let Some(request) = json::parse(&call.request) else { return };
-        let key = json::fingerprint(&call.method, request.get("params"));
+        let key = json::fingerprint(&call.method, &call.request);
         if is_success {
             failures.remove(&key);
             return;
