@@ -14,10 +14,9 @@ export function flagsOf(commandLine) {
     .filter((flag) => flag.startsWith('--') && !flag.startsWith('--user-data-dir'));
 }
 
-/** Milliseconds from spawn to the screenshot. */
-export async function coldFloor(executable, flags, panelPath) {
+/** A browser with nothing attached but this pipe. `flags` must ask for it. `onEvent` gets what is not a reply. */
+export function bareBrowser(executable, flags, onEvent) {
   const profile = mkdtempSync(join(tmpdir(), 'oriel-floor-'));
-  const started = performance.now();
   const browser = spawn(executable, [...flags, `--user-data-dir=${profile}`], {
     stdio: ['ignore', 'ignore', 'ignore', 'pipe', 'pipe'],
   });
@@ -26,8 +25,10 @@ export async function coldFloor(executable, flags, panelPath) {
   browser.stdio[4].setEncoding('utf8').on('data', (chunk) => {
     const messages = (unread + chunk).split('\0');
     unread = messages.pop();
-    for (const { id, result, error } of messages.map((text) => JSON.parse(text)))
-      waiting[id - 1]?.(result, error);
+    for (const message of messages.map((text) => JSON.parse(text))) {
+      if (message.id) waiting[message.id - 1](message.result, message.error);
+      else onEvent?.(message);
+    }
   });
   const call = (method, params, sessionId) =>
     new Promise((resolve, reject) => {
@@ -36,6 +37,18 @@ export async function coldFloor(executable, flags, panelPath) {
       );
       browser.stdio[3].write(`${JSON.stringify({ id, method, params, sessionId })}\0`);
     });
+  const close = async () => {
+    browser.stdio[3].end();
+    await once(browser, 'exit');
+    rmSync(profile, { recursive: true, force: true, maxRetries: 5 });
+  };
+  return { call, close };
+}
+
+/** Milliseconds from spawn to the screenshot. */
+export async function coldFloor(executable, flags, panelPath) {
+  const started = performance.now();
+  const { call, close } = bareBrowser(executable, flags);
   try {
     const { browserContextId } = await call('Target.createBrowserContext');
     const { targetId } = await call('Target.createTarget', { url: 'about:blank', browserContextId });
@@ -48,8 +61,6 @@ export async function coldFloor(executable, flags, panelPath) {
     await call('Page.captureScreenshot', { optimizeForSpeed: true }, sessionId);
     return performance.now() - started;
   } finally {
-    browser.stdio[3].end();
-    await once(browser, 'exit');
-    rmSync(profile, { recursive: true, force: true, maxRetries: 5 });
+    await close();
   }
 }
