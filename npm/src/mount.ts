@@ -7,7 +7,7 @@ import { isIPv6 } from 'node:net';
 import { resolve } from 'node:path';
 import { pipeline } from 'node:stream';
 import { keepAlive, onJsonLines, reasonIn, spawnOriel } from './binary.ts';
-import { addScript, isForPage } from './page.ts';
+import { addScript, isForPage, type Ready } from './page.ts';
 
 export interface MountOptions {
   /** The panel's port. An Oriel that runs there is joined. Default: this project's server, or 6898, or any. */
@@ -27,17 +27,6 @@ export type Middleware = (
   response: ServerResponse,
   next: (error?: unknown) => void,
 ) => void;
-
-interface Ready {
-  base: string;
-  /** Where requests below `base` go. */
-  port: number;
-  hook: string;
-  /** The panel that is shown, which is another server's if this one has joined it. */
-  panel: string;
-  own: string;
-  link: string;
-}
 
 const KEPT_STDERR = 4000;
 const RESTART_AFTER_MS = 2000;
@@ -155,15 +144,7 @@ export class Mount {
         else response.writeHead(403).end('oriel: this path answers on loopback only\n');
         return;
       }
-      if (ready && isLocal && isForPage(request)) {
-        const sockets = `ws://127.0.0.1:${ready.port}`;
-        addScript(request, response, {
-          host: `${host}`,
-          base: ready.base,
-          panels: [ready.panel, ready.own],
-          sockets,
-        });
-      }
+      if (ready && isLocal && isForPage(request)) addScript(request, response, `${host}`, ready);
       next();
     };
     (isLocal ? this.admit('encrypted' in request.socket, localAddress, localPort) : this.#started)

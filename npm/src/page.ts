@@ -1,27 +1,27 @@
 // Adds Oriel's script to a page as the app's server writes it. This cannot wait for the child: a server that has
 // written its head or its end expects to find them sent.
 
+import { execFileSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import { binaryPath } from './binary.ts';
 
-interface Addresses {
-  /** The page's. */
-  host: string;
+/** What the mount's child says once it is ready. */
+export interface Ready {
   base: string;
-  /** Each that the overlay may show. */
-  panels: string[];
-  /** The origin of the probe's socket. */
-  sockets: string;
+  /** Where requests below `base` go. */
+  port: number;
+  hook: string;
+  /** The panel that is shown, which is another server's if this one has joined it. */
+  panel: string;
+  own: string;
+  link: string;
+  /** Where the script goes: patterns over bytes, from crates/angular-live/src/front/inject.rs. */
+  placement: { preamble: string; unfinished: string; maxHeld: number };
 }
 
 type Write = (...args: unknown[]) => unknown;
 
-/** Past this much of comments, the script goes in where the markup is whole. */
-const MAX_HELD = 1 << 20;
-/** All that may come before the first script, in bytes read as Latin-1. */
-const PREAMBLE =
-  /^(?:\xef\xbb\xbf)?(?:\s|<!--.*?-->|<(?!!--)[!?][^>]*>|<html(?=[\s>])(?:"[^"]*"|'[^']*'|[^'">])*>)*(<head(?=[\s>])(?:"[^"]*"|'[^']*'|[^'">])*>)?/is;
-const UNFINISHED = /^(.{0,5}$|<[!?]|<html\s|<head\s)/is;
 const POLICIES = ['content-security-policy', 'content-security-policy-report-only'];
 
 /** HTML that the app fetches or frames for its own use must reach it unchanged. */
@@ -32,10 +32,17 @@ export function isForPage({ method, headers }: IncomingMessage): boolean {
   );
 }
 
-export function addScript(request: IncomingMessage, response: ServerResponse, to: Addresses): void {
+export function addScript(
+  request: IncomingMessage,
+  response: ServerResponse,
+  host: string,
+  ready: Ready,
+): void {
   for (const name of ['accept-encoding', 'if-none-match', 'if-modified-since']) delete request.headers[name];
-  const [nonce, folder] = [randomUUID(), `${to.base}__oriel/`];
+  const [nonce, folder] = [randomUUID(), `${ready.base}__oriel/`];
   const script = `<script src="${folder}probe.js" nonce="${nonce}" data-mount></script>`;
+  const { placement, port, panel, own } = ready;
+  const [start, unfinished] = [RegExp(placement.preamble, 'is'), RegExp(placement.unfinished, 'is')];
   const real = response as unknown as Record<'writeHead' | 'write' | 'end', Write>;
   const { writeHead, write, end } = real;
   /** The page's first bytes, from the head until the script is in. */
@@ -55,7 +62,10 @@ export function addScript(request: IncomingMessage, response: ServerResponse, to
     held = '';
     for (const name of ['content-length', 'etag', 'last-modified']) response.removeHeader(name);
     for (const name of POLICIES.filter(header)) {
-      response.setHeader(name, widen(header(name), nonce, `${to.host}${folder}`, to));
+      response.setHeader(
+        name,
+        widen({ policy: header(name), nonce, folder: host + folder, port, panels: [panel, own] }),
+      );
     }
   };
 
@@ -77,9 +87,9 @@ export function addScript(request: IncomingMessage, response: ServerResponse, to
       if (held === undefined) return send.apply(response, args);
       const [chunk, encoding] = args.filter((it) => typeof it !== 'function');
       held += Buffer.from((chunk ?? '') as string, encoding as BufferEncoding).toString('latin1');
-      const [preamble = '', head] = PREAMBLE.exec(held) ?? [];
+      const [preamble = '', head] = start.exec(held) ?? [];
       const rest = held.slice(preamble.length);
-      const isKnown = isLast || head || held.length > MAX_HELD || !UNFINISHED.test(rest);
+      const isKnown = isLast || head || held.length > placement.maxHeld || !unfinished.test(rest);
       if (isKnown) held = undefined;
       const bytes = Buffer.from(isKnown ? preamble + script + rest : '', 'latin1');
       return send.call(
@@ -92,38 +102,19 @@ export function addScript(request: IncomingMessage, response: ServerResponse, to
   };
   // The hook is beneath this, and under `client-render` sends a page of its own in place of the app's.
   Object.assign(response, {
-    [Symbol.for('oriel.addScript')]: (html: string) => html.replace(PREAMBLE, (start) => start + script),
+    [Symbol.for('oriel.addScript')]: (html: string) => html.replace(start, (preamble) => preamble + script),
   });
   real.write = passing(write, false);
   real.end = passing(end, true);
 }
 
-/** Widens each policy in a header by Oriel's script, its socket and its frame, and by nothing else. */
-function widen(header: string, nonce: string, folder: string, { panels, sockets }: Addresses): string {
-  const ports = new Set(panels.map((url) => new URL(url).port));
-  const frames = [...ports].map((port) => `http://localhost:${port} http://127.0.0.1:${port}`).join(' ');
-  const widenOne = (policy: string): string => {
-    const directives = policy.split(';').map((directive) => directive.trim().split(/\s+/));
-    const allow = (names: string[], sources: (present: string) => string): void => {
-      const named = (name: string) => directives.find(([first]) => first?.toLowerCase() === name);
-      const governing = [...names, 'default-src'].map(named).find(Boolean);
-      if (!governing) return;
-      const present = governing.slice(1).filter((source) => !/^'none'$/i.test(source));
-      const widened = [...present, sources(present.join(' '))];
-      if (governing[0]?.toLowerCase() === names[0] || governing === named('script-src')) {
-        governing.splice(1, Infinity, ...widened);
-      } else directives.push([`${names[0]}`, ...widened]);
-    };
-    // `strict-dynamic` ignores URLs. Elsewhere a nonce would switch `unsafe-inline` off.
-    allow(['script-src-elem', 'script-src'], (present) =>
-      /'strict-dynamic'/i.test(present) ? `'nonce-${nonce}'` : `${folder}probe.js`,
-    );
-    allow(['connect-src'], () => `${folder}addresses ${sockets}`);
-    allow(['frame-src', 'child-src'], () => frames);
-    return directives
-      .map((directive) => directive.join(' '))
-      .filter(Boolean)
-      .join('; ');
-  };
-  return header.split(',').map(widenOne).join(', ');
+/** It takes a process of a few milliseconds, which only a page with a policy pays for. */
+function widen(page: { policy: string; [fact: string]: unknown }): string {
+  try {
+    const input = JSON.stringify(page);
+    return execFileSync(binaryPath(), ['library', 'policy'], { input, encoding: 'utf8', windowsHide: true });
+  } catch (error) {
+    console.error(`oriel: this page's Content-Security-Policy may block the overlay: ${error}`);
+    return page.policy;
+  }
 }

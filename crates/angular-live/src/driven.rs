@@ -9,7 +9,7 @@ use anyhow::{Context as _, Result, anyhow, bail, ensure};
 use oriel_browser::{Browser, Browsers, Error, Launch, PageEvent};
 use oriel_net::{Upstream, fetch_text};
 use oriel_tool::Context;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use tokio::sync::{Mutex, mpsc, watch};
 use tokio::time::timeout;
 use url::Url;
@@ -18,7 +18,7 @@ pub(crate) use self::login::{Login, Profile};
 use crate::config;
 use crate::page::{Interrupted, Page, PageState, Way};
 use crate::pages::Pages;
-use crate::settings::Settings;
+use crate::settings::{PARTS, Settings};
 
 const MAX_PAGES: usize = 32;
 const LOAD_LIMIT: Duration = Duration::from_secs(30);
@@ -36,10 +36,18 @@ pub(crate) struct Driven {
     pub heap_chunks: watch::Sender<Option<mpsc::UnboundedSender<String>>>,
     /// The only one whose documents get the probe.
     origin: String,
-    /// The id of the script that puts the probe into each document.
-    script: Mutex<Option<Value>>,
+    settings: Arc<Settings>,
+    script: Mutex<Script>,
     dialog: watch::Sender<Option<String>>,
     profile: Option<Profile>,
+}
+
+/// What puts the probe into each document.
+#[derive(Default)]
+struct Script {
+    id: Option<Value>,
+    /// What the probe wants to know in the next document, such as which recordings are on.
+    kept: Map<String, Value>,
 }
 
 pub(crate) enum Window {
@@ -76,12 +84,13 @@ pub(crate) async fn open(context: &Context, url: &Url, window: Window, login: Lo
         heap_turn: Mutex::default(),
         heap_chunks: watch::Sender::new(None),
         origin,
+        settings: Settings::of(context)?,
         script: Mutex::default(),
         dialog: watch::Sender::new(None),
         profile: login.profile,
     };
     // Awaited, since a navigation that is sent with it may get ahead of it.
-    driven.install_probe(&*Settings::of(context)?).await?;
+    driven.install_probe().await?;
     let shown = oriel_mask::scrub_url(url.as_str());
     match timeout(LOAD_LIMIT, driven.page.navigate(url.as_str())).await {
         Ok(Err(Error::Refused { message, .. })) if message.contains("CONNECTION_REFUSED") => {
@@ -159,27 +168,38 @@ async fn keep_saving(page: Weak<PageState>) {
 
 impl Driven {
     /// For the documents to come.
-    pub async fn install_probe(&self, settings: &Settings) -> Result<()> {
+    pub async fn install_probe(&self) -> Result<()> {
         let mut script = self.script.lock().await;
-        if let Some(old) = script.take() {
+        if let Some(old) = script.id.take() {
             self.page.session().send("Page.removeScriptToEvaluateOnNewDocument", old);
         }
-        let source =
-            format!("if (self === top && location.origin === {}) {}", json!(self.origin), settings.probe());
+        let probe = self.settings.driven_probe(&script.kept);
+        let source = format!("if (self === top && location.origin === {}) {probe}", json!(self.origin));
         let add =
             self.page.session().call("Page.addScriptToEvaluateOnNewDocument", json!({ "source": source }));
-        *script = Some(timeout(LOAD_LIMIT, add).await.context("the page is frozen")??);
+        script.id = Some(timeout(LOAD_LIMIT, add).await.context("the page is frozen")??);
         Ok(())
     }
 
+    pub async fn keep(&self, kept: Map<String, Value>) -> Result<()> {
+        let before = std::mem::replace(&mut self.script.lock().await.kept, kept.clone());
+        if before == kept { Ok(()) } else { self.install_probe().await }
+    }
+
     pub async fn ask(&self, question: &str, arguments: &Value) -> Result<String> {
-        let expression = format!(
-            "location.origin === {} ? __orielProbe({}, JSON.parse({})) : [location.origin, location.pathname]",
-            json!(self.origin),
-            json!(question),
-            json!(arguments.to_string())
-        );
-        match self.unless_dialog(self.evaluate(&expression)).await? {
+        let call = format!("__orielProbe({}, JSON.parse({}))", json!(question), json!(arguments.to_string()));
+        let attempt = async |first: &str| {
+            let origin = json!(self.origin);
+            let expression = format!(
+                "if (location.origin === {origin}) {{ {first}{call} }} else [location.origin, location.pathname]"
+            );
+            self.unless_dialog(self.evaluate(&expression)).await
+        };
+        let mut outcome = attempt("").await?;
+        if outcome.is_null() {
+            outcome = attempt(&format!("{}\n__orielProbe.loadAnswers(ORIEL_ANSWERS);", PARTS.0)).await?;
+        }
+        match outcome {
             Value::String(answer) => Ok(answer),
             Value::Array(place) if place.first().is_some_and(|origin| origin != "null") => {
                 Err(Obstacle::Away(place.iter().filter_map(Value::as_str).collect()).into())

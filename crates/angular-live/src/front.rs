@@ -9,6 +9,7 @@ mod policy;
 mod tab;
 
 use std::fmt::Display;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io;
 use std::net::Ipv4Addr;
 use std::sync::Arc;
@@ -26,7 +27,8 @@ use tokio::net::TcpListener;
 use url::{Position, Url};
 
 use self::inject::Injector;
-pub use self::mount::Mount;
+pub use self::mount::{Mount, MountedPage};
+use self::policy::Admitted;
 pub(crate) use self::tab::Tab;
 use self::tab::Tabs;
 use crate::config;
@@ -96,12 +98,18 @@ fn socket_url(listener: &TcpListener) -> Result<String> {
     Ok(format!("ws://{}{SOCKET_PATH}", listener.local_addr()?))
 }
 
-fn script(code: String) -> Response {
+/// A browser keeps a script's compiled code only while it is told that the script has not changed.
+fn script(request: &Request<Incoming>, code: String) -> Response {
+    let tag = format!("\"{:x}\"", BuildHasherDefault::<DefaultHasher>::new().hash_one(&code));
     let headers = [
         ("content-type", "text/javascript; charset=utf-8"),
         ("cache-control", "no-cache"),
         ("cross-origin-resource-policy", "same-origin"),
+        ("etag", &tag),
     ];
+    if text(request.headers(), header::IF_NONE_MATCH) == tag {
+        return (StatusCode::NOT_MODIFIED, headers).into_response();
+    }
     (headers, code).into_response()
 }
 
@@ -115,8 +123,8 @@ impl Front {
             return refused(refusal);
         }
         match request.uri().path() {
-            PROBE_PATH if wants_axe(&request) => script(crate::AXE.into()),
-            PROBE_PATH => script(self.tabs.settings.probe()),
+            PROBE_PATH if wants_axe(&request) => script(&request, crate::AXE.into()),
+            PROBE_PATH => script(&request, self.tabs.settings.probe()),
             SOCKET_PATH if request.headers().contains_key(header::ORIGIN) => self.tabs.admit(request).await,
             SOCKET_PATH => refused("this socket is for the app's own pages"),
             _ => self.forward(request).await.unwrap_or_else(|error| {
@@ -154,11 +162,16 @@ impl Front {
             headers.remove(name);
         }
         let nonce = format!("{:016x}{:016x}", getrandom::u64()?, getrandom::u64()?);
+        let admitted = Admitted {
+            script: format!("http://{host}{PROBE_PATH}"),
+            nonce: &nonce,
+            connections: format!("ws://{host}{SOCKET_PATH}"),
+            frames: None,
+        };
         for name in [header::CONTENT_SECURITY_POLICY, header::CONTENT_SECURITY_POLICY_REPORT_ONLY] {
             if let header::Entry::Occupied(mut policies) = headers.entry(name) {
                 for value in policies.iter_mut() {
-                    *value = policy::admit_probe(&String::from_utf8_lossy(value.as_bytes()), &host, &nonce)
-                        .parse()?;
+                    *value = admitted.by(&String::from_utf8_lossy(value.as_bytes())).parse()?;
                 }
             }
         }

@@ -17,7 +17,7 @@ mod settings;
 mod sources;
 mod tools;
 
-pub use front::{DEFAULT_PORT, Mount, front, listen_for_devices};
+pub use front::{DEFAULT_PORT, Mount, MountedPage, front, listen_for_devices};
 pub use hook::HookFile;
 pub use tools::pane;
 

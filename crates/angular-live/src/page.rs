@@ -103,6 +103,11 @@ impl PageState {
         if let Some(error) = reply["error"].as_str() {
             bail!("{error}");
         }
+        if let (Way::Driven(driven), Some(Value::Object(kept))) =
+            (&self.way, reply.get_mut("kept").map(Value::take))
+        {
+            driven.keep(kept).await?;
+        }
         reply.get_mut("value").map(Value::take).context("the page's answer is not usable")
     }
 

@@ -2,17 +2,21 @@
 //!
 //! Settings belong to this process and end with it. Tabs that an `oriel serve` holds have that server's.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 
 use anyhow::Result;
 use futures_util::future::join_all;
 use oriel_tool::Context;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use crate::page::{Page, Way};
 use crate::pages::Pages;
 
 const PROBE: &str = include_str!("../bundle/probe.js");
+
+/// The probe's second part, which defines `ORIEL_ANSWERS`, and what runs at boot.
+pub(crate) static PARTS: LazyLock<(&str, &str)> =
+    LazyLock::new(|| PROBE.split_once("\n// boot\n").unwrap_or(("", PROBE)));
 
 pub(crate) struct Settings(Mutex<Value>);
 
@@ -30,6 +34,13 @@ impl Settings {
         format!("((ORIEL_SETTINGS) => {{{PROBE}\n}})({});", self.all())
     }
 
+    /// For Oriel's browser, which sends the second part with a document's first question. What a page has `kept`
+    /// may be a recording, which needs that part at boot.
+    pub fn driven_probe(&self, kept: &Map<String, Value>) -> String {
+        let code = if kept.is_empty() { PARTS.1 } else { PROBE };
+        format!("((ORIEL_SETTINGS, ORIEL_KEPT) => {{{code}\n}})({}, {});", self.all(), json!(kept))
+    }
+
     fn all(&self) -> MutexGuard<'_, Value> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -43,7 +54,7 @@ pub(crate) async fn share(context: &Context, key: &str, value: Value) -> Result<
     let tell = async |page: Page| {
         let told = async {
             if let Way::Driven(driven) = &page.way {
-                driven.install_probe(&settings).await?;
+                driven.install_probe().await?;
             }
             page.ask("settings", settings.now()).await
         };

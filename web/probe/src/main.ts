@@ -1,37 +1,37 @@
-// Runs in the page before the app boots. A collector registers its hooks and questions as it is imported.
+// What runs in the page before the app boots: the hooks, each set as it is imported. Every load pays for all that
+// is imported from here, so whatever only a question needs belongs in answers.ts.
 
-import { hasDom } from './core/dom.ts';
-import './collectors/page.ts';
-import './collectors/components.ts';
-import './collectors/errors.ts';
-import './collectors/forms.ts';
-import './collectors/http.ts';
-import './collectors/hydration.ts';
-import './collectors/analog.ts';
-import './collectors/input.ts';
-import './collectors/blocks.ts';
-import './collectors/marks.ts';
-import './collectors/picker.ts';
-import './collectors/providers.ts';
-import './collectors/router.ts';
-import './collectors/queries.ts';
-import './collectors/signals.ts';
-import './collectors/stores.ts';
-import './collectors/performance/cycles.ts';
-import './collectors/performance/leaks.ts';
-import './collectors/performance/pipes.ts';
-import './collectors/performance/vitals.ts';
-import './collectors/timeline.ts';
-import './collectors/accessibility.ts';
-import { connectDevice } from './collectors/device.ts';
 import { watchBoot } from './core/boot.ts';
+import { probeElement } from './core/dom.ts';
+import { ask, loadAnswers } from './core/loader.ts';
+import './core/scripts.ts';
+import './collectors/errors/watch.ts';
+import './collectors/forms/submits.ts';
+import './collectors/http/client.ts';
+import './collectors/http/fetch.ts';
+import './collectors/http/xhr.ts';
+import './collectors/router/guards.ts';
+import './collectors/queries/clients.ts';
+import './collectors/stores/ngrx.ts';
+import './collectors/stores/redux.ts';
+import './collectors/stores/signal-stores.ts';
+import './collectors/performance/ticks.ts';
+import './collectors/performance/destroyed.ts';
+import './collectors/performance/startup.ts';
+import './collectors/performance/observers.ts';
+import './collectors/timeline/inputs.ts';
 import { connect } from './core/link.ts';
-import { ask } from './core/questions.ts';
+import { kept } from './core/settings.ts';
 
-// Oriel's proxy loads the probe with a script element. Its browser needs none, and calls `ask` itself.
-const element = hasDom ? document.currentScript : null;
-element?.remove();
-Object.defineProperty(globalThis, '__orielProbe', { value: ask, configurable: true });
-Object.assign(ask, { connectDevice });
+Object.defineProperty(globalThis, '__orielProbe', {
+  value: Object.assign(ask, { loadAnswers }),
+  configurable: true,
+});
 watchBoot();
-if (element) connect(element as HTMLScriptElement);
+// A recording that goes on from the last document must see this one boot.
+if (kept.cycles || kept.pipes || kept.subscriptions) loadAnswers();
+// Oriel's proxy loads the probe with a script element. Its browser needs none, and calls `ask` itself.
+if (probeElement) {
+  probeElement.remove();
+  connect(probeElement);
+}

@@ -1,10 +1,25 @@
 //! Puts a script into a stream of HTML, ahead of every other script and of any `<meta>` policy.
 
+use std::sync::LazyLock;
+
 use bytes::Bytes;
-use memchr::memmem;
+use regex::bytes::Regex;
+use serde_json::{Value, json};
 
 /// Past this much of comments, the script goes in where the markup is whole.
 const MAX_HELD_BYTES: usize = 1 << 20;
+/// All that may come before the first script. Its group is the `<head>` tag.
+const PREAMBLE: &str = concat!(
+    r"^(?:\xef\xbb\xbf)?(?:[\t-\r ]|<!--(?:-?>|.*?-->)|<(?:\?|![^-])[^>]*>",
+    r#"|<html(?:[\t-\r ](?:"[^"]*"|'[^']*'|[^'">])*)?>)*(<head(?:[\t-\r ](?:"[^"]*"|'[^']*'|[^'">])*)?>)?"#
+);
+/// What follows a preamble that more bytes may lengthen.
+const UNFINISHED: &str = r"^(?:.{0,5}$|<[!?]|<(?:html|head)[\t-\r ])";
+
+/// For a mount, which cannot wait for Oriel while the app writes. JavaScript reads both patterns as Rust does.
+pub(super) fn placement() -> Value {
+    json!({ "preamble": PREAMBLE, "unfinished": UNFINISHED, "maxHeld": MAX_HELD_BYTES })
+}
 
 pub(super) struct Injector {
     /// `None` once it is in.
@@ -40,39 +55,13 @@ impl Injector {
 
 /// After `<head>` or, where that is left out, before the first content. `Err` is the best place so far.
 fn place_in(html: &[u8]) -> Result<usize, usize> {
-    let mut at = if html.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 };
-    loop {
-        let rest = html[at..].trim_ascii_start();
-        at = html.len() - rest.len();
-        if rest.len() < "<head>".len() {
-            return Err(at);
-        }
-        let is_tag = |name: &[u8]| {
-            rest[..5].eq_ignore_ascii_case(name) && (rest[5] == b'>' || rest[5].is_ascii_whitespace())
-        };
-        if rest.starts_with(b"<!--") {
-            at += 2 + memmem::find(&rest[2..], b"-->").ok_or(at)? + 3;
-        } else if rest.starts_with(b"<!") || rest.starts_with(b"<?") || is_tag(b"<html") {
-            at += tag_length(rest).ok_or(at)?;
-        } else if is_tag(b"<head") {
-            return Ok(at + tag_length(rest).ok_or(at)?);
-        } else {
-            return Ok(at);
-        }
-    }
-}
-
-fn tag_length(tag: &[u8]) -> Option<usize> {
-    let mut quote = None;
-    let is_end = |&byte: &u8| {
-        match (quote, byte) {
-            (None, b'"' | b'\'') => quote = Some(byte),
-            (Some(open), _) if open == byte => quote = None,
-            _ => {}
-        }
-        quote.is_none() && byte == b'>'
-    };
-    tag.iter().position(is_end).map(|at| at + 1)
+    static PATTERNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+        [PREAMBLE, UNFINISHED].map(|it| Regex::new(&format!("(?is-u){it}")).expect("the pattern is valid"))
+    });
+    let [preamble, unfinished] = &*PATTERNS;
+    let found = preamble.captures(html).ok_or(0usize)?;
+    let at = found[0].len();
+    if found.get(1).is_none() && unfinished.is_match(&html[at..]) { Err(at) } else { Ok(at) }
 }
 
 #[cfg(test)]

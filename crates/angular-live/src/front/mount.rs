@@ -1,5 +1,6 @@
 //! What the Vite plugin and the Express mount answer below their base. They pass each request on as it is.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use anyhow::{Context as _, Result};
@@ -10,9 +11,11 @@ use axum::response::{IntoResponse, Response};
 use hyper::body::Incoming;
 use oriel_net::{Guard, ReverseProxy, Upstream};
 use oriel_tool::{Context, running};
-use serde_json::json;
+use serde::Deserialize;
+use serde_json::{Value, json};
 use url::Url;
 
+use super::policy::Admitted;
 use super::{PROBE_PATH, SOCKET_PATH, Tabs, bind, refused, script, socket_url, text, wants_axe};
 use crate::HookFile;
 use crate::hook::Hook;
@@ -26,6 +29,36 @@ pub struct Mount {
     pub port: u16,
     pub hook: HookFile,
     context: Context,
+}
+
+/// A page that a mount adds Oriel's script to.
+#[derive(Deserialize)]
+pub struct MountedPage {
+    /// Its Content-Security-Policy header.
+    policy: String,
+    nonce: String,
+    /// Its host, and the path below which Oriel answers there.
+    folder: String,
+    /// The port of the probe's socket.
+    port: u16,
+    /// Each that the overlay may show.
+    panels: Vec<String>,
+}
+
+impl MountedPage {
+    pub fn widened_policy(&self) -> String {
+        let Self { policy, nonce, folder, port, panels } = self;
+        let ports: BTreeSet<u16> =
+            panels.iter().filter_map(|url| Url::parse(url).ok()?.port_or_known_default()).collect();
+        let frames = ports.iter().map(|port| format!("http://localhost:{port} http://127.0.0.1:{port}"));
+        let admitted = Admitted {
+            script: format!("{folder}probe.js"),
+            nonce,
+            connections: format!("{folder}addresses ws://127.0.0.1:{port}"),
+            frames: Some(frames.collect::<Vec<_>>().join(" ")),
+        };
+        admitted.by(policy)
+    }
 }
 
 struct Routes {
@@ -52,6 +85,11 @@ impl Mount {
         Ok(Self { port, hook, context: context.clone() })
     }
 
+    /// Where in a page the script goes.
+    pub fn placement() -> Value {
+        super::inject::placement()
+    }
+
     /// Notes where the app listens. Returns the origins that its pages may have.
     pub fn add_app(&self, url: &str) -> Result<[String; 2]> {
         let app = Url::parse(url)?;
@@ -75,8 +113,8 @@ impl Routes {
         }
         let site = text(request.headers(), header::HeaderName::from_static("sec-fetch-site"));
         match request.uri().path() {
-            PROBE_PATH if wants_axe(&request) => script(crate::AXE.into()),
-            PROBE_PATH => script(self.page_script()),
+            PROBE_PATH if wants_axe(&request) => script(&request, crate::AXE.into()),
+            PROBE_PATH => script(&request, self.page_script()),
             SOCKET_PATH => self.tabs.admit(request).await,
             ADDRESSES_PATH => {
                 let addresses = json!({ "panel": own.shown_by(&servers).url, "socket": self.socket });

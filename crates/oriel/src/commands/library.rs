@@ -27,6 +27,8 @@ pub enum Library {
     Tools,
     /// Serve for the Vite plugin or the Express mount, until stdin ends
     Mount,
+    /// Widen the Content-Security-Policy of the mounted page that stdin describes
+    Policy,
 }
 
 impl Library {
@@ -36,6 +38,10 @@ impl Library {
                 oriel_traffic::intercept::run(&scratch, super::writer()?, || super::open_store(false))
             }
             Self::Mount => block_on(mount::serve(stdin_lines())),
+            Self::Policy => {
+                let page: oriel_angular_live::MountedPage = serde_json::from_reader(io::stdin())?;
+                Ok(write!(io::stdout(), "{}", page.widened_policy())?)
+            }
             Self::Tools => {
                 let runtime = tokio::runtime::Runtime::new()?;
                 let outcome =

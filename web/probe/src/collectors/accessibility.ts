@@ -1,10 +1,9 @@
 // Runs axe-core, which is a bundle of its own and reaches a page only when an audit asks for it.
 
+import { probeElement } from '../core/dom.ts';
 import { question } from '../core/questions.ts';
 import { type Private, quietly } from '../core/safe.ts';
 import { briefOf, componentFinder } from '../core/views.ts';
-
-const probeUrl = quietly(() => document.currentScript?.getAttribute('src'));
 
 const axe = (): Private => (globalThis as Private).__orielAxe;
 
@@ -12,7 +11,10 @@ question('hasAxe', () => Boolean(axe()));
 
 question('axe', async () => {
   // Oriel's browser has put it there already.
-  if (!axe()) await import(/* @vite-ignore */ new URL(`${probeUrl}?axe`, location.origin).href);
+  if (!axe())
+    await import(
+      /* @vite-ignore */ new URL(`${probeElement?.getAttribute('src')}?axe`, location.origin).href
+    );
   const options = { resultTypes: ['violations'], elementRef: true, iframes: false, preload: false };
   const { violations } = await axe().run(document, options);
   const ownerOf = quietly(componentFinder);

@@ -1,16 +1,10 @@
 // Analog's file routes, as this page's router has them.
 
-import { onService } from '../core/boot.ts';
 import { question } from '../core/questions.ts';
-import { has, nativeFetch, own, type Private } from '../core/safe.ts';
+import { nativeFetch, own, type Private } from '../core/safe.ts';
 import { describe } from '../core/values.ts';
 import { whyNoApp } from '../core/views.ts';
-
-let router: Private;
-
-onService((service) => {
-  if (has(service, 'navigateByUrl', 'routerState')) router = service;
-});
+import { routers } from './router/routes.ts';
 
 /** The file of a route, by what Analog keeps on it for `load()`. */
 function fileOf(config: Private): string | undefined {
@@ -21,6 +15,7 @@ function fileOf(config: Private): string | undefined {
 }
 
 question('analogPage', () => {
+  const router = routers.at(-1);
   if (!router) throw new Error(whyNoApp() ?? 'this app has no router');
   const { url, root } = router.routerState.snapshot;
   const files = [];

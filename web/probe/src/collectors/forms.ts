@@ -1,10 +1,12 @@
 // Forms: reactive, template-driven and Signal Forms.
 
+import { firstOf, track } from '../core/log.ts';
 import { beforeQuestions, conditions, question, sections } from '../core/questions.ts';
 import { isObject, type Private, quietly } from '../core/safe.ts';
 import { isSecretField, noteSecret } from '../core/secrets.ts';
 import { describe } from '../core/values.ts';
 import { findElement, idOf, labelOf, placeOf } from '../core/views.ts';
+import { catchUp } from './forms/watch.ts';
 import './forms/actions.ts';
 import { changes, noteOf, shownValue, takeMarker } from './forms/changes.ts';
 import { bindingFacts, submitFacts } from './forms/elements.ts';
@@ -26,7 +28,6 @@ import {
 } from './forms/model.ts';
 import { fieldAtSource, formAt, templateAt } from './forms/places.ts';
 import { errorFacts, ruleFacts } from './forms/rules.ts';
-import './forms/submits.ts';
 import { currentForms, historyOf, knownForms } from './forms/watch.ts';
 
 /** How much is wanted of each field. */
@@ -208,6 +209,8 @@ conditions.set('form', ({ form: name, until = 'settled', after }: Private) => {
   return { holds: forms.length > 0 && forms.every(holdsFor), state };
 });
 
+beforeQuestions.push(catchUp);
+
 // A secret that no input shows may recur in any answer too.
 beforeQuestions.push(() => {
   for (const { node, isSecret, bindings } of knownForms().flatMap(fieldsIn)) {
@@ -215,4 +218,13 @@ beforeQuestions.push(() => {
     const value = isSecret && !isTyped && read(node, 'value');
     if (value && !isObject(value) && `${value}`.length > 3 && value !== true) noteSecret(`${value}`);
   }
+});
+
+track('form', changes, (change) => {
+  const { form, type, path, to, outcome } = change;
+  const words = { value: `${path || 'value'} changed`, submit: `submit ${outcome}`, status: !path && to }[
+    type
+  ];
+  const failed = outcome === 'threw' || outcome === 'rejected' || undefined;
+  return words ? { what: `${form}: ${words}`, id: form, failed, time: firstOf(change).time } : undefined;
 });

@@ -3,10 +3,8 @@
 import { hasDom } from '../core/dom.ts';
 import { firstOf, track } from '../core/log.ts';
 import { conditions, question, sections } from '../core/questions.ts';
-import { type Call, calls, now } from './http/calls.ts';
-import './http/client.ts';
-import './http/fetch.ts';
-import './http/xhr.ts';
+import { wallClock } from '../core/safe.ts';
+import { type Call, calls } from './http/calls.ts';
 
 /** A request that stays open longer is a long poll, and the page does not wait for it. */
 const LONG_POLL_MS = 10_000;
@@ -14,7 +12,7 @@ const LONG_POLL_MS = 10_000;
 export { calls };
 
 export const openRequests = (): number =>
-  calls.entries.filter((call) => call.status === undefined && now() - call.began < LONG_POLL_MS).length;
+  calls.entries.filter((call) => call.status === undefined && wallClock() - call.began < LONG_POLL_MS).length;
 
 const rounded = (ms?: number) => ms && Math.round(ms);
 

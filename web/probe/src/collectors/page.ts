@@ -2,12 +2,13 @@
 
 import { angular, isDevelopment } from '../core/boot.ts';
 import { device, hasDom } from '../core/dom.ts';
+import { settings } from '../core/settings.ts';
 import '../core/code.ts';
 import { clearLogs, lastPosition } from '../core/log.ts';
 import { conditions, question, reasonOf, sections } from '../core/questions.ts';
 import { type Private, sleep, within } from '../core/safe.ts';
 import { angularVersion, whyNoApp } from '../core/views.ts';
-import { errorsAfter } from './errors.ts';
+import { errorsAfter } from './errors/watch.ts';
 import { openRequests } from './http.ts';
 
 /** An app may fetch its settings before it starts Angular. */
@@ -56,6 +57,7 @@ async function settle(limitMs: number): Promise<boolean> {
 }
 
 question('about', about);
+question('settings', (changed) => void Object.assign(settings, changed));
 question('position', () => ({ position: lastPosition(), document: performance.timeOrigin }));
 question('mark', () => {
   markedAt = lastPosition();

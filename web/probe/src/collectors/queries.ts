@@ -1,18 +1,14 @@
 // TanStack Query: the caches of each QueryClient that the app provides.
 
-import { inZone, onService } from '../core/boot.ts';
+import { inZone } from '../core/boot.ts';
 import { question, sections } from '../core/questions.ts';
-import { has, numbering, type Private, within } from '../core/safe.ts';
+import { numbering, type Private, within } from '../core/safe.ts';
 import { type Bounds, describe, describeAt } from '../core/values.ts';
+import { clients } from './queries/clients.ts';
 
 const RUN_LIMIT_MS = 5000;
 const KEY: Bounds = { depth: 10, limit: 100 };
-const clients: WeakRef<Private>[] = [];
 const [clientId, queryId, mutationId] = [numbering('client'), numbering('q'), numbering('m')];
-
-onService((service) => {
-  if (has(service, 'getQueryCache', 'getMutationCache')) clients.push(new WeakRef(service));
-});
 
 function cached(): { id: string; client: Private; item: Private }[] {
   const present = clients.flatMap((it) => it.deref() ?? []);

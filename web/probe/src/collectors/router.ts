@@ -1,33 +1,27 @@
 // Answers about the router.
 
-import { isDevelopment, onService } from '../core/boot.ts';
+import { isDevelopment } from '../core/boot.ts';
 import { hasDom } from '../core/dom.ts';
 import { environmentsFrom } from '../core/injectors.ts';
+import { track } from '../core/log.ts';
 import { conditions, question, sections } from '../core/questions.ts';
 import { classOf, has, nameOf, type Private } from '../core/safe.ts';
 import { kept } from '../core/settings.ts';
 import { idOf } from '../core/views.ts';
+import { childrenOf, codeName, componentOf, GUARD_KINDS, ids, preloaders } from './router/routes.ts';
 import './router/actions.ts';
-import './router/guards.ts';
 import { isPending, latest, log, navigationsOf, outsideChanges } from './router/navigations.ts';
 import { outletsOf, routeOf } from './router/outlets.ts';
 import {
   activeFacts,
   allRoutes,
   referTo,
-  routeFacts,
   routerOf,
   routers,
   shown,
   snapshotsBelow,
 } from './router/routes.ts';
 import { briefOf, factsOf } from './router/rows.ts';
-
-let preloading: Private;
-
-onService((service) => {
-  if (has(service, 'preloadingStrategy', 'setUpPreloading')) preloading = service.preloadingStrategy;
-});
 
 function currentRoute(router: Private) {
   const { url, root } = router.routerState.snapshot;
@@ -88,6 +82,7 @@ question('navigationsSince', ({ revision }) => ({
 question('routerSetup', ({ app }) => {
   const router = routerOf(app);
   const { options, location: place, navigationTransitions: pipeline, stateManager } = router;
+  const preloading = preloaders.at(-1)?.preloadingStrategy;
   const strategies = {
     location: place._locationStrategy,
     title: pipeline.titleStrategy,
@@ -136,3 +131,38 @@ conditions.set('navigation', ({ after }) => {
   const recent = log.entries.filter((it) => it.position > after || isPending(it));
   return { holds: recent.length > 0 && !recent.some(isPending), state: recent.map(briefOf) };
 });
+
+track('navigation', log, ({ id, url, outcome, startedAt, ms }) => ({
+  id,
+  what: `${url} ${outcome}`,
+  time: startedAt,
+  ms,
+  failed: ['failed', 'rejected', 'no-data'].includes(outcome),
+}));
+
+const textOrNull = (value: unknown) => (value === undefined || typeof value === 'string' ? value : null);
+
+export function routeFacts(route: Private): object {
+  return {
+    id: ids.get(route),
+    path: route.path,
+    pathMatch: route.pathMatch,
+    outlet: route.outlet,
+    component: componentOf(route),
+    redirectTo: textOrNull(route.redirectTo),
+    title: textOrNull(route.title),
+    guards: GUARD_KINDS.flatMap((kind) =>
+      (route[kind] ?? []).map((guard: Private) => ({
+        kind,
+        name: codeName(guard),
+        isClass: Boolean(guard?.prototype?.[kind]),
+      })),
+    ),
+    resolvers: Object.entries(route.resolve ?? {}).map(([key, it]) => [key, codeName(it)]),
+    reruns: textOrNull(route.runGuardsAndResolvers),
+    loadsComponent: Boolean(route.loadComponent),
+    loadsChildren: Boolean(route.loadChildren),
+    isLoaded: Boolean(route._loadedComponent ?? route._loadedRoutes),
+    children: childrenOf(route).map(routeFacts),
+  };
+}

@@ -1,15 +1,16 @@
 // The signal graph, read from the nodes behind the signals. Nothing here calls one, but `set`.
 
 import { inZone } from '../core/boot.ts';
-import { frameOf, stackHere } from '../core/code.ts';
+import { frameOf } from '../core/code.ts';
 import { type Holder, holdersOf, serviceHolders } from '../core/holders.ts';
 import { Log } from '../core/log.ts';
 import { question, sections } from '../core/questions.ts';
 import { classOf, fieldsOf, has, isObject, numbering, own, type Private, quietly } from '../core/safe.ts';
+import { stackHere } from '../core/stack.ts';
 import { describe, memberOf, nodeOf, unwrap } from '../core/values.ts';
 import { componentAround, components, findElement, HOST, idOf, labelOf, listed } from '../core/views.ts';
 import { checkedSteps, isPlainData } from './components.ts';
-import { noteLine } from './errors.ts';
+import { noteLine } from './errors/watch.ts';
 
 const MAX_NODES = 400;
 const MAX_WATCHED = 100;

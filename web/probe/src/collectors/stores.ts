@@ -1,16 +1,18 @@
 // Answers about the app's stores: their state, their history, and writes to them.
 
 import { inZone } from '../core/boot.ts';
+import { providingInjectors } from '../core/holders.ts';
 import type { Entry } from '../core/log.ts';
+import { track } from '../core/log.ts';
 import { question, sections } from '../core/questions.ts';
-import { fieldsOf, own, type Private, quietly } from '../core/safe.ts';
+import { fieldsOf, isObject, nameOf, own, type Private, quietly } from '../core/safe.ts';
 import { type Bounds, describe, describeAt, memberOf, nodeOf, stepsOf } from '../core/values.ts';
-import { listed } from '../core/views.ts';
+import { idOf, instances, labelOf, listed } from '../core/views.ts';
 import { changesOf, isRecord } from './stores/changes.ts';
 import { lastSeq, type Store, type Write, writes } from './stores/history.ts';
 import { classics } from './stores/ngrx.ts';
 import { reduxStores } from './stores/redux.ts';
-import { events, type Found, findSignalStores } from './stores/signal-stores.ts';
+import { adopt, events } from './stores/signal-stores.ts';
 
 const BRIEF: Bounds = { depth: 3, limit: 10, text: 300 };
 /** For an export, which must be whole. */
@@ -196,3 +198,47 @@ sections.set('stores', (limit) => {
     state: describe(store.read(), { depth: 4, limit, text: 300 }),
   }));
 });
+
+export interface Found {
+  store: Store;
+  instance: Private;
+  scope?: string;
+  heldBy: string[];
+}
+
+/** Those that a provider or a component holds now. */
+export function findSignalStores(): Found[] {
+  const found = new Map<Store, Found>();
+  const note = (instance: unknown, place: () => string): Found | undefined => {
+    const store = adopt(instance, place);
+    if (store && !found.has(store)) found.set(store, { store, instance, heldBy: [] });
+    return store && found.get(store);
+  };
+  const noteFields = (holder: object, name: () => string, id = () => '') => {
+    for (const [key, value] of fieldsOf(holder))
+      note(value, () => `${name()}.${key}`)?.heldBy.push(name() + id());
+  };
+  const all = instances();
+  for (const it of all)
+    noteFields(
+      it.instance,
+      () => labelOf(it),
+      () => ` ${idOf(it.instance)}`,
+    );
+  for (const { name, providers } of providingInjectors(all)) {
+    for (const { value, token, isCreated, isDirective } of providers) {
+      if (!isCreated || isDirective || !isObject(value) || Array.isArray(value)) continue;
+      const provided = note(value, () => 'SignalStore');
+      if (provided) provided.scope ??= name;
+      noteFields(value, () => nameOf(token));
+    }
+  }
+  return [...found.values()];
+}
+
+track('store', writes, ({ seq, type, ms, error }) => ({
+  id: seq,
+  what: type,
+  ms: ms && Math.round(ms),
+  failed: Boolean(error),
+}));

@@ -1,31 +1,14 @@
 // Where code is in the page's scripts. Oriel maps a `$at` or `$stack` in any answer back to source.
 
-import { hasDom } from './dom.ts';
 import { question } from './questions.ts';
 import { nativeFetch } from './safe.ts';
+import { isOwn, ownScripts } from './scripts.ts';
+import { textOfCode } from './stack.ts';
 
-const DEPENDENCY = /\/(@fs|@vite|node_modules|__oriel)\//;
 const texts = new Map<string, Promise<string>>();
-const scripts = new Set<string>();
 /** By a function's text, until another script arrives. */
 const places = new Map<string, string | undefined>();
-
-// The browser's own list stops at 250 entries, and the app may clear it.
-if (hasDom)
-  new PerformanceObserver((list) => list.getEntries().forEach(noteScript)).observe({
-    type: 'resource',
-    // In a person's tab, the app's scripts may arrive before the probe.
-    buffered: true,
-  });
-
-function noteScript({ name }: PerformanceEntry): void {
-  if (!/\.[cm]?[jt]s(\?|$)/.test(name) || !isOwn(name) || scripts.has(name) || scripts.size >= 2000) return;
-  scripts.add(name);
-  places.clear();
-}
-
-const isOwn = (url: string): boolean =>
-  hasDom && url.startsWith(`${location.origin}/`) && !DEPENDENCY.test(url);
+let searchedCount = 0;
 
 /** The page fetches, since its scripts may be behind its login. */
 async function download(url: string): Promise<string> {
@@ -43,21 +26,20 @@ function textOf(url: string): Promise<string> {
   return text;
 }
 
-export const textOfCode = (code: unknown): string | undefined =>
-  typeof code === 'function' ? Function.prototype.toString.call(code) : undefined;
-
 /** The frame at which a function or class is written, for `$at`; nothing if its text is not unique. */
 export const frameOf = (code: unknown): Promise<string | undefined> => frameOfText(textOfCode(code));
 
 export async function frameOfText(wanted: string | undefined): Promise<string | undefined> {
   if (!wanted) return undefined;
+  if (searchedCount !== ownScripts().size) places.clear();
+  searchedCount = ownScripts().size;
   if (!places.has(wanted)) places.set(wanted, await search(wanted));
   return places.get(wanted);
 }
 
 async function search(wanted: string): Promise<string | undefined> {
   const frames: string[] = [];
-  for (const url of [...scripts]) {
+  for (const url of [...ownScripts()]) {
     const text = await textOf(url);
     const at = text.indexOf(wanted);
     if (at < 0) continue;
@@ -70,12 +52,7 @@ async function search(wanted: string): Promise<string | undefined> {
 
 /** Each of the app's own scripts, as its URL and its text. */
 export const scriptTexts = (): Promise<string[][]> =>
-  Promise.all([...scripts].map(async (url) => [url, await textOf(url)]));
-
-// Angular's own frames would use up V8's ten before any of the app's.
-Object.assign(Error, { stackTraceLimit: 40 });
-
-export const stackHere = (): string => new Error().stack ?? '';
+  Promise.all([...ownScripts()].map(async (url) => [url, await textOf(url)]));
 
 question(
   'sourceMap',

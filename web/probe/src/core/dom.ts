@@ -5,6 +5,9 @@ import { quietly } from './safe.ts';
 /** Such runtimes may define a stub `document`, or `window` as their global. */
 export const hasDom = Boolean(quietly(() => HTMLInputElement && document instanceof Document));
 
+/** What loaded the probe, in a person's tab. */
+export const probeElement = hasDom ? (document.currentScript as HTMLScriptElement | null) : null;
+
 /** What an app that imports the probe says of itself. */
 export const device: { platform?: string; name?: string } = {};
 

@@ -1,6 +1,6 @@
 // A tab's line to `oriel serve`. Questions come in and answers go out; the page can ask nothing.
 
-import { ask } from './questions.ts';
+import { ask } from './loader.ts';
 import { later, nativeFetch } from './safe.ts';
 import { kept } from './settings.ts';
 

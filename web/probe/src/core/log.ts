@@ -1,5 +1,7 @@
 // Bounded recordings.
 
+import { type Limit, settings } from './settings.ts';
+
 const logs: Log<object>[] = [];
 let position = 0;
 
@@ -21,11 +23,11 @@ export class Log<T extends object> {
   dropped = 0;
   /** What `clear_recordings` calls it. */
   readonly target: string;
-  readonly #limit: number;
+  readonly #limit: number | Limit;
   /** For totals that are kept beside the entries. */
   onClear?: () => void;
 
-  constructor(target: string, limit: number) {
+  constructor(target: string, limit: number | Limit) {
     this.target = target;
     this.#limit = limit;
     logs.push(this);
@@ -33,7 +35,9 @@ export class Log<T extends object> {
 
   add(facts: T): Entry<T> {
     const entry = Object.assign(facts, { position: ++position, time: Date.now() });
-    if (this.entries.push(entry) > this.#limit) {
+    this.entries.push(entry);
+    const limit = typeof this.#limit === 'number' ? this.#limit : settings.limits[this.#limit];
+    while (this.entries.length > limit) {
       this.entries.shift();
       this.dropped++;
     }

@@ -3,6 +3,7 @@
 import { hasDom, noDom } from './dom.ts';
 import { type Private, quietly, wellFormed } from './safe.ts';
 import { blank, noteSecretFields } from './secrets.ts';
+import { kept } from './settings.ts';
 
 /** Returns plain data of the probe's own making: the app's values go through `describe` first. */
 type Collector = (args: Private) => unknown;
@@ -17,15 +18,15 @@ export function question(name: string, collect: Collector, { isCode = false } = 
 /** For work that a collector has put off, and that any answer may depend on. */
 export const beforeQuestions: (() => void)[] = [];
 
-/** JSON: `{ value }` or `{ error }`. It runs in a task of its own, outside any zone or reactive context. */
-export async function ask(name: string, args: unknown): Promise<string> {
+/** JSON: `{ value, kept }` or `{ error }`. It runs in a task of its own, outside any zone or reactive context. */
+export async function answer(name: string, args: unknown): Promise<string> {
   try {
     const collector = collectors.get(name);
     if (!collector) throw new Error(`this page's probe does not know "${name}"; reload the page`);
     if (hasDom) noteSecretFields();
     beforeQuestions.forEach(quietly);
     const value = (await collector.collect(args ?? {})) ?? null;
-    return JSON.stringify({ value }, collector.isCode ? undefined : leaving);
+    return JSON.stringify({ value, kept }, collector.isCode ? undefined : leaving);
   } catch (error) {
     return JSON.stringify({ error: reasonOf(error) }, leaving);
   }

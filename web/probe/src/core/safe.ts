@@ -4,7 +4,8 @@
 // biome-ignore lint/suspicious/noExplicitAny: their shapes are checked where they are used
 export type Private = any;
 
-export const isObject = (value: unknown): value is Private => Object(value) === value;
+export const isObject = (value: unknown): value is Private =>
+  typeof value === 'object' ? value !== null : typeof value === 'function';
 
 /** An own data property. A getter gives `undefined`, and is not run. */
 export const own = (object: unknown, key: PropertyKey): Private =>
@@ -43,12 +44,17 @@ export function quietly<T>(work: () => T): T | undefined {
 
 /** Has `before` see each call of a method, ahead of the method itself. */
 export function spy(object: Private, method: string, before: (args: Private[], self: Private) => void): void {
-  const value = new Proxy(object[method], {
-    apply(real, self, args) {
-      quietly(() => before(args, self));
-      return Reflect.apply(real, self, args);
-    },
-  });
+  const apply = (real: Private, self: unknown, args: unknown[]) => {
+    try {
+      before(args, self);
+    } catch {}
+    return Reflect.apply(real, self, args);
+  };
+  replace(object, method, new Proxy(object[method], { apply }));
+}
+
+/** Sets a method, and adds nothing to the object's keys. */
+export function replace(object: object, method: string, value: unknown): void {
   const enumerable = Object.getOwnPropertyDescriptor(object, method)?.enumerable ?? false;
   Object.defineProperty(object, method, { value, enumerable, writable: true, configurable: true });
 }
@@ -56,8 +62,14 @@ export function spy(object: Private, method: string, before: (args: Private[], s
 // Taken before zone.js replaces them: its timers cause change detection.
 export const NativePromise = Promise;
 export const later = setTimeout.bind(globalThis);
+export const soon = globalThis.queueMicrotask?.bind(globalThis);
 export const nativeFetch = globalThis.fetch?.bind(globalThis);
 export const sleep = (ms: number): Promise<void> => new NativePromise((resume) => later(resume, ms));
+
+const clock = performance;
+export const now = (): number => clock.now();
+/** As `Date.now()`, but finer and steady. */
+export const wallClock = (): number => clock.timeOrigin + now();
 
 /** Whether `holds` came true in time. */
 export async function within(ms: number, holds: () => unknown): Promise<boolean> {
@@ -78,4 +90,17 @@ export function numbering(prefix: string): (object: object) => string {
     ids.set(object, id);
     return id;
   };
+}
+
+/** Has `before` and `after` run around each call of a method. */
+export function around(object: Private, method: string, before: () => void, after: () => void): void {
+  const real = object[method];
+  replace(object, method, function (this: unknown, ...args: unknown[]) {
+    quietly(before);
+    try {
+      return real.apply(this, args);
+    } finally {
+      quietly(after);
+    }
+  });
 }

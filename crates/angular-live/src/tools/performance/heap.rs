@@ -10,7 +10,8 @@ use serde::Deserialize;
 
 /// The probe's list of `WeakRef`s to destroyed instances.
 const SUSPECTS: &str = "orielSuspects";
-const PROBE: &str = "__orielProbe";
+/// A function of each of the probe's two parts.
+const PROBE: [&str; 2] = ["__orielProbe", "orielAnswer"];
 const DEBUG_DATA: &str = "DIDebugData";
 /// The two edges to a `WeakMap`'s value, from its key and from its table, share the name that follows this.
 const PAIR: &str = " / part of key ";
@@ -124,17 +125,17 @@ impl<'a> Graph<'a> {
     /// For each node that the app holds, the node before it and the edge between them.
     fn reach(&self) -> Vec<Option<(usize, Edge<'a>)>> {
         let mut reached = vec![None; self.len()];
-        let probes_scope = self
-            .properties(PROBE)
-            .find_map(|function| self.edges(function).find(|edge| edge.name == "context"))
-            .map(|edge| edge.to);
+        let probes_scopes = PROBE.map(|name| {
+            let scope = |function| self.edges(function).find(|edge| edge.name == "context");
+            self.properties(name).find_map(scope).map(|edge| edge.to)
+        });
         let mut half_reached = HashMap::new();
         let mut queue = VecDeque::from([0]);
         while let Some(node) = queue.pop_front() {
             for edge in self.edges(node) {
                 let is_followed = edge.kind != "weak"
                     && edge.to != 0
-                    && Some(edge.to) != probes_scope
+                    && !probes_scopes.contains(&Some(edge.to))
                     && reached[edge.to].is_none()
                     && self.name(edge.to) != DEBUG_DATA
                     && !edge.name.ends_with("DevTools console")

@@ -62,6 +62,7 @@ pub(super) async fn serve(mut lines: Lines) -> Result<()> {
         "panel": panel,
         "link": sign_in_link(context.home(), panel)?,
         "own": server.url,
+        "placement": Mount::placement(),
     });
     writeln!(io::stdout(), "{ready}")?;
 

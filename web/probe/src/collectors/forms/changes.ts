@@ -1,12 +1,11 @@
 // The log of what happens to forms. It is made by comparing a form with how it was, so it also has the changes that
 // emit no event.
 
-import { backdate, type Entry, firstOf, Log, track } from '../../core/log.ts';
+import { backdate, type Entry, Log } from '../../core/log.ts';
 import { type Private, quietly } from '../../core/safe.ts';
 import { MASK } from '../../core/secrets.ts';
-import { settings } from '../../core/settings.ts';
 import { describe, memberOf, stepsOf } from '../../core/values.ts';
-import { selectorFor, shownBy } from './elements.ts';
+import { selectorFor, shownBy } from './inputs.ts';
 import {
   errorsOf,
   type Field,
@@ -61,7 +60,7 @@ export interface History {
   submit?: Entry<Change>;
 }
 
-export const changes = new Log<Change>('forms', settings.limits.formTimeline);
+export const changes = new Log<Change>('forms', 'formTimeline');
 const notes = new WeakMap<object, Note>();
 let marker = 0;
 /** Entries after this marker have been in no answer, and may still grow. */
@@ -182,12 +181,3 @@ export function compare(form: Form, history: History): void {
   history.touched = undefined;
   history.writes.length = 0;
 }
-
-track('form', changes, (change) => {
-  const { form, type, path, to, outcome } = change;
-  const words = { value: `${path || 'value'} changed`, submit: `submit ${outcome}`, status: !path && to }[
-    type
-  ];
-  const failed = outcome === 'threw' || outcome === 'rejected' || undefined;
-  return words ? { what: `${form}: ${words}`, id: form, failed, time: firstOf(change).time } : undefined;
-});

@@ -5,29 +5,12 @@ import { labelOf, textOf } from '../../../../locator/src/names.ts';
 import { classOf, has, isObject, nameOf, own, type Private } from '../../core/safe.ts';
 import { cut, describe, unwrap } from '../../core/values.ts';
 import { type Instance, TVIEW } from '../../core/views.ts';
+import { handlerOf, selectorFor, shownBy } from './inputs.ts';
 import { type Field, type Form, inputsIn, isSignal, isUncommitted, NATIVE, read } from './model.ts';
 import { textOf as codeOf, templateAt } from './places.ts';
 
 const ERROR_LIKE = '[role=alert], mat-error, [class*=error], [class*=invalid-], [class*=danger]';
 const NEXT_PART = `${NATIVE}, button, fieldset, form, h1, h2, h3, h4, .ng-valid, .ng-invalid`;
-
-/** Matches this element alone, and again after a reload. */
-export function selectorFor(element: Element): string {
-  const tag = element.localName;
-  // Libraries and Signal Forms number their ids and names as they go.
-  const marks = ['data-testid', 'id', 'formcontrolname', 'name'].flatMap((name) => {
-    const value = element.getAttribute(name);
-    return value && !/-\d+$|\.form\d+/.test(value) ? `${tag}[${name}=${JSON.stringify(value)}]` : [];
-  });
-  const root = element.getRootNode() as Document;
-  // A page often gets a second button or input, but seldom a second component of a kind.
-  const unique = [...marks, ...(/-|^form$/.test(tag) ? [tag] : [])].find(
-    (it) => root.querySelectorAll(it).length === 1,
-  );
-  const parent = element.parentElement;
-  if (unique || !parent) return unique ?? tag;
-  return `${selectorFor(parent)} > ${tag}:nth-of-type(${[...parent.children].filter((it) => it.localName === tag).indexOf(element) + 1})`;
-}
 
 const accessorOf = ({ instance }: Instance): Private =>
   instance.valueAccessor ?? instance.controlValueAccessor;
@@ -38,11 +21,6 @@ export function choiceOf(binding: Instance, element: Private): unknown {
   const accessor = accessorOf(binding);
   if (accessor?.fireUncheck) return accessor.value;
   return accessor?._getOptionValue ? accessor._getOptionValue(element.value) : element.value;
-}
-
-export function shownBy(element: Private): unknown {
-  if (element.selectedOptions) return [...element.selectedOptions].map((it) => it.label);
-  return /checkbox|radio/.test(element.type) ? element.checked : element.value;
 }
 
 const plain = (value: unknown): string => squeeze(`${value ?? ''}`).replaceAll(' ', '');
@@ -163,12 +141,6 @@ export async function bindingFacts(form: Form, field: Field, binding: Instance) 
 
 export const submitButtons = ({ element }: Form): HTMLButtonElement[] =>
   [...(element?.elements ?? [])].filter((it): it is HTMLButtonElement => (it as Private).type === 'submit');
-
-export function handlerOf({ host, root }: Form): string | undefined {
-  if (has(host?.instance, 'fieldTree') && root.structure?.fieldManager.submitOptions?.action) return 'action';
-  if (host?.instance.ngSubmit?.observers?.length) return 'ngSubmit';
-  return host?.tNode.attrs?.includes('submit') ? 'submit' : undefined;
-}
 
 export async function submitFacts(form: Form) {
   const { element, host, root } = form;

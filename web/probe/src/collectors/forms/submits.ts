@@ -2,9 +2,9 @@
 
 import { type Entry, lastPosition } from '../../core/log.ts';
 import { later, type Private, quietly, spy } from '../../core/safe.ts';
-import { errorsAfter } from '../errors.ts';
+import { errorsAfter } from '../errors/watch.ts';
 import { add, type Change, compare } from './changes.ts';
-import { handlerOf, selectorFor } from './elements.ts';
+import { handlerOf, selectorFor } from './inputs.ts';
 import { type Form, failing, fieldsIn, isSignal } from './model.ts';
 import { formHooks, historyOf, isNew, knownForms } from './watch.ts';
 

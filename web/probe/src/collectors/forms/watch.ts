@@ -1,9 +1,8 @@
 // Notices new forms, and changes in them. Hooks on the app's stack only note causes; the probe's next task compares.
 
-import { stackHere } from '../../core/code.ts';
 import { lastPosition } from '../../core/log.ts';
-import { beforeQuestions } from '../../core/questions.ts';
-import { has, later, type Private, quietly, spy } from '../../core/safe.ts';
+import { has, later, type Private, quietly, replace, spy } from '../../core/safe.ts';
+import { stackHere } from '../../core/stack.ts';
 import { unwrap } from '../../core/values.ts';
 import { type Cause, compare, type History, nextMarker, noteOf, validatorsOf } from './changes.ts';
 import { findForms } from './find.ts';
@@ -158,12 +157,10 @@ export function currentForms(): Form[] {
   return forms;
 }
 
-function catchUp(): void {
+export function catchUp(): void {
   if (isSearchDue) currentForms();
   else if (touched.size) compareAll(knownForms().filter(({ root }) => touched.has(root)));
 }
-
-beforeQuestions.push(catchUp);
 
 quietly(() => {
   addEventListener('focusin', () => isSearchDue && soon(catchUp), true);
@@ -173,6 +170,6 @@ quietly(() => {
       if (args[0] === 'blur' || args[0] === 'submit') expectForms();
       return Reflect.apply(EventTarget.prototype.addEventListener, this, args);
     }
-    Object.defineProperty(prototype, 'addEventListener', { value, writable: true, configurable: true });
+    replace(prototype, 'addEventListener', value);
   }
 });

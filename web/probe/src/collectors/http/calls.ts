@@ -1,14 +1,14 @@
 // The log of requests, which `fetch`, XHR and HttpClient all write to.
 
-import { onService } from '../../core/boot.ts';
-import { stackHere } from '../../core/code.ts';
 import { hasDom } from '../../core/dom.ts';
 import { type Effect, effectOf } from '../../core/http-rules.ts';
 import { type Entry, Log } from '../../core/log.ts';
-import { has, type Private } from '../../core/safe.ts';
+import { wallClock } from '../../core/safe.ts';
 import { noteSecret } from '../../core/secrets.ts';
 import { settings } from '../../core/settings.ts';
+import { stackHere } from '../../core/stack.ts';
 import { cut } from '../../core/values.ts';
+import { running } from '../router/navigations.ts';
 
 export type Pairs = [string, string][];
 
@@ -31,7 +31,7 @@ export interface Call {
   url: string;
   via: 'fetch' | 'xhr' | 'HttpClient';
   began: number;
-  navigation?: { id: number; url: string; began: number };
+  navigation?: typeof running.started;
   $at: string;
   request: Message;
   effect?: Effect;
@@ -51,23 +51,14 @@ export interface Call {
 const CREDENTIAL_HEADER = /^((proxy-)?authorization|.*(api-?key|auth-token|access-token|[cx]srf-token))$/i;
 const MAX_BODY = 32_000;
 
-export const calls = new Log<Call>('http', settings.limits.httpCalls);
+export const calls = new Log<Call>('http', 'httpCalls');
 /** `origin` is set while an HttpClient backend sends. */
 export const sending: { origin?: Origin } = {};
 let count = 0;
-let navigation: Call['navigation'];
 
-export const now = (): number => performance.timeOrigin + performance.now();
 export const urlOf = (text: unknown): URL => new URL(String(text), hasDom ? document.baseURI : undefined);
 export const shortUrl = ({ href, origin, pathname, search }: URL): string =>
   cut(hasDom && origin === location.origin ? pathname + search : href, 2000);
-
-onService((router) => {
-  if (!has(router, 'navigateByUrl', 'routerState')) return;
-  router.events.subscribe(({ type, id, url }: Private) => {
-    if (type === 0) navigation = { id, url: cut(url, 2000), began: now() };
-  });
-});
 
 /** The start of a body, as a copy: a slice would keep the whole alive. */
 export function startOf(text: string): string {
@@ -96,8 +87,8 @@ export function begin(via: Call['via'], verb: string, url: URL, headers: Pairs, 
     method,
     url: shortUrl(url),
     via: origin ? 'HttpClient' : via,
-    began: now(),
-    navigation,
+    began: wallClock(),
+    navigation: running.started,
     $at: origin?.stack ?? stackHere(),
     request: { headers, body: bodyText(body) },
     effect: via === 'HttpClient' ? undefined : effectOf(settings.httpRules ?? [], 'client', method, url),
@@ -106,7 +97,7 @@ export function begin(via: Call['via'], verb: string, url: URL, headers: Pairs, 
 
 export function end(call: Entry<Call>, outcome: Partial<Call> & { status: number }): void {
   if (call.status !== undefined) return;
-  Object.assign(call, outcome, { ms: now() - call.began });
+  Object.assign(call, outcome, { ms: wallClock() - call.began });
   // One that was dropped while it was open has been counted.
   if (calls.entries.includes(call)) calls.renew(call);
 }

@@ -1,10 +1,10 @@
 // What only HttpClient knows: where the app asked for a request, and the responses that needed no network.
 
 import { onService } from '../../core/boot.ts';
-import { stackHere } from '../../core/code.ts';
-import { has, own, type Private, quietly, spy } from '../../core/safe.ts';
+import { has, own, type Private, quietly, replace, spy, wallClock } from '../../core/safe.ts';
+import { stackHere } from '../../core/stack.ts';
 import { describe } from '../../core/values.ts';
-import { begin, calls, end, now, type Origin, sending, shortUrl, startOf, urlOf } from './calls.ts';
+import { begin, calls, end, type Origin, sending, shortUrl, startOf, urlOf } from './calls.ts';
 
 const RESPONSE_EVENT = 4;
 /** By a request's context, which its clones in interceptors share. */
@@ -32,7 +32,7 @@ function noteCached(
 }
 
 function handleFrom(stack: string, handler: Private, request: Private): unknown {
-  const origin: Origin = { stack, began: now() };
+  const origin: Origin = { stack, began: wallClock() };
   quietly(() => origins.set(request.context, origin));
   const events = handler.handle(request);
   const watch = (subscribe: () => unknown, subscriber: Private) => {
@@ -75,12 +75,11 @@ function watchBackend(backend: Private): void {
       }
     });
   };
-  Object.defineProperty(backend, 'handle', { value, writable: true, configurable: true });
+  replace(backend, 'handle', value);
 }
 
-onService((service) => {
-  if (has(service, 'request', 'jsonp', 'handler')) watchClient(service);
-  else if (has(service, 'handle', 'createRequestInit') || has(service, 'handle', 'xhrFactory')) {
-    watchBackend(service);
-  }
-});
+onService(['jsonp', 'request', 'handler'], watchClient);
+onService(
+  ['handle'],
+  (backend) => ('createRequestInit' in backend || 'xhrFactory' in backend) && watchBackend(backend),
+);

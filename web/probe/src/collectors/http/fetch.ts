@@ -2,9 +2,9 @@
 
 import { fetchUnder } from '../../core/http-rules.ts';
 import type { Entry } from '../../core/log.ts';
-import { own, quietly } from '../../core/safe.ts';
+import { own, quietly, wallClock } from '../../core/safe.ts';
 import { errorText } from '../../core/values.ts';
-import { begin, type Call, end, now, shortUrl, startOf, urlOf } from './calls.ts';
+import { begin, type Call, end, shortUrl, startOf, urlOf } from './calls.ts';
 
 /** A copy of a body keeps its connection open, so none is made of what may be a stream without end. */
 const DOCUMENT_TYPE = /[/+](json|xml|html)\s*(;|$)/i;
@@ -19,7 +19,7 @@ function fail(call: Entry<Call>, error: unknown, signal?: AbortSignal | null): v
 async function receive(call: Entry<Call>, response: Response): Promise<void> {
   const { status, headers, redirected, url, type: kind } = response;
   const [type, length] = [headers.get('content-type') ?? '', headers.get('content-length')];
-  call.waitMs = now() - call.began;
+  call.waitMs = wallClock() - call.began;
   call.response = { headers: [...headers], body: kind === 'opaque' ? '[opaque]' : undefined };
   if (redirected) call.redirectedTo = shortUrl(urlOf(url));
   let bytes = length ? Number(length) : undefined;

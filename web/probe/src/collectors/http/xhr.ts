@@ -2,8 +2,8 @@
 
 import type { Effect } from '../../core/http-rules.ts';
 import type { Entry } from '../../core/log.ts';
-import { later, quietly, spy } from '../../core/safe.ts';
-import { begin, type Call, end, now, type Pairs, shortUrl, startOf, urlOf } from './calls.ts';
+import { later, quietly, spy, wallClock } from '../../core/safe.ts';
+import { begin, type Call, end, type Pairs, shortUrl, startOf, urlOf } from './calls.ts';
 
 interface Opened {
   method: string;
@@ -33,7 +33,7 @@ function onEvent(this: XMLHttpRequest, event: Event): void {
     else if (event.type !== 'readystatechange') {
       end(call, { status: 0, error: event.type === 'timeout' ? 'timed out' : 'network error' });
     } else if (this.status) {
-      call.waitMs ??= now() - call.began;
+      call.waitMs ??= wallClock() - call.began;
       if (this.readyState !== this.DONE) return;
       // Not at `load`: by then the app may have opened it again.
       const lines = this.getAllResponseHeaders().matchAll(/^(.+?): (.*)$/gm);

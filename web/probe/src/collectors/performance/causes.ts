@@ -1,11 +1,10 @@
 // Why a cycle ran: a listener, what told the scheduler, or the task that zone.js saw end.
 
 import { angular, onService } from '../../core/boot.ts';
-import { stackHere, textOfCode } from '../../core/code.ts';
 import { hasDom } from '../../core/dom.ts';
-import { has, type Private, spy } from '../../core/safe.ts';
+import { now, type Private, replace, spy } from '../../core/safe.ts';
+import { stackHere, textOfCode } from '../../core/stack.ts';
 import { FLAGS } from '../../core/views.ts';
-import { now } from './hooks.ts';
 
 export interface Cause {
   cause: string;
@@ -35,21 +34,28 @@ export function noteListener(code: unknown): void {
 
 const eventName = (): string => (hasDom && window.event ? `${window.event.type} ` : '');
 
-onService((service) => {
-  if (has(service, 'notify', 'shouldScheduleTick')) {
-    hasScheduler = true;
-    spy(service, 'notify', ([source]) => {
-      if (notice) return;
-      const name = SOURCES[source] ?? (source >= FIRST_EFFECT_SOURCE ? 'effect' : 'view or render hook');
-      const cause = name === 'listener' ? eventName() + name : name;
-      notice = { cause, stack: causes.isTraced ? stackHere() : undefined };
-    });
-  } else if (has(service, 'runOutsideAngular', '_inner') && service._inner) {
-    spy((globalThis as Private).Zone.prototype, 'scheduleMacroTask', ([source, callback]) => {
-      // An interval has usually started long before the recording does.
-      if (causes.isTraced || source === 'setInterval') timerStacks.set(callback, stackHere());
-    });
-  }
+onService(['shouldScheduleTick', 'notify'], (scheduler) => {
+  hasScheduler = true;
+  const { notify } = scheduler;
+  // Called for each input that changes, where a spy's cost would show.
+  replace(scheduler, 'notify', function (this: unknown, source: number) {
+    notice ??= noticeOf(source);
+    return notify.call(this, source);
+  });
+});
+
+function noticeOf(source: number): Cause {
+  const name = SOURCES[source] ?? (source >= FIRST_EFFECT_SOURCE ? 'effect' : 'view or render hook');
+  const cause = name === 'listener' ? eventName() + name : name;
+  return { cause, stack: causes.isTraced ? stackHere() : undefined };
+}
+
+onService(['runOutsideAngular', '_inner'], (zone) => {
+  if (!zone._inner) return;
+  spy((globalThis as Private).Zone.prototype, 'scheduleMacroTask', ([source, callback]) => {
+    // An interval has usually started long before the recording does.
+    if (causes.isTraced || source === 'setInterval') timerStacks.set(callback, stackHere());
+  });
 });
 
 function zoneTask(): Cause | undefined {
@@ -63,13 +69,22 @@ function zoneTask(): Cause | undefined {
   };
 }
 
-/** As a tick begins. `isUnasked` if it would not run without zone.js. */
-export function causeOfTick(app: Private): Cause & { isUnasked: boolean } {
+/** As a tick begins. */
+export function causeOfTick(app: Private): Cause {
+  if (!app.components.length) return { cause: 'bootstrap' };
+  return (
+    (listener && now() - listener.time < LISTENER_MS ? listener : notice) ?? zoneTask() ?? { cause: 'tick()' }
+  );
+}
+
+/** Whether the tick that begins would not run without zone.js. */
+export function isTickUnasked(app: Private): boolean {
   const marks = hasScheduler ? DIRTY : DIRTY | HAS_CHILD_TO_REFRESH;
-  const isAsked = notice || app._views.some((root: Private) => root._lView[FLAGS] & marks);
-  const told = listener && now() - listener.time < LISTENER_MS ? listener : notice;
-  const found = app.components.length ? (told ?? zoneTask()) : { cause: 'bootstrap' };
-  return { cause: 'tick()', ...found, isUnasked: Boolean(angular.zone?._inner) && !isAsked };
+  return (
+    Boolean(angular.zone?._inner) &&
+    !notice &&
+    !app._views.some((root: Private) => root._lView[FLAGS] & marks)
+  );
 }
 
 /** What is said during a tick is served by that tick. */

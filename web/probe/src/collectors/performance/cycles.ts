@@ -1,16 +1,18 @@
-// Change-detection cycles. Slow ones are always noted; a recording keeps every one, with its components.
+// A recording of change detection, which keeps every cycle with its components.
 
 import { angular, isDevelopment } from '../../core/boot.ts';
-import { frameOfText, stackHere, textOfCode } from '../../core/code.ts';
+import { frameOfText } from '../../core/code.ts';
 import { Log, track } from '../../core/log.ts';
 import { question } from '../../core/questions.ts';
-import { isObject, type Private, quietly } from '../../core/safe.ts';
+import { around, isObject, now, type Private, quietly, soon } from '../../core/safe.ts';
 import { kept, settings } from '../../core/settings.ts';
+import { stackHere, textOfCode } from '../../core/stack.ts';
 import { idOf, requireApp } from '../../core/views.ts';
-import { type Cause, causeOfTick, causes, forgetCause, noteListener } from './causes.ts';
+import { type Cause, causes, isTickUnasked, noteListener } from './causes.ts';
 import { compare, type InputFault } from './changes.ts';
 import { type Frame, Frames, LISTENER, TICK, UPDATE } from './frames.ts';
-import { around, defOf, kindOf, NEEDS_PROFILER, now, onTick, round, useProfiler } from './hooks.ts';
+import { defOf, kindOf, NEEDS_PROFILER, round, useProfiler } from './hooks.ts';
+import { type Cycle, noteCycle, recording, slowCycles } from './ticks.ts';
 
 /** Of a cycle, the longest are kept. Those around a frame are at least as long, so they still form a tree. */
 const MAX_FRAMES = 300;
@@ -18,26 +20,11 @@ const MAX_SITES = 300;
 const MAX_FLASHED = 200;
 const DEV_CHECK = -1;
 const FLASH = [{ outline: '2px solid orange' }, { outline: '2px solid transparent' }];
-const soon = queueMicrotask.bind(globalThis);
 
 interface Tally {
   count: number;
   ms: number;
   maxMs: number;
-}
-
-interface Cycle {
-  id: number;
-  cause: string;
-  start: number;
-  /** By the clock of the other logs, from which `start` drifts. */
-  began: number;
-  ms: number;
-  checked?: number;
-  changed?: number;
-  /** Name, kind, component id, depth, start within the cycle, length, and length without those inside. */
-  frames?: [string, string, string | undefined, number, number, number, number][];
-  omittedFrames?: number;
 }
 
 const newTotals = () => ({
@@ -57,19 +44,16 @@ const newKind = () => ({
   inputs: {} as Record<string, Partial<Record<InputFault, number>>>,
 });
 
-const cycles = new Log<Cycle>('changeDetection', settings.limits.cdCycles);
-const slowCycles = new Log<Cycle>('changeDetection', settings.limits.cdCycles);
+const cycles = new Log<Cycle>('changeDetection', 'cdCycles');
 let totals = newTotals();
 cycles.onClear = () => {
   totals = newTotals();
 };
-let cycleCount = 0;
 let isNested = false;
 let isDevCheck = false;
 let stopAngularProfiling: (() => void) | undefined;
-let open:
-  | (Cause & { start: number; began: number; isUnasked?: boolean; isLocal?: boolean; frames?: Frames })
-  | undefined;
+/** `local` is for a check outside any tick. */
+let open: { frames: Frames; isUnasked?: boolean; local?: { start: number; stack: string } } | undefined;
 const listeners: number[] = [];
 
 function entryOf<K, V>(table: Map<K, V>, key: K, first: V): V {
@@ -117,29 +101,27 @@ function profile(event: number, target: Private, code: Private): void {
     const name = defOf(target) ? kindOf(defOf(target)).name : (/[^_]+/.exec(code?.name)?.[0] ?? '');
     countCallback(name, 'listener', now() - (listeners.pop() ?? 0), code);
   } else if (event === UPDATE && !open) {
-    const local = {
-      cause: 'detectChanges()',
-      stack: stackHere(),
-      isLocal: true,
-      frames: new Frames(isNested),
-    };
-    open = { ...local, start: now(), began: Date.now() };
-    soon(() => open?.frames === local.frames && quietly(close));
+    const begun = { frames: new Frames(isNested), local: { stack: stackHere(), start: now() } };
+    open = begun;
+    soon(() => open === begun && quietly(closeLocal));
   }
-  open?.frames?.take(event, target, code);
+  open?.frames.take(event, target, code);
 }
 
-function close(): void {
-  if (!open) return;
-  const { start, began, frames, isLocal, isUnasked, ...cause } = open;
-  open = undefined;
+function closeLocal(): void {
+  if (!open?.local) return;
+  const { start, stack } = open.local;
   // No event says where a check outside a tick ends.
-  const last = frames?.done.at(-1);
-  const ms = (isLocal ? (last ? last.start + last.ms : start) : now()) - start;
-  const cycle: Cycle = { id: ++cycleCount, cause: cause.cause, start, began, ms: round(ms) };
-  const isSlow = cycle.ms >= settings.limits.cdSlowMs;
-  if (isSlow) slowCycles.add({ ...cycle });
-  if (!frames) return;
+  const last = open.frames.done.at(-1);
+  const cause = 'detectChanges()';
+  close(noteCycle(cause, start, last ? last.start + last.ms - start : 0), { cause, stack });
+}
+
+function close(cycle: Cycle, cause: Cause): void {
+  if (!open) return;
+  const { frames, isUnasked } = open;
+  const { start, ms } = cycle;
+  open = undefined;
   if (isDevelopment()) {
     Object.assign(cycle, countFrames(frames.done, isUnasked), keptFrames(frames.done, start));
     if (kept.cycles?.track) for (const it of frames.done) stamp(nameOfFrame(it), it.start, it.ms);
@@ -150,7 +132,7 @@ function close(): void {
   count(site, ms);
   count(totals.cycles, ms);
   if (cycle.changed === 0) site.idle++;
-  if (isSlow) totals.slow++;
+  if (ms >= settings.limits.cdSlowMs) totals.slow++;
   cycles.add(cycle);
 }
 
@@ -218,34 +200,23 @@ function watchDevCheck(root: object): void {
   watched.add(prototype);
   const set = (isOn: boolean) => () => {
     isDevCheck = isOn;
-    open?.frames?.[isOn ? 'begin' : 'end'](DEV_CHECK, 'devCheck');
+    open?.frames[isOn ? 'begin' : 'end'](DEV_CHECK, 'devCheck');
   };
   around(prototype, 'checkNoChanges', set(true), set(false));
 }
 
-onTick(
-  (app) => {
-    close();
-    const isOn = kept.cycles?.isOn;
-    if (isOn) app._views.forEach(watchDevCheck);
-    if (isOn && kept.cycles.angularProfiling)
-      stopAngularProfiling ??= (globalThis as Private).ng?.enableProfiling?.();
-    open = {
-      ...causeOfTick(app),
-      frames: isOn ? new Frames(isNested) : undefined,
-      start: now(),
-      began: Date.now(),
-    };
-  },
-  () => {
-    forgetCause();
-    close();
-  },
-);
+function beginTick(app: Private): void {
+  closeLocal();
+  app._views.forEach(watchDevCheck);
+  if (kept.cycles.angularProfiling) stopAngularProfiling ??= (globalThis as Private).ng?.enableProfiling?.();
+  open = { frames: new Frames(isNested), isUnasked: isTickUnasked(app) };
+}
 
 function applySwitch(): void {
   causes.isTraced = Boolean(kept.cycles?.isOn);
   useProfiler(profile, causes.isTraced);
+  recording.begin = causes.isTraced ? beginTick : undefined;
+  recording.end = causes.isTraced ? close : undefined;
   if (causes.isTraced) compare();
   else {
     stopAngularProfiling?.();

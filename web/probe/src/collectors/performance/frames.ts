@@ -1,7 +1,8 @@
 // Turns the profiler's events into the frames of one cycle.
 
 import type { Private } from '../../core/safe.ts';
-import { defOf, now } from './hooks.ts';
+import { now } from '../../core/safe.ts';
+import { defOf } from './hooks.ts';
 
 export interface Frame {
   /** `component`, `afterRender`, `listener`, `devCheck` or a lifecycle hook's name. */

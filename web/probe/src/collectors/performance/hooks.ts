@@ -1,10 +1,9 @@
-// What the performance collectors listen to: ticks, the profiler, and views as they come and go.
+// What the performance collectors listen to: the profiler, and views as they come and go.
 
-import { onService } from '../../core/boot.ts';
-import { has, nameOf, own, type Private, quietly, spy } from '../../core/safe.ts';
+import { APPLICATION, onService } from '../../core/boot.ts';
+import { has, nameOf, own, type Private, spy } from '../../core/safe.ts';
 import { isView, sourceOf } from '../../core/views.ts';
 
-export const now = performance.now.bind(performance);
 export const round = (ms: number): number => Math.round(ms * 100) / 100;
 export const NEEDS_PROFILER = 'a production build has no profiler, so only whole cycles are timed';
 
@@ -21,23 +20,6 @@ export function kindOf(def: Private): { name: string; at?: string; $selector?: s
     ? { name: tag, $selector: tag }
     : { name: def.debugInfo?.className ?? nameOf(def.type), at };
 }
-
-/** Has `before` and `after` run around each call of a method. */
-export function around(object: Private, method: string, before: () => void, after: () => void): void {
-  const real = object[method];
-  object[method] = function (...args: unknown[]) {
-    quietly(before);
-    try {
-      return real.apply(this, args);
-    } finally {
-      quietly(after);
-    }
-  };
-}
-
-const tickHooks: [before: (app: Private) => void, after: (app: Private) => void][] = [];
-/** In any build. A tick inside another counts as part of it. */
-export const onTick = (...hooks: (typeof tickHooks)[number]): void => void tickHooks.push(hooks);
 
 type Profiler = (event: number, target: Private, code: Private) => void;
 const profilers = new Set<Profiler>();
@@ -78,7 +60,9 @@ function watchViews(views: Map<number, Private>): void {
   registry.views = views;
   const { set } = Map.prototype;
   views.set = (id, view) => {
-    if (registry.onAdded.size) for (const hook of registry.onAdded) quietly(() => hook(view, id));
+    try {
+      for (const hook of registry.onAdded) hook(view, id);
+    } catch {}
     return set.call(views, id, view);
   };
   spy(views, 'delete', ([id]) => views.has(id) && registry.onDestroyed(views.get(id)));
@@ -97,18 +81,7 @@ function findViews(): void {
   Map.prototype.set = watching;
 }
 
-onService((app) => {
-  if (!has(app, 'tick', 'attachView', 'components')) return;
+onService(APPLICATION, () => {
   if (!registry.views) findViews();
   install();
-  let depth = 0;
-  const tell = (which: 0 | 1) => {
-    for (const hooks of tickHooks) quietly(() => hooks[which](app));
-  };
-  around(
-    app,
-    '_tick' in app ? '_tick' : 'tick',
-    () => depth++ || tell(0),
-    () => --depth || tell(1),
-  );
 });

@@ -1,13 +1,15 @@
 // What outlives its component: the instance itself, RxJS subscriptions, and effects that no view owns.
 
 import { angular, onService } from '../../core/boot.ts';
-import { frameOf, frameOfText, stackHere, textOfCode } from '../../core/code.ts';
+import { frameOf, frameOfText } from '../../core/code.ts';
 import { question } from '../../core/questions.ts';
-import { has, isObject, own, type Private, quietly } from '../../core/safe.ts';
+import { has, now, own, type Private, quietly } from '../../core/safe.ts';
 import { kept } from '../../core/settings.ts';
-import { instances, isFactory, requireApp, TVIEW } from '../../core/views.ts';
+import { stackHere, textOfCode } from '../../core/stack.ts';
+import { instances, requireApp } from '../../core/views.ts';
+import { destroyed, destroyedKinds, eachDirective, effectSchedulers } from './destroyed.ts';
 import { HOOK, LISTENER } from './frames.ts';
-import { defOf, kindOf, now, registry, useProfiler } from './hooks.ts';
+import { defOf, kindOf, registry, useProfiler } from './hooks.ts';
 import { Watchlist } from './watchlist.ts';
 
 interface Subscribed {
@@ -18,32 +20,15 @@ interface Subscribed {
 }
 
 const MAX_STACKS = 500;
-const destroyed = new Watchlist<{ def: Private; time: number }>();
-const destroyedKinds = new Set<Private>();
 const newSubscriptions = () => new Watchlist<Subscribed>((it) => own(it, 'closed'));
 let subscriptions = newSubscriptions();
 let restore: (() => void) | undefined;
 let hasTracked = false;
-const effectSchedulers: Private[] = [];
 /** Instances whose hook or listener is running, and subscriptions of one that is being constructed. */
 const running: Private[] = [];
 let unborn: Subscribed[] = [];
 /** So that a site's subscriptions share one text. */
 const stacks = new Map<string, string>();
-
-/** The components and directives that a view declares, in the order of their construction. */
-export function eachDirective(view: Private, visit: (def: Private, instance: object) => void): void {
-  const { data, expandoStartIndex } = view[TVIEW];
-  for (let at = expandoStartIndex; at < data.length; at++) {
-    if (data[at]?.selectors && isObject(view[at]) && !isFactory(view[at])) visit(data[at], view[at]);
-  }
-}
-
-registry.onDestroyed = (view) =>
-  eachDirective(view, (def, instance) => {
-    destroyedKinds.add(def);
-    destroyed.add(instance, { def, time: now() });
-  });
 
 function followRunning(event: number, target: unknown): void {
   if (event === HOOK || event === LISTENER) running.push(target);
@@ -101,10 +86,7 @@ function patch(zone: Private): void {
   };
 }
 
-onService((service) => {
-  if (has(service, 'queues', 'schedule', 'flush')) effectSchedulers.push(service);
-  else if (kept.subscriptions && !restore && service === angular.zone) patch(service);
-});
+onService(['runOutsideAngular', 'onStable'], (zone) => kept.subscriptions && !restore && patch(zone));
 
 question('trackSubscriptions', ({ action }) => {
   requireApp();

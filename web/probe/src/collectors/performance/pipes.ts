@@ -1,13 +1,13 @@
 // Pipes on the page and, while recording, their calls.
 
 import { question } from '../../core/questions.ts';
-import { fieldsOf, isObject, nameOf, own, type Private, quietly } from '../../core/safe.ts';
+import { fieldsOf, isObject, nameOf, now, own, type Private, quietly } from '../../core/safe.ts';
 import { isSecretName, MASK } from '../../core/secrets.ts';
 import { kept } from '../../core/settings.ts';
 import { describe, errorText, unwrap } from '../../core/values.ts';
 import { type Instance, instances, labelOf, placeOf, TVIEW } from '../../core/views.ts';
-import { now, registry, round } from './hooks.ts';
-import { eachDirective } from './leaks.ts';
+import { eachDirective } from './destroyed.ts';
+import { registry, round } from './hooks.ts';
 import { isSameList, shapeOf } from './shapes.ts';
 
 interface Calls {

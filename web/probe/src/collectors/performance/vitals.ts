@@ -1,90 +1,22 @@
-// What the browser measures of loading, responding and shifting.
+// Answers about how the page loaded and responds.
 
+import { frameOf } from '../../core/code.ts';
+import { hasDom } from '../../core/dom.ts';
+import { tokenName } from '../../core/injectors.ts';
 import { question } from '../../core/questions.ts';
 import { type Private, quietly } from '../../core/safe.ts';
-import { briefOf, componentFinder } from '../../core/views.ts';
-import { elementText } from '../timeline.ts';
+import { briefOf, componentFinder, requireApp } from '../../core/views.ts';
 import { round } from './hooks.ts';
-import { firstPaint, navigationEntry } from './startup.ts';
-
-interface Culprit {
-  ref?: WeakRef<Element>;
-  element?: string;
-}
-
-const KEPT = 10;
-const LONG_TASK_MS = 50;
-/** Shifts count together while each is this close to the last, for this long at most. */
-const [SHIFT_GAP_MS, SHIFT_WINDOW_MS] = [1000, 5000];
-const flushes: (() => void)[] = [];
-const unsupported: string[] = [];
-let largestPaint: (Culprit & { value: number }) | undefined;
-let shifts = { value: 0, first: 0, last: -Infinity, largest: 0, culprit: {} as Culprit };
-let worstShifts = shifts;
-let interactions: (Culprit & {
-  id: number;
-  type: string;
-  ms: number;
-  delayMs: number;
-  handlersMs: number;
-})[] = [];
-const longTasks = { count: 0, blockingMs: 0, longest: [] as { startMs: number; ms: number }[] };
-
-function culpritOf(node?: Node | null): Culprit {
-  const element = node instanceof Element ? node : node?.parentElement;
-  return element ? { ref: new WeakRef(element), element: elementText(element) } : {};
-}
-
-const longest = <T extends { ms: number }>(all: T[]): T[] => all.sort((a, b) => b.ms - a.ms).slice(0, KEPT);
-
-function observe(type: string, note: (entry: Private) => void): void {
-  const take = (entries: PerformanceEntry[]) => quietly(() => entries.forEach(note));
-  if (!quietly(() => PerformanceObserver.supportedEntryTypes.includes(type)))
-    return void unsupported.push(type);
-  const observer = new PerformanceObserver((list) => take(list.getEntries()));
-  observer.observe({ type, buffered: true, durationThreshold: 16 } as PerformanceObserverInit);
-  flushes.push(() => take(observer.takeRecords()));
-}
-
-observe('largest-contentful-paint', ({ startTime, element }) => {
-  largestPaint = { value: startTime, ...culpritOf(element) };
-});
-
-observe('layout-shift', ({ hadRecentInput, startTime, value, sources }) => {
-  if (hadRecentInput) return;
-  if (startTime - shifts.last >= SHIFT_GAP_MS || startTime - shifts.first >= SHIFT_WINDOW_MS)
-    shifts = { value: 0, first: startTime, last: startTime, largest: 0, culprit: {} };
-  shifts.value += value;
-  shifts.last = startTime;
-  if (value > shifts.largest) Object.assign(shifts, { largest: value, culprit: culpritOf(sources[0]?.node) });
-  if (shifts.value > worstShifts.value) worstShifts = shifts;
-});
-
-// The first input is reported however quick it was.
-for (const entryType of ['event', 'first-input']) {
-  observe(
-    entryType,
-    ({ interactionId: id, name, duration, startTime, processingStart, processingEnd, target }) => {
-      if (!id) return;
-      const [delayMs, handlersMs] = [
-        round(processingStart - startTime),
-        round(processingEnd - processingStart),
-      ];
-      const known = interactions.find((it) => it.id === id);
-      // Of one interaction's events, the one whose handlers took longest stands for it.
-      const named = known && known.handlersMs >= handlersMs ? known : { type: name, delayMs, handlersMs };
-      const culprit = known?.element ? known : culpritOf(target);
-      const merged = { ...culprit, ...named, id, ms: Math.max(duration, known?.ms ?? 0) };
-      interactions = longest([...interactions.filter((it) => it !== known), merged]);
-    },
-  );
-}
-
-observe('longtask', ({ startTime, duration }) => {
-  longTasks.count++;
-  if (startTime >= (firstPaint() ?? Infinity)) longTasks.blockingMs += duration - LONG_TASK_MS;
-  longTasks.longest = longest([...longTasks.longest, { startMs: round(startTime), ms: duration }]);
-});
+import {
+  type Culprit,
+  flushes,
+  interactions,
+  largestPaint,
+  longTasks,
+  unsupported,
+  worstShifts,
+} from './observers.ts';
+import { firstPaint, marks, providers } from './startup.ts';
 
 question('vitals', () => {
   for (const flush of flushes) flush();
@@ -104,4 +36,24 @@ question('vitals', () => {
     interactions: interactions.map((it) => ({ ...shown(it), id: undefined })),
     longTasks,
   };
+});
+
+export const navigationEntry = () =>
+  (hasDom ? performance.getEntriesByType('navigation')[0] : undefined) as
+    | PerformanceNavigationTiming
+    | undefined;
+
+question('startup', async ({ limit }) => {
+  requireApp();
+  const { responseStart, domContentLoadedEventEnd, loadEventEnd } = navigationEntry() ?? {};
+  const browsers = {
+    firstByte: responseStart,
+    domContentLoaded: domContentLoadedEventEnd,
+    load: loadEventEnd,
+    firstContentfulPaint: firstPaint(),
+  };
+  const slowestProviders = [];
+  for (const { token, ms } of providers.toSorted((a, b) => b.ms - a.ms).slice(0, limit))
+    slowestProviders.push({ name: tokenName(token), ms: round(ms), $at: await frameOf(token) });
+  return { marks: { ...browsers, ...marks }, providers: providers.length, slowestProviders };
 });

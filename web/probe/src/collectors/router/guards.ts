@@ -7,7 +7,7 @@ import { onService } from '../../core/boot.ts';
 import { has, NativePromise, own, type Private, quietly, spy } from '../../core/safe.ts';
 import { kept } from '../../core/settings.ts';
 import { describe, errorText } from '../../core/values.ts';
-import { isPending, latest, type Navigation, running } from './navigations.ts';
+import { isPending, latest, type Navigation, ROUTER, running } from './navigations.ts';
 import { allRoutes, codeName, GUARD_KINDS, noteSecretSegments, referTo, routers } from './routes.ts';
 
 const known = new Set<unknown>();
@@ -127,8 +127,8 @@ function standIn(token: unknown, guard: Private): unknown {
   );
 }
 
-onService((service, injector) => {
-  if (service !== routers[0]) return;
+onService(ROUTER, (router, injector) => {
+  if (router !== routers[0]) return;
   const prototype = Object.getPrototypeOf(injector);
   const { get } = prototype;
   let asked: unknown;

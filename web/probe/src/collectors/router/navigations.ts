@@ -1,13 +1,12 @@
 // Records each navigation from the router's events, from the first on.
 
 import { onService } from '../../core/boot.ts';
-import { stackHere } from '../../core/code.ts';
 import { hasDom, isElement } from '../../core/dom.ts';
-import { type Entry, Log, track } from '../../core/log.ts';
-import { has, type Private, quietly, spy } from '../../core/safe.ts';
-import { settings } from '../../core/settings.ts';
+import { type Entry, Log } from '../../core/log.ts';
+import { around, has, type Private, quietly, spy, wallClock } from '../../core/safe.ts';
+import { stackHere } from '../../core/stack.ts';
 import { cut, errorText } from '../../core/values.ts';
-import { activeFacts, noteSecretSegments, referTo, routers, snapshotsBelow } from './routes.ts';
+import { activeFacts, noteSecretSegments, preloaders, referTo, routers, snapshotsBelow } from './routes.ts';
 
 export interface Navigation {
   id: number;
@@ -32,9 +31,10 @@ const MARKS: Private = {
   8: 'guardsEnd',
 };
 const OUTCOMES: Private = { 1: 'succeeded', 2: 'cancelled', 3: 'failed', 16: 'skipped' };
+export const ROUTER = ['navigateByUrl', 'routerState', 'navigationTransitions'];
 const CANCELS = ['redirected', 'superseded', 'no-data', 'rejected', 'aborted'];
 
-export const log = new Log<Navigation>('router', settings.limits.navigations);
+export const log = new Log<Navigation>('router', 'navigations');
 export const outsideChanges = new Log<{ method: string; url: string; $at: string }>('router', 20);
 /** Of each router. The log may have been cleared since. */
 export const latest = new Map<Private, Navigation>();
@@ -45,8 +45,11 @@ export const running: {
   isOriels?: boolean;
   /** The navigation of `probe_route`, which is in no log. */
   trial?: Navigation;
+  /** The last to start, under which requests are listed. */
+  started?: { id: number; url: string; began: number };
 } = {};
 let revision = 0;
+let isInitial = false;
 
 export const isPending = (it?: Navigation): it is Navigation => it?.outcome === 'pending';
 
@@ -73,13 +76,12 @@ function touch(navigation: Navigation): void {
 function initiatorOf(source: string, extras: Private) {
   if (source !== 'imperative') return { kind: source };
   if (running.isOriels) return { kind: 'oriel' };
-  const stack = stackHere();
-  if (/\binitialNavigation\b/.test(stack)) return { kind: 'initial' };
+  if (isInitial) return { kind: 'initial' };
   const { type, currentTarget: element } = (globalThis as Private).event ?? {};
   const on = isElement(element) && `${type} on <${element.localName}> ${cut(element.textContent.trim(), 60)}`;
   // RouterLink always passes these.
   if (on && has(extras, 'skipLocationChange', 'replaceUrl', 'state')) return { kind: 'link', event: on };
-  return { kind: 'code', event: on || undefined, $at: stack };
+  return { kind: 'code', event: on || undefined, $at: stackHere() };
 }
 
 function begin([tree, source, , extras, ...rest]: Private[], router: Private): void {
@@ -97,6 +99,8 @@ function begin([tree, source, , extras, ...rest]: Private[], router: Private): v
     before.next = navigation;
     if (running.run) running.run.navigatedTo = navigation.url;
   }
+  // A guard that navigates at once is still inside `initialNavigation`.
+  isInitial = false;
   latest.set(router, log.add(navigation));
   touch(navigation);
 }
@@ -128,10 +132,15 @@ export function noteEvent(navigation: Navigation, event: Private): void {
   }
 }
 
-onService((router) => {
-  if (!has(router, 'navigateByUrl', 'routerState', 'navigationTransitions')) return;
+onService(['setUpPreloading', 'preloadingStrategy'], (preloader) => preloaders.push(preloader));
+
+onService(ROUTER, (router) => {
   if (routers.push(router) === 1) watchHistory();
   spy(router, 'scheduleNavigation', begin);
+  const setInitial = (is: boolean) => () => {
+    isInitial = is;
+  };
+  around(router, 'initialNavigation', setInitial(true), setInitial(false));
   router.events.subscribe((event: Private) =>
     quietly(() => {
       const last = latest.get(router);
@@ -141,7 +150,10 @@ onService((router) => {
       if (running.trial && event.route) noteEvent(running.trial, event);
       if (!isPending(navigation)) return;
       // The app may have a URL serializer of its own.
-      if (type === 0) navigation.url = event.url;
+      if (type === 0) {
+        navigation.url = event.url;
+        running.started = { id, url: cut(event.url, 2000), began: wallClock() };
+      }
       noteEvent(navigation, event);
       touch(navigation);
       if (type in OUTCOMES) log.renew(navigation as Entry<Navigation>);
@@ -160,11 +172,3 @@ function watchHistory(): void {
     });
   }
 }
-
-track('navigation', log, ({ id, url, outcome, startedAt, ms }) => ({
-  id,
-  what: `${url} ${outcome}`,
-  time: startedAt,
-  ms,
-  failed: ['failed', 'rejected', 'no-data'].includes(outcome),
-}));

@@ -9,7 +9,8 @@ import { sourceOf, whyNoApp } from '../../core/views.ts';
 export const GUARD_KINDS = ['canMatch', 'canLoad', 'canActivate', 'canActivateChild', 'canDeactivate'];
 
 export const routers: Private[] = [];
-const ids = new WeakMap<object, string>();
+export const preloaders: Private[] = [];
+export const ids = new WeakMap<object, string>();
 
 export function routerOf(app = 0): Private {
   if (routers[app]) return routers[app];
@@ -17,7 +18,7 @@ export function routerOf(app = 0): Private {
   throw new Error((!angular.hasStarted && whyNoApp()) || 'the app has created no Router');
 }
 
-const childrenOf = (route: Private): Private[] => route.children ?? route._loadedRoutes ?? [];
+export const childrenOf = (route: Private): Private[] => route.children ?? route._loadedRoutes ?? [];
 
 /** An id is made of paths, so it outlasts `resetConfig`, which copies every route. */
 export function allRoutes(routes: Private[] = routers.flatMap((it) => it.config), above = ''): Private[] {
@@ -49,33 +50,6 @@ export function componentOf(route: Private) {
 
 /** The bundler names an inline function after its field, or not at all. */
 export const codeName = (code: unknown): string => (isDevelopment() ? nameOf(code) : '(unnamed)');
-
-const textOrNull = (value: unknown) => (value === undefined || typeof value === 'string' ? value : null);
-
-export function routeFacts(route: Private): object {
-  return {
-    id: ids.get(route),
-    path: route.path,
-    pathMatch: route.pathMatch,
-    outlet: route.outlet,
-    component: componentOf(route),
-    redirectTo: textOrNull(route.redirectTo),
-    title: textOrNull(route.title),
-    guards: GUARD_KINDS.flatMap((kind) =>
-      (route[kind] ?? []).map((guard: Private) => ({
-        kind,
-        name: codeName(guard),
-        isClass: Boolean(guard?.prototype?.[kind]),
-      })),
-    ),
-    resolvers: Object.entries(route.resolve ?? {}).map(([key, it]) => [key, codeName(it)]),
-    reruns: textOrNull(route.runGuardsAndResolvers),
-    loadsComponent: Boolean(route.loadComponent),
-    loadsChildren: Boolean(route.loadChildren),
-    isLoaded: Boolean(route._loadedComponent ?? route._loadedRoutes),
-    children: childrenOf(route).map(routeFacts),
-  };
-}
 
 /** Only the route says that a segment is secret, and the URL turns up in the answers of every tool. */
 export function noteSecretSegments(route: Private, segments: Private[]): void {

@@ -1,10 +1,9 @@
 // One log of what changed each store. States are kept by reference: they share all that did not change.
 
-import { stackHere } from '../../core/code.ts';
-import { type Entry, Log, track } from '../../core/log.ts';
+import { type Entry, Log } from '../../core/log.ts';
 import { own, type Private } from '../../core/safe.ts';
 import { noteNamed } from '../../core/secrets.ts';
-import { settings } from '../../core/settings.ts';
+import { stackHere } from '../../core/stack.ts';
 
 export interface Store {
   id: string;
@@ -34,8 +33,8 @@ export interface Write {
 
 const STACKS_A_SECOND = 300;
 
-export const writes = new Log<Write>('stores', settings.limits.changeLog);
-let seq = 0;
+export const writes = new Log<Write>('stores', 'changeLog');
+export let seq = 0;
 let stacks = { second: 0, count: 0 };
 
 export const lastSeq = (): number => seq;
@@ -52,10 +51,3 @@ export function callSite(): string | undefined {
   if (second !== stacks.second) stacks = { second, count: 0 };
   return ++stacks.count <= STACKS_A_SECOND ? stackHere() : undefined;
 }
-
-track('store', writes, ({ seq, type, ms, error }) => ({
-  id: seq,
-  what: type,
-  ms: ms && Math.round(ms),
-  failed: Boolean(error),
-}));

@@ -1,7 +1,7 @@
 // NgRx Store. It reads the state that the app's selectors read, so StoreDevtools may be there or not.
 
 import { inZone, onService } from '../../core/boot.ts';
-import { has, isObject, type Private, quietly } from '../../core/safe.ts';
+import { isObject, type Private, quietly, replace } from '../../core/safe.ts';
 import { errorText } from '../../core/values.ts';
 import { callSite, lastSeq, record, type Store, type Write } from './history.ts';
 
@@ -62,7 +62,7 @@ function watch(service: Private): void {
       }
     },
   });
-  Object.defineProperty(actions, 'next', { value, writable: true, configurable: true });
+  replace(actions, 'next', value);
 
   const { next } = reducers;
   reducers.next = (reducer: Private) =>
@@ -92,6 +92,4 @@ function watch(service: Private): void {
   });
 }
 
-onService((service) => {
-  if (has(service, 'actionsObserver', 'reducerManager', 'dispatch')) watch(service);
-});
+onService(['actionsObserver', 'reducerManager', 'dispatch'], watch);

@@ -1,11 +1,9 @@
 // NgRx's signalStore and signalState, seen through the `set` of the signals that hold their state.
 
 import { inZone, isDevelopment, onService } from '../../core/boot.ts';
-import { providingInjectors } from '../../core/holders.ts';
 import {
   classOf,
   fieldsOf,
-  has,
   isObject,
   later,
   nameOf,
@@ -13,10 +11,11 @@ import {
   own,
   type Private,
   quietly,
+  replace,
 } from '../../core/safe.ts';
 import { noteArguments } from '../../core/secrets.ts';
 import { describe, nodeOf, unwrap } from '../../core/values.ts';
-import { idOf, instances, isFactory, labelOf, TVIEW } from '../../core/views.ts';
+import { isFactory, TVIEW } from '../../core/views.ts';
 import { registry } from '../performance/hooks.ts';
 import { isRecord } from './changes.ts';
 import { callSite, record, type Store, type Write } from './history.ts';
@@ -25,13 +24,6 @@ import { callSite, record, type Store, type Write } from './history.ts';
 interface Frame extends Pick<Write, 'kind' | 'type' | 'payload'> {
   store?: Store;
   entries?: Write[];
-}
-
-export interface Found {
-  store: Store;
-  instance: Private;
-  scope?: string;
-  heldBy: string[];
 }
 
 const storeId = numbering('s');
@@ -46,7 +38,9 @@ export const events: { dispatcher?: Private } = {};
  */
 function signalsOf(value: unknown): Private {
   if (!isObject(value)) return undefined;
-  for (const symbol of Object.getOwnPropertySymbols(value)) {
+  const symbols = Object.getOwnPropertySymbols(value);
+  if (!symbols.length) return undefined;
+  for (const symbol of symbols) {
     const signals = own(value, symbol);
     if (/^STATE_(SOURCE|SIGNAL)$/.test(symbol.description ?? '')) return signals;
     if (symbol.description || !isRecord(signals)) continue;
@@ -75,7 +69,7 @@ function intercept(
   const value = new Proxy(real, {
     apply: (_, self, args) => around(() => Reflect.apply(real, self, args), args),
   });
-  Object.defineProperty(object, key, { value, writable: true, configurable: true });
+  replace(object, key, value);
 }
 
 function watchWrites(store: Store, signals: Private): void {
@@ -155,7 +149,7 @@ function storeOver(signals: WeakRef<Private>, facts: Pick<Store, 'id' | 'kind' |
 }
 
 /** The store that a value is, watched from now on. `place` names it, unless its class does. */
-function adopt(value: Private, place: () => string): Store | undefined {
+export function adopt(value: Private, place: () => string): Store | undefined {
   const signals = signalsOf(value);
   if (!signals) return undefined;
   let store = stores.get(signals);
@@ -179,10 +173,13 @@ const withoutStores = new WeakSet<object>();
 function adoptAllOf(holder: object): void {
   const type = classOf(holder);
   if (!type || withoutStores.has(type)) return;
-  const itself = adopt(holder, () => 'SignalStore');
-  const held = fieldsOf(holder).filter(([key, value]) => adopt(value, () => `${nameOf(type)}.${key}`));
+  let hasAny = Boolean(signalsOf(holder) && adopt(holder, () => 'SignalStore'));
+  for (const key of Object.keys(holder)) {
+    const value = own(holder, key);
+    if (signalsOf(value)) hasAny = Boolean(adopt(value, () => `${nameOf(type)}.${key}`));
+  }
   // Its other instances will have none either.
-  if (!itself && !held.length && type !== Object && type !== Function) withoutStores.add(type);
+  if (!hasAny && type !== Object && type !== Function) withoutStores.add(type);
 }
 
 /** How far the view that is being created has been read. Its directives are made in the order of their slots. */
@@ -197,49 +194,19 @@ registry.onAdded.add((view, id) => {
     if (isFactory(view[slot])) {
       if (isDirective) return;
     } else {
-      adoptAllOf(view[slot]);
+      if (!isDirective || !withoutStores.has(data[slot].type)) adoptAllOf(view[slot]);
       if (isDirective) cursor.slot = slot + 1;
     }
   }
 });
 
-/** Those that a provider or a component holds now. */
-export function findSignalStores(): Found[] {
-  const found = new Map<Store, Found>();
-  const note = (instance: unknown, place: () => string): Found | undefined => {
-    const store = adopt(instance, place);
-    if (store && !found.has(store)) found.set(store, { store, instance, heldBy: [] });
-    return store && found.get(store);
-  };
-  const noteFields = (holder: object, name: () => string, id = () => '') => {
-    for (const [key, value] of fieldsOf(holder))
-      note(value, () => `${name()}.${key}`)?.heldBy.push(name() + id());
-  };
-  const all = instances();
-  for (const it of all)
-    noteFields(
-      it.instance,
-      () => labelOf(it),
-      () => ` ${idOf(it.instance)}`,
-    );
-  for (const { name, providers } of providingInjectors(all)) {
-    for (const { value, token, isCreated, isDirective } of providers) {
-      if (!isCreated || isDirective || !isObject(value) || Array.isArray(value)) continue;
-      const provided = note(value, () => 'SignalStore');
-      if (provided) provided.scope ??= name;
-      noteFields(value, () => nameOf(token));
-    }
-  }
-  return [...found.values()];
-}
-
-onService((service) => {
-  if (has(service, 'reducerEvents', 'events', 'dispatch')) {
-    if (events.dispatcher) return;
-    events.dispatcher = service;
-    // On the prototype, since a component may provide a dispatcher of its own.
-    intercept(Object.getPrototypeOf(service), 'dispatch', service.dispatch, (dispatch, [payload]) =>
-      during({ kind: 'event', type: String(own(payload, 'type')), payload }, dispatch),
-    );
-  } else if (!Array.isArray(service)) adoptAllOf(service);
+onService(['reducerEvents', 'events', 'dispatch'], (dispatcher) => {
+  if (events.dispatcher) return;
+  events.dispatcher = dispatcher;
+  // On the prototype, since a component may provide a dispatcher of its own.
+  intercept(Object.getPrototypeOf(dispatcher), 'dispatch', dispatcher.dispatch, (dispatch, [payload]) =>
+    during({ kind: 'event', type: String(own(payload, 'type')), payload }, dispatch),
+  );
 });
+
+onService([], (service) => Array.isArray(service) || adoptAllOf(service));

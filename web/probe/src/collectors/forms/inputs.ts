@@ -1,0 +1,33 @@
+// What the log of changes notes of a form's elements.
+
+import { has, type Private } from '../../core/safe.ts';
+import type { Form } from './model.ts';
+
+/** Matches this element alone, and again after a reload. */
+export function selectorFor(element: Element): string {
+  const tag = element.localName;
+  // Libraries and Signal Forms number their ids and names as they go.
+  const marks = ['data-testid', 'id', 'formcontrolname', 'name'].flatMap((name) => {
+    const value = element.getAttribute(name);
+    return value && !/-\d+$|\.form\d+/.test(value) ? `${tag}[${name}=${JSON.stringify(value)}]` : [];
+  });
+  const root = element.getRootNode() as Document;
+  // A page often gets a second button or input, but seldom a second component of a kind.
+  const unique = [...marks, ...(/-|^form$/.test(tag) ? [tag] : [])].find(
+    (it) => root.querySelectorAll(it).length === 1,
+  );
+  const parent = element.parentElement;
+  if (unique || !parent) return unique ?? tag;
+  return `${selectorFor(parent)} > ${tag}:nth-of-type(${[...parent.children].filter((it) => it.localName === tag).indexOf(element) + 1})`;
+}
+
+export function shownBy(element: Private): unknown {
+  if (element.selectedOptions) return [...element.selectedOptions].map((it) => it.label);
+  return /checkbox|radio/.test(element.type) ? element.checked : element.value;
+}
+
+export function handlerOf({ host, root }: Form): string | undefined {
+  if (has(host?.instance, 'fieldTree') && root.structure?.fieldManager.submitOptions?.action) return 'action';
+  if (host?.instance.ngSubmit?.observers?.length) return 'ngSubmit';
+  return host?.tNode.attrs?.includes('submit') ? 'submit' : undefined;
+}
