@@ -46,16 +46,15 @@ async function succeeds(command, options) {
 
 test('a program loses nothing however it ends, and is not kept alive', async (t) => {
   t.diagnostic(`Node ${await succeeds([OLDEST, '--version'])}`);
-  // Far more than a pipe holds, with characters of several bytes, and with no turn of the event loop.
-  const flood = "for (let n = 0; n < 2000; n++) ping(it, 'é'.repeat(n % 100 ? 9 : 9999));";
-  const few = 'for (let n = 0; n < 20; n++) ping(it);';
+  // More than one of the spool's files holds, with characters of several bytes, and with no turn of the event loop.
+  const flood = "for (let n = 0; n < 2000; n++) ping(it, 'é'.repeat(n % 100 ? 9 : 120_000));";
   const endings = {
     exit: [`${flood} process.exit(7)`, 2000, 7],
     thrown: [`${flood} throw new Error('stop')`, 2000, 1],
     idle: [flood, 2000, 0],
-    killed: [`${few} process.kill(process.pid, 'SIGKILL')`, 20, null],
+    killed: [`${flood} process.kill(process.pid, 'SIGKILL')`, 2000, null],
     // As a terminal's Ctrl-C, to its own process group.
-    interrupted: [`${few} process.kill(-process.pid, 'SIGINT')`, 20, null],
+    interrupted: [`${flood} process.kill(-process.pid, 'SIGINT')`, 2000, null],
   };
   const check = async ([name, [body, calls, code]]) => {
     const ended = await box.run(program(name, `const it = wrap('${name}'); ${body}`), { detached: true });

@@ -1,18 +1,21 @@
 // The child `oriel` that records for this process. crates/traffic/src/intercept.rs is the other end.
 
 import type { ChildProcess } from 'node:child_process';
-import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Writable } from 'node:stream';
 import { clearTimeout, setTimeout } from 'node:timers';
 import { keepAlive, onJsonLines, spawnOriel } from './binary.ts';
-import { type Direction, LinePipe } from './pipe.ts';
+import { now } from './clock.ts';
+import { Spool } from './spool.ts';
 import type { TrafficEvent } from './types.ts';
 
 /** How long a program that did not ask to flush waits for its last events, and at its exit for the commit. */
 const EVENTS_WAIT_MS = 5000;
 const EXIT_WAIT_MS = 2000;
+
+export type Direction = '>' | '<';
 
 /** Who is told of one session. */
 export interface Subscriber {
@@ -40,9 +43,11 @@ export class Recorder {
   readonly env: NodeJS.ProcessEnv;
   readonly #scratch: string;
   readonly #child: ChildProcess;
-  readonly #pipe: LinePipe;
+  readonly #spool: Spool;
+  readonly #forget: () => void;
   readonly #subscribers = new Map<number, Subscriber>();
   readonly #flushes = new Map<number, () => void>();
+  #held = '';
   #lastNumber = 0;
   #hasListeners = false;
   #hasNews = false;
@@ -85,18 +90,18 @@ export class Recorder {
       this.#removeScratch();
       throw error;
     }
-    const lose = (why: string): void => {
-      if (this.#isGone) return;
-      this.#isGone = true;
-      warn(`traffic flows, but is not being recorded: ${why}`);
-      forget();
+    this.#forget = forget;
+    const ended = (why: string): void => {
+      this.#lose(why);
       this.#removeScratch();
-      this.#resolveFlushes(Infinity);
     };
-    this.#child.on('error', (error) => lose(error.message));
-    this.#child.on('close', (code, signal) => lose(`the recorder ended (${signal ?? `exit code ${code}`})`));
+    this.#child.on('error', (error) => ended(error.message));
+    this.#child.on('close', (code, signal) => ended(`the recorder ended (${signal ?? `exit code ${code}`})`));
     // The child's own end says more than a broken pipe does.
-    this.#pipe = new LinePipe((this.#child.stdin as Writable).on('error', () => {}));
+    this.#spool = new Spool(
+      this.#scratch,
+      (this.#child.stdin as Writable).on('error', () => {}),
+    );
     onJsonLines(this.#child, (reply: Reply) => this.#take(reply));
     keepAlive(this.#child, false);
   }
@@ -112,25 +117,37 @@ export class Recorder {
   order(order: object): void {
     this.#hasListeners ||= 'listen' in order;
     this.#hasNews = true;
-    this.#pipe.order(JSON.stringify(order));
+    this.#held += `${JSON.stringify(order)}\n`;
+    this.release();
   }
 
   /** Holds a frame until `release`. Throws if the message cannot be recorded. */
   hold(key: number, direction: Direction, message: unknown): void {
     if (this.#isGone) return;
     this.#hasNews = true;
-    this.#pipe.hold(key, direction, JSON.stringify(message));
+    if (this.#spool.isFull) throw new Error('the recorder fell too far behind');
+    const line = `${direction}${key} ${now()} ${JSON.stringify(message)}\n`;
+    this.#held += line;
   }
 
   release(): void {
-    this.#pipe.release();
+    const lines = this.#held;
+    this.#held = '';
+    try {
+      if (lines && !this.#isGone) this.#spool.write(lines);
+    } catch (error) {
+      const why = `cannot write to the temporary folder: ${(error as Error).message}`;
+      this.#child.stdin?.end(`${why}\n`);
+      this.#lose(why);
+    }
   }
 
   /** Resolves when all so far is stored and its events are delivered, or the recorder is gone. */
   flush(): Promise<void> {
-    if (this.#isGone) return Promise.resolve();
     const number = ++this.#lastNumber;
     this.order({ flush: number });
+    if (this.#isGone) return Promise.resolve();
+    this.#spool.ring();
     this.#hasNews = false;
     keepAlive(this.#child, true);
     return new Promise((resolve) => this.#flushes.set(number, resolve));
@@ -152,6 +169,15 @@ export class Recorder {
     else if (flushed) this.#resolveFlushes(flushed);
   }
 
+  #lose(why: string): void {
+    if (this.#isGone) return;
+    this.#isGone = true;
+    warn(`traffic flows, but is not being recorded: ${why}`);
+    this.#forget();
+    this.#spool.close();
+    this.#resolveFlushes(Infinity);
+  }
+
   #resolveFlushes(upTo: number): void {
     for (const [number, resolve] of this.#flushes) {
       if (number > upTo) return;
@@ -164,17 +190,13 @@ export class Recorder {
   /** At exit, when nothing asynchronous runs. It waits so that the next command finds the recording whole. */
   #leave(): void {
     // A write shows whether the child has died since the event loop last turned.
-    this.order({ flush: ++this.#lastNumber });
+    this.#spool.ring();
     if (this.#child.pid === undefined || !this.#child.stdin?.writable) {
       this.#removeScratch();
       return;
     }
-    try {
-      const rest = this.#pipe.rest();
-      if (rest) writeFileSync(join(this.#scratch, 'rest'), rest);
-    } catch (error) {
-      console.error(`oriel: the last frames were not recorded: ${(error as Error).message}`);
-    }
+    this.release();
+    this.#spool.close();
     this.#isGone = true;
     this.#child.stdin.destroy();
     this.#child.stdout?.destroy();

@@ -2,8 +2,7 @@
 
 import { inspect } from 'node:util';
 import { now } from './clock.ts';
-import type { Direction } from './pipe.ts';
-import { Recorder, type Subscriber, warn } from './recorder.ts';
+import { type Direction, Recorder, type Subscriber, warn } from './recorder.ts';
 import type { EventType, InterceptorOptions, TrafficEvent } from './types.ts';
 
 const DEFAULT_CALL_TIMEOUT_MS = 30_000;
@@ -74,7 +73,7 @@ export class Session implements Subscriber {
     this.recorder?.release();
   }
 
-  /** The frame keeps its place and time, but is piped after `send`, while the peer is at work on it. */
+  /** The frame keeps its place and time, but is written after `send`, while the peer is at work on it. */
   sending<Sent>(message: unknown, send: () => Sent): Sent {
     this.#hold('>', message);
     try {
@@ -137,8 +136,10 @@ export class Session implements Subscriber {
   }
 
   #subscribe(): void {
-    const raw = Boolean(this.#options.captureRaw) && this.#listeners.has('raw:message');
-    if (this.#listeners.size) this.recorder?.order({ listen: { key: this.#key, raw } });
+    const types = [...this.#listeners.keys()].filter(
+      (it) => it !== 'raw:message' || this.#options.captureRaw,
+    );
+    if (this.#listeners.size) this.recorder?.order({ listen: { key: this.#key, types } });
   }
 }
 

@@ -25,14 +25,15 @@ pub(super) enum Order {
     },
     Listen {
         key: Key,
-        raw: bool,
+        /// Of the events that have listeners.
+        types: Vec<String>,
     },
     Close(Box<Closing>),
     /// Asks for an answer once all before it is stored, and its events are sent.
     Flush(u64),
-    /// The pipe has ended.
+    /// No more will come, and why, if that is not the program's end.
     #[serde(skip)]
-    Gone,
+    Gone(Option<String>),
 }
 
 #[derive(Debug, Deserialize)]

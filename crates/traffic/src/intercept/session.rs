@@ -70,11 +70,16 @@ impl Session {
         self.recording.end(at, Ending { exit_code, signal, crashed, ..Ending::new(ended_by(side), reason) });
     }
 
-    pub fn close_with_program(&mut self, at: Micros) {
-        if !self.recording.has_ended() {
-            self.recording
-                .end(at, Ending::new(ended_by(self.side.unwrap_or(Side::Client)), "the program ended"));
+    /// A `failure` ends the recording while the program goes on.
+    pub fn close_with_program(&mut self, at: Micros, failure: Option<&str>) {
+        if self.recording.has_ended() {
+            return;
         }
+        if let Some(failure) = failure {
+            self.note(&format!("Later frames were not recorded: {failure}"));
+        }
+        let reason = if failure.is_some() { "the recording failed" } else { "the program ended" };
+        self.recording.end(at, Ending::new(ended_by(self.side.unwrap_or(Side::Client)), reason));
     }
 }
 

@@ -15,13 +15,14 @@ use crate::events::{Event, Feed, What};
 
 /// No frame tells of a timeout, so open calls are looked at this often.
 const TIMEOUT_CHECK: Micros = 50_000;
+const RAW: &str = "raw:message";
 
 type OpenStore = Box<dyn Fn() -> Result<Store>>;
 
 pub(super) struct Program {
     sessions: BTreeMap<Key, Session>,
-    /// The sessions that have listeners, and whether these want raw messages.
-    listening: HashMap<Key, bool>,
+    /// The sessions that have listeners, and the types that these want.
+    listening: HashMap<Key, Vec<String>>,
     /// By id in the store.
     stored: HashMap<i64, Key>,
     open_store: OpenStore,
@@ -67,8 +68,9 @@ impl Program {
     }
 
     /// It comes before the commit, so that the feed starts ahead of what the listener is to hear.
-    fn listen(&mut self, key: Key, raw: bool) -> Result<()> {
-        self.listening.insert(key, raw);
+    fn listen(&mut self, key: Key, types: Vec<String>) -> Result<()> {
+        let raw = types.iter().any(|it| it == RAW);
+        self.listening.insert(key, types);
         if self.feed.as_ref().is_none_or(|&(_, has_raw)| raw && !has_raw) {
             let cursor = self.feed.as_ref().map(|(feed, _)| feed.cursor().clone());
             self.feed = Some((Feed::open((self.open_store)()?, cursor, raw)?.0, raw));
@@ -82,8 +84,16 @@ impl Program {
         let mut events = Vec::new();
         loop {
             feed.poll(|event| {
-                let is_raw = matches!(event.what, What::RawMessage { .. });
-                let is_wanted = |key: &&Key| self.listening.get(*key).is_some_and(|&raw| raw || !is_raw);
+                // The program drops the rarer types itself.
+                let frequent = match event.what {
+                    What::RawMessage { .. } => Some(RAW),
+                    What::ToolStart(_) => Some("tool:start"),
+                    What::ToolEnd { .. } => Some("tool:end"),
+                    _ => None,
+                };
+                let has_it =
+                    |types: &Vec<String>| frequent.is_none_or(|name| types.iter().any(|it| it == name));
+                let is_wanted = |key: &&Key| self.listening.get(*key).is_some_and(has_it);
                 events.extend(self.stored.get(&event.session).filter(is_wanted).map(|&key| (key, event)));
                 Ok(())
             })?;
@@ -115,11 +125,15 @@ impl Source for Program {
             Order::Frame { key, at, is_sent } => self.with_session(key, |it| it.push(at, is_sent, bytes)),
             Order::Note { key, text } => self.with_session(key, |it| it.note(&text)),
             Order::Close(closing) => self.with_session(closing.key, |it| it.close(*closing)),
-            Order::Listen { key, raw } => self.listen(key, raw).unwrap_or_else(|it| self.give_up_events(&it)),
+            Order::Listen { key, types } => {
+                self.listen(key, types).unwrap_or_else(|it| self.give_up_events(&it))
+            }
             Order::Flush(number) => self.flushed = Some(number),
-            Order::Gone => {
+            Order::Gone(failure) => {
                 self.is_gone = true;
-                self.sessions.values_mut().for_each(|session| session.close_with_program(now));
+                self.sessions
+                    .values_mut()
+                    .for_each(|session| session.close_with_program(now, failure.as_deref()));
             }
         }
     }
