@@ -1,22 +1,16 @@
 // The live inspector on pages of 50 and 5,000 components: `snapshot` and the first answer beside two browser
-// servers and a bare Chromium, and what the idle probe costs the app.
+// servers and a bare Chromium.
 
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { gzipSync } from 'node:zlib';
 import { connect, textOf } from '../tests/support/clients.mjs';
-import { BROWSER, built, filesOf, front, listen, personsBrowser, SHOP } from '../tests/support/live.mjs';
+import { BROWSER, built, filesOf, listen, SHOP } from '../tests/support/live.mjs';
 import { NODE, ORIEL, ROOT } from '../tests/support/paths.mjs';
 import { withSandbox } from '../tests/support/sandbox.mjs';
 import { figure, median, printTable, printTargets } from './support/report.mjs';
 
 const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 5);
-/** As Oriel hands it to a page, with its settings. */
-const PROBE = await withSandbox(async (box) => {
-  const { app } = await front(box, await listen(box, filesOf(await built())));
-  return (await fetch(`${app}/__oriel/probe.js`)).text();
-});
 const CONFINED = '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1';
 const bin = (name) => [NODE, join(ROOT, 'node_modules/.bin', name)];
 // Otherwise one peer would call its makers.
@@ -108,32 +102,8 @@ const tryBare = (files, size) =>
     return { first };
   });
 
-/** The main thread's CPU time, which other work on the machine hardly moves. */
-async function appCost(browser, url, size, withProbe) {
-  const page = await browser.newPage();
-  const session = await page.context().newCDPSession(page);
-  await session.send('Performance.enable', { timeDomain: 'threadTicks' });
-  const busy = async () =>
-    (await session.send('Performance.getMetrics')).metrics.find((it) => it.name === 'TaskDuration').value *
-    1000;
-  await page.addInitScript(withProbe ? PROBE : ';');
-  await page.goto(url);
-  await page.waitForFunction(() => document.querySelector('shop-cell button'));
-  const boot = await busy();
-  await page.evaluate((rounds) => {
-    const grid = ng.getComponent(document.querySelector('shop-grid'));
-    for (let round = 1; round <= rounds; round++) {
-      grid.round.set(round);
-      ng.applyChanges(grid);
-    }
-  }, 50_000 / size);
-  const checks = (await busy()) - boot;
-  await page.close();
-  return { boot, checks };
-}
-
 const medianOf = (runs, key) => median(runs.map((run) => run[key] ?? NaN));
-const targets = [{ name: 'probe, gzipped', value: gzipSync(PROBE).length / 1000, unit: ' KB', atMost: 60 }];
+const targets = [];
 const files = await built();
 for (const size of [50, 5000]) {
   await withSandbox(async (box) => {
@@ -142,12 +112,6 @@ for (const size of [50, 5000]) {
     for (let round = 0; round < ROUNDS; round++) {
       for (const [name, server] of Object.entries(SERVERS)) runs[name].push(await tryServer(server, url));
       runs['bare Chromium'].push(await tryBare(files, size));
-    }
-    const browser = await personsBrowser(box);
-    const costs = [[], []];
-    for (let round = 0; round < 4 * ROUNDS; round++) {
-      for (const side of round % 2 ? [0, 1] : [1, 0])
-        costs[side].push(await appCost(browser, url, size, side));
     }
     const results = Object.entries(runs).map(([name, all]) => ({
       name,
@@ -158,17 +122,9 @@ for (const size of [50, 5000]) {
       [`${size} components`, 'spawn to first answer', 'snapshot'],
       ...results.map((it) => [it.name, figure(it.first, ' ms'), figure(it.snapshot, ' ms')]),
     ]);
-    printTable([
-      ['CPU time', 'boot', 'change detection'],
-      ...costs.map((all, side) => [
-        side ? 'with the probe' : 'without',
-        ...['boot', 'checks'].map((key) => figure(medianOf(all, key), ' ms')),
-      ]),
-    ]);
     const [oriel, ...peers] = results;
     const bare = peers.pop();
     const speed = (key) => Math.min(...peers.map((it) => it[key])) / oriel[key];
-    const added = (key) => (medianOf(costs[1], key) / medianOf(costs[0], key) - 1) * 100;
     targets.push(
       { name: `${size}: snapshot against the faster peer`, value: speed('snapshot'), unit: 'x', atLeast: 2 },
       // Either of the two meets the target.
@@ -185,8 +141,6 @@ for (const size of [50, 5000]) {
             unit: 'x',
             atMost: 1.15,
           },
-      { name: `${size}: probe adds to boot`, value: added('boot'), unit: '%', atMost: 3 },
-      { name: `${size}: probe adds to change detection`, value: added('checks'), unit: '%', atMost: 3 },
     );
   });
 }

@@ -13,4 +13,5 @@ export const routes: Routes = [
   { path: 'tidy', title: 'Tidy', component: Tidy },
   { path: 'prices', title: 'Prices', component: Prices },
   { path: 'order', title: 'Order', component: Order },
+  { path: 'survey', title: 'Survey', loadComponent: () => import('./survey').then((it) => it.Survey) },
 ];
