@@ -14,7 +14,7 @@ export interface ProbeOptions {
 }
 
 const runtime = globalThis as unknown as Pick<ProbeOptions, 'WebSocket'> & {
-  __orielProbe: { connectDevice(options: ProbeOptions): () => void };
+  __orielProbe: { loadAnswers(): void; connectDevice(options: ProbeOptions): () => void };
 };
 
 /** Connects to Oriel, now or once it runs, and again after any loss. Returns what disconnects. */
@@ -25,5 +25,6 @@ export function connect(options: ProbeOptions = {}): () => void {
     throw new Error('oriel/probe: this runtime has no WebSocket; give connect() one as `WebSocket`');
   if (!/^wss?:\/\/[^?#]+$/.test(url))
     throw new Error('oriel/probe: `url` must be what `oriel serve --devices` prints');
+  runtime.__orielProbe.loadAnswers();
   return runtime.__orielProbe.connectDevice({ platform, name, url, WebSocket });
 }
