@@ -11,13 +11,16 @@ const limits = Object.entries({ navigations, formTimeline, httpCalls, changeLog,
  */
 const joinParts: Plugin = {
   name: 'join-parts',
+  transform(code) {
+    if (/^export let /m.test(code))
+      this.error('the answers get copies of what is shared, so export no `let`');
+  },
   generateBundle(_, bundle) {
     const { 'probe.js': boot, 'answers.js': answers, ...others } = bundle;
     if (boot?.type !== 'chunk' || answers?.type !== 'chunk' || Object.keys(others).length)
       return this.error(`expected two chunks, and got ${Object.keys(bundle)}`);
     const [exported, exports] = /export\s*\{([^}]*)\};?\s*$/.exec(boot.code) ?? this.error('no exports');
     const [imported, imports] = /^import\s*\{([^}]*)\}[^;]*;/.exec(answers.code) ?? this.error('no imports');
-    // Values are copied, so the boot part must export no `let`.
     const shared = exports.replace(/([\w$]+) as ([\w$]+)/g, '$2:$1');
     boot.code = [
       `const ORIEL_ANSWERS=(ORIEL_SHARED)=>{'use strict';const{${imports.replaceAll(' as ', ':')}}=ORIEL_SHARED;`,

@@ -1,4 +1,4 @@
-(function(){function e(e){try{return e()}catch{}}var t=setTimeout.bind(globalThis),n=globalThis.fetch?.bind(globalThis),r=`
+(function(){function e(e){try{return e()}catch{}}var t=setTimeout.bind(globalThis);globalThis.queueMicrotask?.bind(globalThis);var n=globalThis.fetch?.bind(globalThis);performance.now.bind(performance);var r=`
 :host { all: initial !important; }
 :host::before, :host::after { content: none !important; }
 @media print { :host { display: none !important; } }

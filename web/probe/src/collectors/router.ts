@@ -142,7 +142,7 @@ track('navigation', log, ({ id, url, outcome, startedAt, ms }) => ({
 
 const textOrNull = (value: unknown) => (value === undefined || typeof value === 'string' ? value : null);
 
-export function routeFacts(route: Private): object {
+function routeFacts(route: Private): object {
   return {
     id: ids.get(route),
     path: route.path,

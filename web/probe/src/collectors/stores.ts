@@ -199,7 +199,7 @@ sections.set('stores', (limit) => {
   }));
 });
 
-export interface Found {
+interface Found {
   store: Store;
   instance: Private;
   scope?: string;
@@ -207,7 +207,7 @@ export interface Found {
 }
 
 /** Those that a provider or a component holds now. */
-export function findSignalStores(): Found[] {
+function findSignalStores(): Found[] {
   const found = new Map<Store, Found>();
   const note = (instance: unknown, place: () => string): Found | undefined => {
     const store = adopt(instance, place);

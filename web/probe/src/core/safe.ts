@@ -66,10 +66,9 @@ export const soon = globalThis.queueMicrotask?.bind(globalThis);
 export const nativeFetch = globalThis.fetch?.bind(globalThis);
 export const sleep = (ms: number): Promise<void> => new NativePromise((resume) => later(resume, ms));
 
-const clock = performance;
-export const now = (): number => clock.now();
+export const now = performance.now.bind(performance);
 /** As `Date.now()`, but finer and steady. */
-export const wallClock = (): number => clock.timeOrigin + now();
+export const wallClock = (): number => performance.timeOrigin + now();
 
 /** Whether `holds` came true in time. */
 export async function within(ms: number, holds: () => unknown): Promise<boolean> {

@@ -14,12 +14,12 @@ const KEPT = 10;
 const LONG_TASK_MS = 50;
 /** Shifts count together while each is this close to the last, for this long at most. */
 const [SHIFT_GAP_MS, SHIFT_WINDOW_MS] = [1000, 5000];
-export const flushes: (() => void)[] = [];
-export const unsupported: string[] = [];
-export let largestPaint: (Culprit & { value: number }) | undefined;
+const flushes: (() => void)[] = [];
+const unsupported: string[] = [];
+let largestPaint: (Culprit & { value: number }) | undefined;
 let shifts = { value: 0, first: 0, last: -Infinity, largest: 0, culprit: {} as Culprit };
-export let worstShifts = shifts;
-export let interactions: (Culprit & {
+let worstShifts = shifts;
+let interactions: (Culprit & {
   id: number;
   type: string;
   ms: number;
@@ -27,7 +27,7 @@ export let interactions: (Culprit & {
   handlersMs: number;
 })[] = [];
 
-export const longTasks = { count: 0, blockingMs: 0, longest: [] as { startMs: number; ms: number }[] };
+const longTasks = { count: 0, blockingMs: 0, longest: [] as { startMs: number; ms: number }[] };
 
 function culpritOf(node?: Node | null): Culprit {
   const element = node instanceof Element ? node : node?.parentElement;
@@ -84,3 +84,8 @@ observe('longtask', ({ startTime, duration }) => {
   if (startTime >= (firstPaint() ?? Infinity)) longTasks.blockingMs += duration - LONG_TASK_MS;
   longTasks.longest = longest([...longTasks.longest, { startMs: round(startTime), ms: duration }]);
 });
+
+export function measured() {
+  for (const flush of flushes) flush();
+  return { unsupported, largestPaint, worstShifts, interactions, longTasks };
+}

@@ -7,19 +7,11 @@ import { question } from '../../core/questions.ts';
 import { type Private, quietly } from '../../core/safe.ts';
 import { briefOf, componentFinder, requireApp } from '../../core/views.ts';
 import { round } from './hooks.ts';
-import {
-  type Culprit,
-  flushes,
-  interactions,
-  largestPaint,
-  longTasks,
-  unsupported,
-  worstShifts,
-} from './observers.ts';
+import { type Culprit, measured } from './observers.ts';
 import { firstPaint, marks, providers } from './startup.ts';
 
 question('vitals', () => {
-  for (const flush of flushes) flush();
+  const { unsupported, largestPaint, worstShifts, interactions, longTasks } = measured();
   const ownerOf = quietly(componentFinder);
   const shown = <T extends Culprit>({ ref, ...rest }: T) => {
     const element = ref?.deref();
@@ -38,7 +30,7 @@ question('vitals', () => {
   };
 });
 
-export const navigationEntry = () =>
+const navigationEntry = () =>
   (hasDom ? performance.getEntriesByType('navigation')[0] : undefined) as
     | PerformanceNavigationTiming
     | undefined;

@@ -34,7 +34,7 @@ export interface Write {
 const STACKS_A_SECOND = 300;
 
 export const writes = new Log<Write>('stores', 'changeLog');
-export let seq = 0;
+let seq = 0;
 let stacks = { second: 0, count: 0 };
 
 export const lastSeq = (): number => seq;
