@@ -8,12 +8,13 @@ import { gzipSync } from 'node:zlib';
 import { BROWSER, built, filesOf, front, listen } from '../tests/support/live.mjs';
 import { withSandbox } from '../tests/support/sandbox.mjs';
 import { bareBrowser } from './support/bare-cdp.mjs';
-import { figure, median, printTable, printTargets } from './support/report.mjs';
+import { figure, median, printTable, printTargets, quantile } from './support/report.mjs';
 
 const MAX_ROUNDS = Number(process.env.BENCH_ROUNDS ?? 100);
 const MIN_ROUNDS = Math.min(20, MAX_ROUNDS);
 const SIZES = (process.env.BENCH_SIZES ?? '50,5000').split(',').map(Number);
 const TARGET = 3;
+const TURNS = 15;
 const PHASES = ['boot', 'reload', 'change detection'];
 const FLAGS = [
   ...['--remote-debugging-pipe', '--headless', '--no-sandbox', '--disable-gpu', '--no-startup-window'],
@@ -25,7 +26,7 @@ const FLAGS = [
   ],
   // Each would start a process beside the page that is timed.
   '--disable-features=SpareRendererForSitePerProcess,InitialWebUI,PreloadTopChromeWebUI,WebUIOmniboxPopup,WebUIOmniboxAimPopup',
-  '--disable-field-trial-config',
+  ...['--disable-field-trial-config', '--disable-renderer-backgrounding'],
   '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
 ];
 
@@ -39,48 +40,51 @@ function beacon() {
   }).observe(document, { subtree: true, childList: true });
 }
 
-/** In the page. Every cell changes in each tick. */
-function check(ticks) {
+/** In the page. Every cell changes in each check. */
+function check(times) {
   const element = document.querySelector('shop-grid');
-  const records = ng
-    .ɵgetInjectorResolutionPath(ng.getInjector(element))
-    .flatMap((it) => [...(it.records?.values() ?? [])]);
-  const app = records.find((it) => it?.value?.attachView).value;
-  const { round } = ng.getComponent(element);
-  for (let tick = 0; tick < ticks; tick++) {
-    round.set(round() + 1);
-    app.tick();
+  const grid = ng.getComponent(element);
+  for (let time = 0; time < times; time++) {
+    grid.round.update((round) => round + 1);
+    ng.applyChanges(grid);
   }
-  return element.textContent.includes(`Cell 0: ${round()}`);
+  return element.firstElementChild.textContent === `Cell 0: ${grid.round()}`;
 }
 
-/** Milliseconds for each phase, in a new process with empty caches. */
-async function visit({ call }, painted, { origin, script }, size) {
-  const { browserContextId } = await call('Target.createBrowserContext');
-  const { targetId } = await call('Target.createTarget', { url: 'about:blank', browserContextId });
+/** Boots and reloads the app in a new process with empty caches, and leaves it open. Times are in milliseconds. */
+async function open({ call }, painted, { origin, script }, size) {
+  const { targetId } = await call('Target.createTarget', { url: 'about:blank' });
   const { sessionId } = await call('Target.attachToTarget', { targetId, flatten: true });
   const send = (method, params) => call(method, params, sessionId);
-  const run = async (expression) => (await send('Runtime.evaluate', { expression })).result.value;
+  const run = async (expression) => {
+    const { result, exceptionDetails } = await send('Runtime.evaluate', { expression });
+    assert(!exceptionDetails, result.description);
+    return result.value;
+  };
   const timed = async (work) => {
-    await send('Performance.enable', { timeDomain: 'threadTicks' });
+    await send('Performance.enable');
     await work();
     const { metrics } = await send('Performance.getMetrics');
     await send('Performance.disable');
-    return metrics.find(({ name }) => name === 'TaskDuration').value * 1000;
+    // It counts from `enable`.
+    return metrics.find(({ name }) => name === 'ThreadTime').value * 1000;
   };
   await send('Page.enable');
+  await send('Network.clearBrowserCache');
   if (script) await send('Page.addScriptToEvaluateOnNewDocument', { source: script });
   const load = (method) =>
     timed(() => Promise.all([painted(), send(method, { url: `${origin}/grid?size=${size}` })]));
-  const times = [await load('Page.navigate'), await load('Page.reload')];
-  // The first batches are mostly the compiler's, and any may have a collection, so the quickest counts.
-  const batches = [];
+  const boot = await load('Page.navigate');
+  // The browser makes its code caches in the first reload.
+  await load('Page.reload');
+  const loads = [boot, await load('Page.reload')];
   await run('document.body.hidden = true');
-  for (let batch = 0; batch < 8; batch++)
-    batches.push(await timed(async () => assert(await run(`(${check})(${20_000 / size})`))));
-  const hasProbe = await run("'__orielProbe' in self");
-  await call('Target.disposeBrowserContext', { browserContextId });
-  return { times: [...times, Math.min(...batches)], hasProbe };
+  return {
+    loads,
+    hasProbe: await run("'__orielProbe' in self"),
+    check: () => timed(async () => assert(await run(`(${check})(${5000 / size})`))),
+    close: () => call('Target.closeTarget', { targetId }),
+  };
 }
 
 /** The median in per cent, between the ranks that hold it 95 times in 100. */
@@ -124,14 +128,21 @@ await withSandbox(async (box) => {
         })),
       );
     const isOpen = ({ low, high }) => low < TARGET && high > TARGET;
-    await visit(browser, painted, { origin }, size);
+    // The first page wakes the browser, and stays to keep its window open.
+    await open(browser, painted, { origin }, 50);
     let round = 0;
     for (; round < MIN_ROUNDS || (round < MAX_ROUNDS && results().some(isOpen)); round++) {
+      const pages = [];
       for (const turn of sides.keys()) {
         const [name, side] = sides[(turn + round) % sides.length];
-        const { times, hasProbe } = await visit(browser, painted, side, size);
+        pages.push({ name, checks: [], ...(await open(browser, painted, side, size)) });
+      }
+      // In short turns, so that a busy moment falls on all alike. The first are mostly the compiler's.
+      for (let turn = 0; turn < TURNS; turn++) for (const page of pages) page.checks.push(await page.check());
+      for (const { name, loads, checks, hasProbe, close } of pages) {
         assert.equal(hasProbe, name !== 'none');
-        for (const [at, ms] of times.entries()) runs[name][at].push(ms);
+        for (const [at, ms] of [...loads, quantile(checks, 0.2)].entries()) runs[name][at].push(ms);
+        await close();
       }
     }
     printTable([

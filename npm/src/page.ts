@@ -40,7 +40,11 @@ export function addScript(
 ): void {
   for (const name of ['accept-encoding', 'if-none-match', 'if-modified-since']) delete request.headers[name];
   const [nonce, folder] = [randomUUID(), `${ready.base}__oriel/`];
-  const script = `<script src="${folder}probe.js" nonce="${nonce}" data-mount></script>`;
+  // A browser compiles a script anew for each nonce, so only a page with a policy gets one.
+  const script = (): string => {
+    const attribute = POLICIES.some((name) => response.hasHeader(name)) ? ` nonce="${nonce}"` : '';
+    return `<script src="${folder}probe.js"${attribute} data-mount></script>`;
+  };
   const { placement, port, panel, own } = ready;
   const [start, unfinished] = [RegExp(placement.preamble, 'is'), RegExp(placement.unfinished, 'is')];
   const real = response as unknown as Record<'writeHead' | 'write' | 'end', Write>;
@@ -91,7 +95,7 @@ export function addScript(
       const rest = held.slice(preamble.length);
       const isKnown = isLast || head || held.length > placement.maxHeld || !unfinished.test(rest);
       if (isKnown) held = undefined;
-      const bytes = Buffer.from(isKnown ? preamble + script + rest : '', 'latin1');
+      const bytes = Buffer.from(isKnown ? preamble + script() + rest : '', 'latin1');
       return send.call(
         response,
         bytes,
@@ -102,7 +106,7 @@ export function addScript(
   };
   // The hook is beneath this, and under `client-render` sends a page of its own in place of the app's.
   Object.assign(response, {
-    [Symbol.for('oriel.addScript')]: (html: string) => html.replace(start, (preamble) => preamble + script),
+    [Symbol.for('oriel.addScript')]: (html: string) => html.replace(start, (preamble) => preamble + script()),
   });
   real.write = passing(write, false);
   real.end = passing(end, true);

@@ -28,6 +28,11 @@ const joinParts: Plugin = {
       '// boot',
       `(function(){'use strict';const ORIEL_SHARED=()=>({${shared}});${boot.code.slice(0, -exported.length)}})();`,
     ].join('\n');
+    // The engine then holds it in one byte a character, and scans it faster.
+    boot.code = boot.code.replace(
+      /[^ -~\s]/g,
+      (it) => `\\u${it.charCodeAt(0).toString(16).padStart(4, '0')}`,
+    );
     delete bundle['answers.js'];
   },
 };

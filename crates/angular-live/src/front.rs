@@ -168,14 +168,17 @@ impl Front {
             connections: format!("ws://{host}{SOCKET_PATH}"),
             frames: None,
         };
+        // A browser compiles a script anew for each nonce, so only a page with a policy gets one.
+        let mut attribute = String::new();
         for name in [header::CONTENT_SECURITY_POLICY, header::CONTENT_SECURITY_POLICY_REPORT_ONLY] {
             if let header::Entry::Occupied(mut policies) = headers.entry(name) {
+                attribute = format!(" nonce=\"{nonce}\"");
                 for value in policies.iter_mut() {
                     *value = admitted.by(&String::from_utf8_lossy(value.as_bytes())).parse()?;
                 }
             }
         }
-        let injector = Injector::new(format!("<script src=\"{PROBE_PATH}\" nonce=\"{nonce}\"></script>"));
+        let injector = Injector::new(format!("<script src=\"{PROBE_PATH}\"{attribute}></script>"));
         Ok(Response::from_parts(head, injected(body, decoder, injector)))
     }
 }
