@@ -8,6 +8,7 @@ pub mod ngrx;
 pub mod pipes;
 pub mod providers;
 pub mod route_config;
+mod route_lists;
 mod route_roots;
 pub mod server_routes;
 pub mod signals;
@@ -16,13 +17,15 @@ mod views;
 use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeSet;
 use std::fmt;
+use std::rc::Rc;
 
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 pub use self::declarations::{Declaration, Role};
 pub use self::route_roots::{Routing, is_test_file};
 pub use self::views::View;
-use crate::eval::{Api, Evaluator, Term};
+use crate::eval::{Api, Evaluator, Record, Term};
 use crate::files::{File, Files};
 use crate::syntax::Site;
 use crate::{analog, detect, paths};
@@ -61,6 +64,9 @@ pub struct Model<'p> {
     pub(crate) files: &'p Files<'p>,
     pub(crate) eval: Evaluator<'p>,
     declarations: OnceCell<declarations::Declarations<'p>>,
+    /// By class.
+    module_metadata: RefCell<FxHashMap<usize, Option<Rc<Record<'p>>>>>,
+    module_parts: RefCell<FxHashMap<usize, route_lists::ModuleParts<'p>>>,
     views: OnceCell<Vec<View<'p>>>,
     routing: OnceCell<Routing<'p>>,
     pub(crate) analog_apps: OnceCell<Vec<analog::App<'p>>>,
@@ -87,8 +93,20 @@ impl<'p> ApiCall<'p> {
 
 impl<'p> Model<'p> {
     pub(crate) fn new(files: &'p Files<'p>) -> Self {
-        let (declarations, views, routing, analog_apps, skipped) = Default::default();
-        Self { files, eval: Evaluator::new(files), declarations, views, routing, analog_apps, skipped }
+        let (declarations, module_metadata, module_parts, views, routing, analog_apps, skipped) =
+            Default::default();
+        let eval = Evaluator::new(files);
+        Self {
+            files,
+            eval,
+            declarations,
+            module_metadata,
+            module_parts,
+            views,
+            routing,
+            analog_apps,
+            skipped,
+        }
     }
 
     /// What went wrong in the parts read so far, so ask last.

@@ -36,6 +36,9 @@ pub fn below<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
 }
 
 pub fn relative(path: &str, root: &str) -> String {
+    if let Some(rest) = below(path, root) {
+        return rest.to_owned();
+    }
     let from = |(ups, folder): (usize, &str)| {
         let rest = if path == folder { Some(".") } else { below(path, folder) };
         Some("../".repeat(ups) + rest?)

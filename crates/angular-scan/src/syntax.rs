@@ -7,10 +7,12 @@ mod lower;
 mod module;
 mod writes;
 
+use std::hash::BuildHasher;
 use std::sync::{Arc, Mutex};
 
 pub use compact_str::CompactString as Name;
 use oxc_span::Span;
+use rustc_hash::FxBuildHasher;
 
 pub use self::writes::{Action, Write};
 use crate::template::Template;
@@ -21,6 +23,8 @@ pub struct Module {
     pub requests: Vec<Name>,
     /// Top-level names, imports among them, sorted.
     pub bindings: Vec<Binding>,
+    /// Each binding's hash and index, sorted. Looking a name up is the commonest step of all.
+    by_hash: Vec<(u32, u32)>,
     /// Sorted.
     pub exports: Vec<(Name, Expr)>,
     /// The requests of `export *`.
@@ -151,7 +155,10 @@ pub struct Site {
 
 impl Module {
     pub fn binding(&self, name: &str) -> Option<&Binding> {
-        find_binding(&self.bindings, name)
+        let hash = hash_of(name);
+        let from = &self.by_hash[self.by_hash.partition_point(|it| it.0 < hash)..];
+        let alike = from.iter().take_while(|it| it.0 == hash);
+        alike.map(|it| &self.bindings[it.1 as usize]).find(|it| it.name == name)
     }
 
     pub fn export(&self, name: &str) -> Option<&Expr> {
@@ -172,6 +179,10 @@ impl Module {
     pub fn imports_from(&self, prefix: &str) -> bool {
         self.requests.iter().any(|request| request.starts_with(prefix))
     }
+}
+
+fn hash_of(name: &str) -> u32 {
+    FxBuildHasher.hash_one(name) as u32
 }
 
 pub fn find_binding<'a>(bindings: &'a [Binding], name: &str) -> Option<&'a Binding> {

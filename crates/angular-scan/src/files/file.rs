@@ -3,9 +3,11 @@
 use std::borrow::Cow;
 use std::fs::{self, Metadata};
 use std::io::{self, Read};
+use std::ops::Range;
 use std::sync::OnceLock;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use memchr::memchr_iter;
 use oxc_span::Span;
 use serde_json::Value;
 
@@ -14,6 +16,8 @@ use crate::syntax::Module;
 use crate::template::{Dialect, Template};
 
 const MAX_BYTES: u64 = 32 << 20;
+/// Lines are counted a block at a time, which is many times quicker than finding each.
+const BLOCK_BYTES: usize = 2048;
 
 /// Differs after any write.
 #[derive(PartialEq)]
@@ -50,7 +54,8 @@ impl Stamp {
 pub struct File {
     pub path: String,
     content: OnceLock<io::Result<(Option<Stamp>, String)>>,
-    line_starts: OnceLock<Vec<u32>>,
+    /// The line on which each block starts.
+    block_lines: OnceLock<Vec<u32>>,
     module: OnceLock<Box<Module>>,
     json: OnceLock<Box<Result<Value, String>>>,
     templates: [OnceLock<Box<Template>>; 2],
@@ -61,7 +66,7 @@ impl File {
         Self {
             path,
             content: OnceLock::new(),
-            line_starts: OnceLock::new(),
+            block_lines: OnceLock::new(),
             module: OnceLock::new(),
             json: OnceLock::new(),
             templates: Default::default(),
@@ -126,23 +131,34 @@ impl File {
 
     /// From 1.
     pub fn line(&self, offset: u32) -> u32 {
-        self.line_starts().partition_point(|&start| start <= offset) as u32
+        let bytes = self.text().as_bytes();
+        let offset = bytes.len().min(offset as usize);
+        let block = offset / BLOCK_BYTES;
+        let block_lines = || {
+            let ends = (BLOCK_BYTES..=bytes.len()).step_by(BLOCK_BYTES);
+            let next = |line: &mut u32, end| {
+                *line += breaks_in(bytes, end - BLOCK_BYTES..end);
+                Some(*line)
+            };
+            std::iter::once(1).chain(ends.scan(1, next)).collect()
+        };
+        let first = if block == 0 { 1 } else { self.block_lines.get_or_init(block_lines)[block] };
+        first + breaks_in(bytes, block * BLOCK_BYTES..offset)
     }
 
     /// From 1, in UTF-16 units as editors and SARIF count.
     pub fn column(&self, offset: u32) -> u32 {
-        let start = self.line_starts()[self.line(offset) as usize - 1];
-        self.slice(Span::new(start, offset)).encode_utf16().count() as u32 + 1
+        let before = self.slice(Span::new(0, offset));
+        let start = memchr::memrchr2(b'\n', b'\r', before.as_bytes()).map_or(0, |at| at + 1);
+        before[start..].encode_utf16().count() as u32 + 1
     }
+}
 
-    fn line_starts(&self) -> &[u32] {
-        self.line_starts.get_or_init(|| {
-            let bytes = self.text().as_bytes();
-            let ends =
-                memchr::memchr2_iter(b'\n', b'\r', bytes).filter(|&at| !bytes[at..].starts_with(b"\r\n"));
-            std::iter::once(0).chain(ends.map(|at| at as u32 + 1)).collect()
-        })
-    }
+/// A line ends with LF, CRLF or CR.
+fn breaks_in(bytes: &[u8], range: Range<usize>) -> u32 {
+    let part = &bytes[range.clone()];
+    let returns = memchr_iter(b'\r', part).filter(|at| bytes.get(range.start + at + 1) != Some(&b'\n'));
+    (memchr_iter(b'\n', part).count() + returns.count()) as u32
 }
 
 fn read(path: &str) -> io::Result<(Option<Stamp>, String)> {
@@ -155,4 +171,21 @@ fn read(path: &str) -> io::Result<(Option<Stamp>, String)> {
     let mut bytes = Vec::with_capacity(meta.len() as usize);
     file.take(meta.len()).read_to_end(&mut bytes)?;
     Ok((stamp, Cow::into_owned(encoding_rs::UTF_8.decode(&bytes).0)))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #[test]
+        fn lines_are_counted_across_blocks(text in "[a\r\n]{4000,4200}", offset in 2000..4000_usize) {
+            let file = File::new(String::new());
+            file.content.get_or_init(|| Ok((None, text.clone())));
+            let before = text.replace("\r\n", " \n").replace('\r', "\n");
+            prop_assert_eq!(file.line(offset as u32) as usize, before[..offset].split('\n').count());
+        }
+    }
 }

@@ -1,9 +1,10 @@
 //! Components and directives: their inputs and outputs, and who uses them.
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::{Declaration, Location, Model, Role};
+use super::{Declaration, Location, Model, Role, View};
 use crate::eval::{ClassRef, Item, Value};
 use crate::syntax::Member;
 use crate::template::Selector;
@@ -100,20 +101,25 @@ impl<'p> Model<'p> {
                 by_key.entry(choice.key()).or_default().push((index, choice));
             }
         }
-        let mut users: Vec<Vec<User>> = targets.iter().map(|_| Vec::new()).collect();
-        for view in self.views() {
-            let (template, user, mut tried) = (view.template(), self.component_of(view), Vec::new());
+        let first_matches = |view: &View| {
+            let (template, mut found) = (view.template(), Vec::<(usize, u32)>::new());
             for element in template.live_elements() {
                 let keys = template.attributes(element).map(|it| it.name).chain([template.at(&element.name)]);
                 for (index, selector) in keys.filter_map(|key| by_key.get(key)).flatten() {
-                    if !tried.contains(index) && selector.matches(template, element) {
-                        tried.push(*index);
-                        if self.may_use(user, targets[*index].class) {
-                            let location = self.locate_in(view, element.extent.start);
-                            users[*index].push(User { class_name: user.class.name().into(), location });
-                        }
+                    if found.iter().all(|(known, _)| known != index) && selector.matches(template, element) {
+                        found.push((*index, view.file.line(view.offset(element.extent.start))));
                     }
                 }
+            }
+            found
+        };
+        let matches: Vec<_> = self.views().par_iter().with_min_len(16).map(first_matches).collect();
+        let mut users: Vec<Vec<User>> = targets.iter().map(|_| Vec::new()).collect();
+        for (view, found) in self.views().iter().zip(matches) {
+            let user = self.component_of(view);
+            for (index, line) in found.into_iter().filter(|it| self.may_use(user, targets[it.0].class)) {
+                let location = Location { file: self.files.relative(&view.file.path), line };
+                users[index].push(User { class_name: user.class.name().into(), location });
             }
         }
         let by_class: FxHashMap<_, _> =

@@ -25,17 +25,24 @@ pub struct Declaration<'p> {
     pub metadata: Rc<Record<'p>>,
 }
 
-/// `None` for a list with a part that is not known.
-type Classes<'p> = Option<Rc<[ClassRef<'p>]>>;
+/// Classes by id. `None` if some are not known.
+type Classes = Option<Rc<FxHashSet<usize>>>;
+
+/// What a template can see: these classes, and those that the NgModules among them export.
+struct Scope {
+    own: FxHashSet<usize>,
+    exported: Vec<Rc<FxHashSet<usize>>>,
+}
 
 pub struct Declarations<'p> {
     all: Vec<Declaration<'p>>,
     major: u32,
     /// The NgModule that declares each class.
     modules: OnceCell<FxHashMap<usize, ClassRef<'p>>>,
-    exports: RefCell<FxHashMap<usize, Classes<'p>>>,
+    /// By NgModule, since a shared one is part of nearly every scope.
+    exports: RefCell<FxHashMap<usize, Classes>>,
     /// By standalone component or NgModule. `None` where part of the scope is unknown.
-    scopes: RefCell<FxHashMap<usize, Option<Rc<FxHashSet<usize>>>>>,
+    scopes: RefCell<FxHashMap<usize, Option<Scope>>>,
 }
 
 impl<'p> Model<'p> {
@@ -77,8 +84,10 @@ impl<'p> Model<'p> {
         })
     }
 
-    pub(crate) fn metadata(&self, class: ClassRef<'p>, role: Role) -> Option<Rc<Record<'p>>> {
-        self.declarations_of(class).find(|it| it.role == role).map(|it| it.metadata)
+    /// The metadata of an NgModule.
+    pub(crate) fn module_metadata(&self, class: ClassRef<'p>) -> Option<Rc<Record<'p>>> {
+        let read = || self.declarations_of(class).find(|it| it.role == Role::NgModule).map(|it| it.metadata);
+        self.module_metadata.borrow_mut().entry(class.id()).or_insert_with(read).clone()
     }
 
     /// That of its decorator, if it has one.
@@ -122,32 +131,42 @@ impl<'p> Model<'p> {
         let Some(owner) = owner else { return true };
         let mut scopes = self.declared().scopes.borrow_mut();
         let scope = scopes.entry(owner.id()).or_insert_with(|| {
-            let mut scope = FxHashSet::from_iter([owner.id()]);
-            let metadata = self.metadata(owner, Role::NgModule).unwrap_or_else(|| user.metadata.clone());
-            let is_known = ["declarations", "imports"]
-                .iter()
-                .all(|key| self.widen(&mut scope, self.classes_in(&metadata, key)));
-            is_known.then(|| Rc::new(scope))
+            let metadata = self.module_metadata(owner).unwrap_or_else(|| user.metadata.clone());
+            let mut scope = Scope { own: FxHashSet::from_iter([owner.id()]), exported: Vec::new() };
+            scope.own.extend(self.classes_in(&metadata, "declarations")?.into_iter().map(ClassRef::id));
+            for class in self.classes_in(&metadata, "imports")? {
+                scope.own.insert(class.id());
+                if self.module_metadata(class).is_some() {
+                    scope.exported.push(self.exports_of(class)?);
+                }
+            }
+            Some(scope)
         });
-        scope.as_ref().is_none_or(|scope| scope.contains(&target.id()))
+        let sees = |it: &Scope| {
+            std::iter::once(&it.own)
+                .chain(it.exported.iter().map(Rc::as_ref))
+                .any(|it| it.contains(&target.id()))
+        };
+        scope.as_ref().is_none_or(sees)
     }
 
-    /// Adds these classes, and what the NgModules among them export. False if a part is not known.
-    fn widen(&self, scope: &mut FxHashSet<usize>, classes: Classes<'p>) -> bool {
-        classes.is_some_and(|classes| {
-            classes
-                .iter()
-                .all(|&class| !scope.insert(class.id()) || self.widen(scope, self.exports_of(class)))
-        })
+    /// With what the NgModules among them export.
+    fn exports_of(&self, module: ClassRef<'p>) -> Classes {
+        let read = || {
+            let (mut all, mut pending) = (FxHashSet::default(), vec![module]);
+            while let Some(class) = pending.pop() {
+                let Some(metadata) = self.module_metadata(class) else { continue };
+                pending.extend(
+                    self.classes_in(&metadata, "exports")?.into_iter().filter(|it| all.insert(it.id())),
+                );
+            }
+            Some(Rc::new(all))
+        };
+        self.declared().exports.borrow_mut().entry(module.id()).or_insert_with(read).clone()
     }
 
-    /// Kept, since a shared module is part of nearly every scope.
-    fn exports_of(&self, class: ClassRef<'p>) -> Classes<'p> {
-        let read = || self.classes_in(&self.metadata(class, Role::NgModule).unwrap_or_default(), "exports");
-        self.declared().exports.borrow_mut().entry(class.id()).or_insert_with(read).clone()
-    }
-
-    fn classes_in(&self, metadata: &Record<'p>, key: &str) -> Classes<'p> {
+    /// `None` for a list with a part that is not known.
+    fn classes_in(&self, metadata: &Record<'p>, key: &str) -> Option<Vec<ClassRef<'p>>> {
         let mut classes = Vec::new();
         for item in self.eval.items_at(metadata, key) {
             match item.value {
@@ -159,6 +178,6 @@ impl<'p> Model<'p> {
                 _ => {}
             }
         }
-        Some(classes.into())
+        Some(classes)
     }
 }

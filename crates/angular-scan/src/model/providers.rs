@@ -34,6 +34,14 @@ pub struct ProviderRow {
     location: Location,
 }
 
+impl ProviderRow {
+    /// The fields that quote source.
+    pub fn texts(&mut self) -> impl Iterator<Item = &mut String> {
+        let optional = [&mut self.provided_in, &mut self.recipe, &mut self.via, &mut self.injected_by];
+        optional.into_iter().flatten().chain([&mut self.token])
+    }
+}
+
 impl<'p> Model<'p> {
     /// Declarations first, then provider lists, then injections.
     pub(crate) fn provider_rows(&self) -> Vec<ProviderRow> {

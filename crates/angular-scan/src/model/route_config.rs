@@ -1,8 +1,9 @@
-//! Reads routes from objects, and finds the lists of them that providers and NgModules contribute.
+//! Reads routes from objects.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Model, Role};
+use super::Model;
+use super::route_lists::Contributions;
 use crate::eval::{ClassRef, Item, Place, Record, Term, Value};
 use crate::routes::{Component, Guard, GuardKind, Path, Redirect, Resolver, Route, Title, full_path};
 
@@ -15,110 +16,6 @@ const GUARDS: [(&str, GuardKind); 5] = [
     ("canActivateChild", GuardKind::CanActivateChild),
     ("canDeactivate", GuardKind::CanDeactivate),
 ];
-
-/// The route lists of one injector, in the order in which the router gets them.
-#[derive(Default)]
-pub struct Contributions<'p> {
-    /// `None` stands for Analog's file routes.
-    pub lists: Vec<(Option<Term<'p>>, Option<String>)>,
-    /// The calls that set up a router.
-    pub routers: Vec<Term<'p>>,
-    pub calls: Vec<Place>,
-    pub binds_inputs: bool,
-    modules: FxHashSet<usize>,
-    depth: usize,
-}
-
-impl<'p> Model<'p> {
-    /// Takes providers, `imports` and app configs alike.
-    pub(super) fn contribute(&self, term: &Term<'p>, found: &mut Contributions<'p>) {
-        self.contribute_items(self.eval.items(term), found);
-    }
-
-    fn contribute_items(&self, items: Vec<Item<'p>>, found: &mut Contributions<'p>) {
-        if found.depth > MAX_DEPTH {
-            return;
-        }
-        found.depth += 1;
-        for item in &items {
-            match &item.value {
-                Value::Class(module) => self.contribute_module(*module, found),
-                Value::Record(record) => {
-                    record.get("ngModule").inspect(|module| self.contribute(module, found));
-                }
-                _ => {}
-            }
-        }
-        // Angular adds the providers of `X.forRoot()` after all the plain modules of the same list.
-        for item in items {
-            match &item.value {
-                Value::Record(record) => self.contribute_record(record, &item, found),
-                Value::Call(call) => self.contribute_call(call, item.condition, found),
-                _ => {}
-            }
-        }
-        found.depth -= 1;
-    }
-
-    pub(super) fn contribute_module(&self, class: ClassRef<'p>, found: &mut Contributions<'p>) {
-        if let Some(module) =
-            found.modules.insert(class.id()).then(|| self.metadata(class, Role::NgModule)).flatten()
-        {
-            let imported = ["imports", "exports"].iter().flat_map(|key| self.eval.items_at(&module, key));
-            self.contribute_items(imported.collect(), found);
-            self.contribute_items(self.eval.items_at(&module, "providers"), found);
-        }
-    }
-
-    fn contribute_record(&self, record: &Record<'p>, item: &Item<'p>, found: &mut Contributions<'p>) {
-        let token = record.get("provide").and_then(|it| self.eval.api(it));
-        if token.is_some_and(|token| token.is("@angular/router", "ROUTES")) {
-            let list =
-                record.get("useValue").cloned().or_else(|| self.eval.result_of(record.get("useFactory")?));
-            found
-                .lists
-                .push((Some(list.unwrap_or_else(|| item.term.with(Value::Unknown))), item.condition.clone()));
-        }
-        record.get("providers").inspect(|providers| self.contribute(providers, found));
-    }
-
-    fn contribute_call(
-        &self,
-        call: &crate::eval::Call<'p>,
-        condition: Option<String>,
-        found: &mut Contributions<'p>,
-    ) {
-        let (api, arguments) = (call.api, &call.arguments);
-        let all = || arguments.iter().flat_map(|it| self.eval.items(it));
-        match (api.module, api.name, api.member) {
-            (
-                "@angular/core",
-                "importProvidersFrom" | "makeEnvironmentProviders" | "mergeApplicationConfig",
-                _,
-            ) => {
-                return self.contribute_items(all().collect(), found);
-            }
-            ("@angular/router", "provideRouter" | "provideRoutes" | "RouterModule", _)
-            | ("@analogjs/router", "withExtraRoutes", _) => {
-                found.lists.extend(arguments.first().map(|list| (Some(list.clone()), condition)));
-            }
-            ("@analogjs/router", "provideFileRouter", _) => {
-                self.contribute_items(all().collect(), found);
-                found.lists.push((None, condition));
-            }
-            _ => return,
-        }
-        found.calls.push(call.site.place());
-        if matches!(api.name, "provideRouter" | "provideFileRouter") || api.member == Some("forRoot") {
-            found.routers.push(call.site.clone());
-            found.binds_inputs |= all().any(|option| match &option.value {
-                Value::Call(feature) => feature.api.name == "withComponentInputBinding",
-                Value::Record(options) => self.eval.flag_at(options, "bindToComponentInputs") == Some(true),
-                _ => false,
-            });
-        }
-    }
-}
 
 pub struct Reader<'m, 'p> {
     model: &'m Model<'p>,
@@ -156,9 +53,7 @@ impl<'m, 'p> Reader<'m, 'p> {
                     let route = Route { condition: condition.cloned(), ..self.route(&item.term, record) };
                     routes.push(self.with_children(route, record));
                 }
-                Value::Class(module)
-                    if has_room && self.model.metadata(*module, Role::NgModule).is_some() =>
-                {
+                Value::Class(module) if has_room && self.model.module_metadata(*module).is_some() => {
                     let mut found = Contributions::default();
                     self.model.contribute_module(*module, &mut found);
                     self.calls.extend(found.calls);

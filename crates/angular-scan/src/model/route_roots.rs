@@ -2,7 +2,8 @@
 
 use rustc_hash::FxHashSet;
 
-use super::route_config::{Contributions, Reader};
+use super::route_config::Reader;
+use super::route_lists::Contributions;
 use super::{Location, Model, Role};
 use crate::eval::{ClassRef, Term};
 use crate::files::File;

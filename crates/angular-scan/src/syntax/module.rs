@@ -10,7 +10,7 @@ use oxc_span::{GetSpan, SourceType};
 use super::blocks::bind;
 use super::changes::settle;
 use super::lower::Lower;
-use super::{Expr, Kind, Module, facts};
+use super::{Expr, Kind, Module, facts, hash_of};
 
 /// The parser recurses, so nesting is bounded by the stack that it is given.
 const MAX_NESTING: usize = 10_000;
@@ -56,6 +56,8 @@ impl Module {
             }
         }
         settle(&mut self.bindings, changes);
+        self.by_hash = self.bindings.iter().zip(0..).map(|(it, index)| (hash_of(&it.name), index)).collect();
+        self.by_hash.sort_unstable();
         self.exports.sort_by(|a, b| a.0.cmp(&b.0));
         let changes = facts::collect(program, self);
         settle(&mut self.bindings, changes);
@@ -127,7 +129,8 @@ impl Module {
 }
 
 fn too_deep_at(text: &str) -> Option<usize> {
-    if text.len() < 4 * MAX_NESTING {
+    let opened = || b"([{".iter().map(|&it| memchr::memchr_iter(it, text.as_bytes()).count()).sum::<usize>();
+    if text.len() < 4 * MAX_NESTING || opened() <= MAX_NESTING {
         return None;
     }
     let mut depth = 0_usize;

@@ -1,8 +1,10 @@
 //! Filtering and paging, the same for every list.
 
+use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
+use serde_json::value::{RawValue, to_raw_value};
+use serde_json::{Value, json};
 
 /// The arguments of a tool that only lists.
 macro_rules! list_arguments {
@@ -29,16 +31,21 @@ pub struct Page {
     limit: Option<usize>,
 }
 
+/// Each member is written as JSON at once: a tree of values would cost more than the scan's linking.
 #[derive(Default, Serialize)]
-pub struct Answer(Map<String, Value>);
+pub struct Answer(IndexMap<String, Box<RawValue>>);
+
+fn written(value: &impl Serialize) -> Box<RawValue> {
+    to_raw_value(value).expect("every map in an answer has text for keys")
+}
 
 impl Answer {
     pub fn of(value: &impl Serialize) -> Self {
-        if let Value::Object(fields) = json!(value) { Self(fields) } else { Self::default() }
+        Self(serde_json::from_str(written(value).get()).unwrap_or_default())
     }
 
     pub fn with(mut self, key: &str, value: impl Serialize) -> Self {
-        self.0.insert(key.into(), json!(value));
+        self.0.insert(key.into(), written(&value));
         self
     }
 
@@ -56,26 +63,13 @@ impl Answer {
     pub fn with_any(self, key: &str, list: &[impl Serialize]) -> Self {
         if list.is_empty() { self } else { self.with(key, list) }
     }
-
-    pub fn map_texts(mut self, change: impl Fn(&mut String)) -> Self {
-        let mut pending: Vec<_> = self.0.values_mut().collect();
-        while let Some(value) = pending.pop() {
-            match value {
-                Value::String(text) => change(text),
-                Value::Array(items) => pending.extend(items),
-                Value::Object(fields) => pending.extend(fields.values_mut()),
-                _ => {}
-            }
-        }
-        self
-    }
 }
 
 impl Page {
     /// The rows that hold the filter's text anywhere but in their list of uses.
     pub fn of<T: Serialize>(&self, key: &str, rows: impl IntoIterator<Item = T>) -> Answer {
         let rows = rows.into_iter().filter(|row| self.filter.is_none() || self.is_in(&json!(row)));
-        self.cut(key, rows.collect(), |rows| json!(rows))
+        self.cut(key, rows.collect(), |rows| rows)
     }
 
     pub fn wants(&self, texts: impl FnOnce() -> Vec<String>) -> bool {
@@ -83,15 +77,21 @@ impl Page {
     }
 
     /// `show` makes rows of only those items that are on the page.
-    pub fn cut<T>(&self, key: &str, items: Vec<T>, show: impl FnOnce(&[T]) -> Value) -> Answer {
+    pub fn cut<T, R: Serialize>(
+        &self,
+        key: &str,
+        mut items: Vec<T>,
+        show: impl FnOnce(Vec<T>) -> R,
+    ) -> Answer {
         let start = self.offset.unwrap_or(0).min(items.len());
         let end = start.saturating_add(self.limit.unwrap_or(DEFAULT_LIMIT)).min(items.len());
         let mut answer = Answer::default().with("total", items.len());
         if end < items.len() {
             answer = answer.with("nextOffset", end);
         }
-        answer.0.insert(key.into(), show(&items[start..end]));
-        answer
+        items.truncate(end);
+        items.drain(..start);
+        answer.with(key, show(items))
     }
 
     fn is_in(&self, value: &Value) -> bool {

@@ -1,3 +1,5 @@
+use std::borrow::Cow;
+
 use anyhow::{Result, bail, ensure};
 use oriel_tool::{Context, Tool};
 use schemars::JsonSchema;
@@ -7,6 +9,7 @@ use serde_json::{Value, json};
 use super::page::{Answer, Page, list_arguments};
 use super::{scan, scan_with_live};
 use crate::model::chunks::Chunk;
+use crate::model::providers::ProviderRow;
 use crate::{Model, lint};
 
 pub fn tools() -> Vec<Tool> {
@@ -104,13 +107,18 @@ fn scan_components(_: &Context, model: &Model, ScanComponents { page }: ScanComp
             ]
         })
     });
-    Ok(page.cut("components", wanted.collect(), |shown| json!(model.component_rows(shown))))
+    Ok(page.cut("components", wanted.collect(), |shown| model.component_rows(&shown)))
 }
 
 /// Each text is masked alone: under the key `token`, every class name would pass for a secret.
 fn scan_providers(context: &Context, model: &Model, arguments: ScanProviders) -> Result<Answer> {
-    let answer = arguments.page.of("providers", model.provider_rows());
-    Ok(answer.map_texts(|text| *text = context.masker().mask_str(text).into_owned()))
+    let mut rows = model.provider_rows();
+    for text in rows.iter_mut().flat_map(ProviderRow::texts) {
+        if let Cow::Owned(masked) = context.masker().mask_str(text) {
+            *text = masked;
+        }
+    }
+    Ok(arguments.page.of("providers", rows))
 }
 
 fn scan_build(_: &Context, model: &Model, arguments: ScanBuild) -> Result<Answer> {

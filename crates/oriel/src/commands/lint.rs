@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::findings::{Format, Reporting, colour, tally};
 use super::project::Project;
-use super::scan::{ask, tell_skipped};
+use super::scan::Answer;
 use crate::terminal::{Cell, Output, style};
 
 #[derive(clap::Args)]
@@ -26,9 +26,9 @@ impl Lint {
         let toolbox = self.project.open_with(Options::default())?;
         let root = toolbox.context().root().to_owned();
         let only = (!self.only.is_empty()).then_some(&self.only);
-        let mut answer = ask(toolbox, "lint_source", json!({ "limit": u32::MAX, "only": only }))?;
-        let skipped = tell_skipped(&mut answer)?;
-        let findings: Vec<Finding> = serde_json::from_value(answer["findings"].take())?;
+        let mut answer = Answer::ask(toolbox, "lint_source", json!({ "limit": u32::MAX, "only": only }))?;
+        let skipped = answer.tell_skipped()?;
+        let findings: Vec<Finding> = answer.take("findings")?;
         match format {
             Format::Text => print(&findings),
             Format::Json => self.reporting.write(&findings),

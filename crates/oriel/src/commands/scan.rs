@@ -1,8 +1,10 @@
 use anyhow::Result;
+use indexmap::IndexMap;
 use oriel_angular_scan::Skipped;
 use oriel_tool::{Caller, Options, Toolbox};
-use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use serde::de::DeserializeOwned;
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
 
 use super::project::{Project, block_on};
 use crate::terminal::{self, Cell, Column, Output, Table, style};
@@ -95,19 +97,32 @@ fn parse_kind(text: &str) -> Result<Kind, String> {
     KINDS.into_iter().find(is_named).ok_or_else(kinds_help)
 }
 
-/// A source tool's whole answer.
-pub(super) fn ask(toolbox: Toolbox, tool: &'static str, arguments: Value) -> Result<Map<String, Value>> {
-    // The process is about to end, and freeing the model would only delay that.
-    std::mem::forget(toolbox.clone());
-    let answer = block_on(async move { Ok(toolbox.call(tool, arguments, Caller::default()).await?) })?;
-    Ok(serde_json::from_str(&answer.into_json())?)
-}
+/// A source tool's whole answer, with each member still as JSON text.
+pub(super) struct Answer(IndexMap<String, Box<RawValue>>);
 
-/// Takes what was skipped out of an answer, and says it on stderr.
-pub(super) fn tell_skipped(answer: &mut Map<String, Value>) -> Result<Vec<Skipped>> {
-    let skipped = Vec::<Skipped>::deserialize(answer.shift_remove("skipped").unwrap_or(json!([])))?;
-    skipped.iter().for_each(|it| terminal::tell(&format!("oriel: {}: {}", it.location, it.reason)));
-    Ok(skipped)
+impl Answer {
+    pub(super) fn ask(toolbox: Toolbox, tool: &'static str, arguments: Value) -> Result<Self> {
+        // The process is about to end, and freeing the model would only delay that.
+        std::mem::forget(toolbox.clone());
+        let answer = block_on(async move { Ok(toolbox.call(tool, arguments, Caller::default()).await?) })?;
+        Ok(Self(serde_json::from_str(&answer.into_json())?))
+    }
+
+    /// Takes a list out. One that is not there is empty.
+    pub(super) fn take<T: DeserializeOwned>(&mut self, key: &str) -> Result<Vec<T>> {
+        Ok(self.0.shift_remove(key).map_or(Ok(Vec::new()), |list| serde_json::from_str(list.get()))?)
+    }
+
+    /// Takes what was skipped out, and says it on stderr.
+    pub(super) fn tell_skipped(&mut self) -> Result<Vec<Skipped>> {
+        let skipped: Vec<Skipped> = self.take("skipped")?;
+        skipped.iter().for_each(|it| terminal::tell(&format!("oriel: {}: {}", it.location, it.reason)));
+        Ok(skipped)
+    }
+
+    fn members(&self) -> Result<Vec<(&str, Value)>> {
+        self.0.iter().map(|(key, value)| Ok((key.as_str(), serde_json::from_str(value.get())?))).collect()
+    }
 }
 
 impl Scan {
@@ -120,26 +135,28 @@ impl Scan {
         }
         let toolbox =
             self.project.open_with(Options { reveal: self.reading.reveal, ..Options::default() })?;
-        let mut answer = ask(toolbox, tool, arguments)?;
-        tell_skipped(&mut answer)?;
+        let mut answer = Answer::ask(toolbox, tool, arguments)?;
+        answer.tell_skipped()?;
         let mut out = Output::new();
-        match answer.shift_remove(key) {
-            Some(Value::Array(rows)) => {
+        match answer.0.shift_remove(key) {
+            Some(list) => {
                 if self.reading.json {
+                    let rows: Vec<&RawValue> = serde_json::from_str(list.get())?;
                     rows.iter().try_for_each(|row| out.json(row))?;
                 } else {
-                    print_table(&mut out, &rows, columns)?;
+                    print_table(&mut out, &serde_json::from_str::<Vec<_>>(list.get())?, columns)?;
                 }
                 out.flush()?;
-                let extras = answer.iter().filter(|(key, _)| *key != "total" || rows.is_empty());
-                extras.for_each(|(key, value)| terminal::tell(&format!("{key}: {}", show(value))));
-                std::mem::forget(rows);
+                let extras =
+                    answer.members()?.into_iter().filter(|(key, _)| *key != "total" || list.get() == "[]");
+                extras.for_each(|(key, value)| terminal::tell(&format!("{key}: {}", show(&value))));
             }
-            _ if self.reading.json => out.json(&answer)?,
-            _ => out.facts(
+            None if self.reading.json => out.json(&answer.0)?,
+            None => out.facts(
                 answer
+                    .members()?
                     .iter()
-                    .map(|(key, value)| (key.as_str(), Some(lines_of(value)).filter(|it| !it.is_empty()))),
+                    .map(|(key, value)| (*key, Some(lines_of(value)).filter(|it| !it.is_empty()))),
             )?,
         }
         out.flush()
