@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import { mkdirSync, renameSync } from 'node:fs';
+import { join } from 'node:path';
 import { test } from 'node:test';
 import { component, manifest, project, SHOP, writeFiles } from './support/angular.mjs';
 import { jsonLines, sandbox } from './support/sandbox.mjs';
@@ -198,6 +200,37 @@ test('the Analog rules', async (t) => {
     duplicate-api-route duplicate-slug duplicate-url layout-without-outlet missing-default-export orphan-server-file
     prerender-missing-root prerender-unknown-route redirect-path-match redirect-with-component server-without-load sibling-params`;
   assert.deepEqual(await rulesIn(box, root, 'analog'), expected.split(/\s+/));
+});
+
+test('scan-error', async (t) => {
+  const box = sandbox(t);
+  const root = project(box, {
+    'package.json': manifest({ '@analogjs/router': '2' }),
+    'src/app/pages/index.page.ts': `${component('Page', '')} export default Page;`,
+  });
+  // Permissions do not stop root, but a path past the system's limit stops everyone.
+  const parents = Array.from({ length: 17 }, (_, depth) => join(root, 'd/'.repeat(depth)));
+  const long = 'x'.repeat(250);
+  mkdirSync(join(parents.at(-1), 'd'), { recursive: true });
+  for (const parent of parents.toReversed()) renameSync(join(parent, 'd'), join(parent, long));
+  const { code, stdout } = await lint(box, root, '--json');
+  for (const parent of parents) renameSync(join(parent, long), join(parent, 'd'));
+  const [{ rule, file }, ...others] = jsonLines(stdout);
+  assert.deepEqual([code, rule, file.startsWith(`${long}/`), others], [1, 'scan-error', true, []]);
+});
+
+test('a click inside a widget that handles keys is no finding, and an app without titles is one', async (t) => {
+  const box = sandbox(t);
+  const click = '<i (click)="a()"></i>';
+  const root = project(box, {
+    ...routes("{ path: 'a', component: A }, { path: 'b', component: B }"),
+    'around.ts': component('Around', `<ul (keydown)="a()">${click}</ul>`),
+    'host.ts': component('Host', click, "host: { '(keydown)': 'a()' }"),
+    'listener.ts': `import { Component, HostListener } from '@angular/core';
+      @Component({ template: '${click}' }) class L { @HostListener('keyup.enter') a() {} }`,
+    'wrapper.ts': component('Wrapper', '<p (click)="a()"><mat-slide-toggle /></p>'),
+  });
+  assert.deepEqual(await rulesIn(box, root, 'templates,routes'), ['missing-title']);
 });
 
 test('exit codes, SARIF and config', async (t) => {

@@ -1,4 +1,4 @@
-//! One file for each rule.
+//! One file for each rule. The build script lists the `RULE` of each module below.
 
 mod always_run_parent;
 mod api_method_suffix;
@@ -17,6 +17,7 @@ mod duplicate_path;
 mod duplicate_slug;
 mod duplicate_title;
 mod duplicate_url;
+mod email_in_url;
 mod empty_redirect_prefix;
 mod img_missing_alt;
 mod impure_pipe_in_for;
@@ -28,7 +29,6 @@ mod legacy_control_flow;
 mod link_aria_current;
 mod missing_default_export;
 mod missing_title;
-mod navigations;
 mod ngclass_ngstyle;
 mod orphan_server_file;
 mod param_input_mismatch;
@@ -37,8 +37,11 @@ mod prerender_missing_root;
 mod prerender_unknown_route;
 mod prerender_without_params;
 mod redirect_cycle;
+mod redirect_from_query;
+mod redirect_loop;
 mod redirect_path_match;
 mod redirect_with_component;
+mod resolver_refetch;
 mod scan_error;
 mod server_without_load;
 mod sibling_params;
@@ -48,54 +51,4 @@ mod track_by_index;
 mod wildcard_not_last;
 
 /// Every rule, but for those whose checks are with a live tool.
-pub const RULES: &[super::Rule] = &[
-    template_parse_error::RULE,
-    track_by_index::RULE,
-    img_missing_alt::RULE,
-    click_without_key::RULE,
-    legacy_control_flow::RULE,
-    ngclass_ngstyle::RULE,
-    impure_pipe_in_for::RULE,
-    json_pipe_in_template::RULE,
-    async_on_call::RULE,
-    signal_read_in_pure_pipe::RULE,
-    wildcard_not_last::RULE,
-    duplicate_path::RULE,
-    param_shadows_literal::RULE,
-    empty_redirect_prefix::RULE,
-    redirect_cycle::RULE,
-    invalid_route::RULE,
-    class_guard::RULE,
-    can_load::RULE,
-    chunk_before_guard::RULE,
-    param_input_mismatch::RULE,
-    missing_title::RULE,
-    duplicate_title::RULE,
-    always_run_parent::RULE,
-    link_aria_current::RULE,
-    lazy_component_eager::RULE,
-    prerender_without_params::RULE,
-    navigations::REDIRECT_LOOP,
-    navigations::EMAIL_IN_URL,
-    navigations::REDIRECT_FROM_QUERY,
-    navigations::RESOLVER_REFETCH,
-    duplicate_url::RULE,
-    sibling_params::RULE,
-    missing_default_export::RULE,
-    layout_without_outlet::RULE,
-    redirect_with_component::RULE,
-    redirect_path_match::RULE,
-    server_without_load::RULE,
-    orphan_server_file::RULE,
-    api_method_suffix::RULE,
-    duplicate_api_route::RULE,
-    api_outside_prefix::RULE,
-    prerender_unknown_route::RULE,
-    prerender_missing_root::RULE,
-    config_partial::RULE,
-    scan_error::RULE,
-    content_frontmatter::RULE,
-    content_schema::RULE,
-    duplicate_slug::RULE,
-    content_shadows_page::RULE,
-];
+pub const RULES: &[super::Rule] = include!(concat!(env!("OUT_DIR"), "/rules.rs"));

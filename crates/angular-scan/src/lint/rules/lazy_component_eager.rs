@@ -1,9 +1,11 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::Model;
 use crate::eval::Term;
+use crate::files::File;
 use crate::lint::{Check, Group, Report, Rule, Severity};
 use crate::model::Role;
+use crate::syntax::is_framework;
+use crate::{Model, paths};
 
 pub const RULE: Rule = Rule {
     id: "lazy-component-eager",
@@ -17,65 +19,51 @@ pub const RULE: Rule = Rule {
 
 fn check(model: &Model, report: &mut Report) {
     let routing = model.routing();
+    let [app] = routing.apps.as_slice() else { return };
     if routing.lazy_components.is_empty() {
         return;
     }
-    let mut pending: Vec<_> =
-        model.calls(|name| name == "bootstrapApplication").map(|call| call.file).collect();
-    pending.extend(
-        model
-            .declarations()
-            .iter()
-            .filter(|it| it.metadata.get("bootstrap").is_some())
-            .map(|it| it.class.file),
-    );
-    let mut eager: FxHashSet<_> = pending.iter().map(|file| model.files.relative(&file.path)).collect();
-    while let Some(file) = pending.pop() {
-        // Followed to the declaring file, since a bundler drops what a barrel brings along unused.
-        for (_, _, expr) in file.module().imports() {
-            let target = model.eval.origin(&Term::top(file, expr)).file();
-            if eager.insert(model.files.relative(&target.path)) {
-                pending.push(target);
-            }
-        }
-    }
+    let boots: Vec<_> = model.calls(|name| name == "bootstrapApplication").collect();
+    let modules = model.declarations().iter().filter(|it| it.role == Role::NgModule);
+    let root_modules = modules.clone().filter(|it| it.metadata.get("bootstrap").is_some());
+    let entries = boots.iter().map(|call| call.file).chain(root_modules.map(|it| it.class.file));
+    let eager = imported_from(model, entries.collect());
+
+    let roots: Vec<_> =
+        boots.iter().filter_map(|call| Some(model.eval.class(call.arguments.first()?)?.id())).collect();
+    let root_views = model.views().iter().filter(|view| roots.contains(&model.component_of(view).class.id()));
+    let root_components = root_views
+        .filter(|view| !view.template().text.contains("@defer"))
+        .map(|view| model.component_of(view));
     let mut uses = FxHashMap::default();
-    for it in model.declarations().iter().filter(|it| {
-        matches!(it.role, Role::Component | Role::NgModule)
-            && eager.contains(&model.files.relative(&it.class.file.path))
-    }) {
-        let is_root = it.role == Role::NgModule
-            || model.calls(|name| name == "bootstrapApplication").any(|call| {
-                call.arguments
-                    .first()
-                    .and_then(|root| model.eval.class(root))
-                    .is_some_and(|root| root.id() == it.class.id())
-            });
-        let defers = model.views().iter().any(|view| {
-            std::ptr::eq(model.component_of(view), it) && view.template().text.contains("@defer")
-        });
-        for item in model.eval.items_at(&it.metadata, "imports").iter().filter(|_| is_root && !defers) {
-            uses.extend(
-                model
-                    .eval
-                    .class(&item.term)
-                    .map(|class| (model.class_location(class), model.locate(&item.term))),
-            );
+    for user in modules.chain(root_components).filter(|it| eager.contains(it.class.file.path.as_str())) {
+        for item in model.eval.items_at(&user.metadata, "imports") {
+            let class = model.eval.class(&item.term);
+            uses.extend(class.map(|class| (model.class_location(class), model.locate(&item.term))));
         }
     }
-    for route in routing
-        .apps
-        .iter()
-        .flat_map(|app| app.entries())
-        .map(|it| it.route)
-        .filter(|it| !it.has_lazy_component)
-    {
+    for route in app.entries().iter().map(|it| it.route).filter(|it| !it.has_lazy_component) {
         let found = route.component.as_ref().and_then(|it| it.location.clone()).zip(route.location.clone());
-        uses.extend(found.filter(|(_, at)| eager.contains(&at.file)));
+        uses.extend(found.filter(|(_, at)| eager.contains(paths::join(model.files.root, &at.file).as_str())));
     }
-    for (class, loader) in routing.lazy_components.iter().filter(|_| routing.apps.len() == 1) {
+    for (class, loader) in &routing.lazy_components {
         if let Some(at) = uses.get(&model.class_location(*class)) {
             report.at_term(loader, format!("{} is loaded lazily here, but eagerly at {at}", class.name()));
         }
     }
+}
+
+/// The paths of these files, and of those that their static imports lead to.
+fn imported_from<'p>(model: &Model<'p>, mut pending: Vec<&'p File>) -> FxHashSet<&'p str> {
+    let mut reached: FxHashSet<_> = pending.iter().map(|file| file.path.as_str()).collect();
+    while let Some(file) = pending.pop() {
+        // Followed to the declaring file, since a bundler drops what a barrel brings along unused.
+        for (_, _, expr) in file.module().imports().filter(|(from, ..)| !is_framework(from)) {
+            let target = model.eval.origin(&Term::top(file, expr)).file();
+            if reached.insert(&target.path) {
+                pending.push(target);
+            }
+        }
+    }
+    reached
 }

@@ -5,10 +5,10 @@ use crate::template::is_name_byte;
 pub const RULE: Rule = Rule {
     id: "track-by-index",
     group: Group::Templates,
-    severity: Severity::Warning,
+    severity: Severity::Info,
     finds: "`@for` tracks `$index` while it reads its items' fields, so a row's state stays in place \
         when the list is reordered. Form rows, whose controls are named by position, are exempt.",
-    fix: "Track a stable field, such as `track item.id`.",
+    fix: "Track a stable field, such as `track item.id`, unless the list never changes.",
     check: Check::Template(check),
 };
 
