@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { runInThisContext } from 'node:vm';
 import { project } from './support/angular.mjs';
 import { sandbox } from './support/sandbox.mjs';
 
@@ -8,9 +9,16 @@ function routesAfter(t, code) {
   const root = project(box, {
     'helpers.ts': `export function prefix(all) { for (const r of all) r.path = 'p/' + r.path; }
       export const label = (all) => all.forEach((r) => { r.data = {}; label(r.children ?? []); });
-      export function spin(all) { all.sort(); spin(all); all.reverse(); spin(all); }`,
-    'main.ts': `import { provideRouter } from '@angular/router'; import { guard, log } from 'lib';
-      import { prefix, label, spin } from './helpers';
+      export function spin(all) { all.sort(); spin(all); all.reverse(); spin(all); }
+      export class Menu {
+        build(all) { this.rename(all); }
+        rename(all) { all[0].path = 'x'; }
+        count(all) { return all.length; }
+      }`,
+    'main.ts': `import { provideRouter } from '@angular/router'; import { inject } from '@angular/core';
+      import { guard, localize, Localizer, cloneDeep } from 'lib';
+      import { prefix, label, spin, Menu } from './helpers';
+      const { log } = console;
       const a = { path: 'a', canActivate: [guard] };
       const list = [a, { path: 'b', children: [{ path: 'c' }] }];
       ${code};
@@ -36,6 +44,20 @@ const CERTAIN_AFTER = {
   "list[log()].children.push({ path: 'd' })": '/a /b /b/c',
   'const outer = (all) => prefix(all); outer(list[1].children)': '/a /b',
   "function later() { list[0].path = 'x'; }": '/b /b/c',
+  "function later() { const found = list.find(log); found.path = 'x'; }": '',
+  "function later() { list[1].children.filter(log).forEach((r) => { r.path = 'x'; }); }": '/a /b',
+  'log({ done: prefix(list) })': '',
+  'localize(list)': '',
+  'localize(list[1].children)': '/a /b',
+  'list.forEach(localize)': '',
+  '@log({ imports: [Localizer.forRoot(list)] }) class M {}': '',
+  'new Localizer().init(list)': '',
+  'class S { l = inject(Localizer); go() { this.l.init(list); } }': '',
+  'class S { constructor(private l: Localizer) { this.l.init([a]); } }': '/b /b/c',
+  'new Menu().build(list)': '/b /b/c',
+  'class S { go(menu) { menu.build(list[1].children); } }': '/a /b',
+  'new Menu().count(list); cloneDeep(list); localize(a.path, a.canActivate); JSON.stringify(list)':
+    '/a /b /b/c',
   'list[1].children.splice(0, 1)': '/a /b',
   'const last = list[1].children.pop()': '/a /b',
   'list[1].children.length = 0': '/a /b',
@@ -65,5 +87,95 @@ test('a removal is a condition, and a changed guard is unresolved', async (t) =>
   for (const code of ['delete a.canActivate', 'a.canActivate.pop()', 'list[0].canActivate = []']) {
     const [row] = await routesAfter(t, code);
     assert.deepEqual([row.fullPath, row.guards, row.unresolved], ['/a', undefined, { fields: code }]);
+  }
+});
+
+/** What `other.ts` does to the list of `routes.ts`, and the paths that follow. `?` is unresolved. */
+const AFTER_ANOTHER_FILE = {
+  "list[0].path = 'x'": '? /b',
+  "export function later() { for (const r of list) r.path += 'x'; }": '? ?',
+  "byDefault[1].path = 'x'": '/a ?',
+  "const [first] = list; first.path = 'x'": '? /b',
+  "list.push({ path: 'c' })": '/a /b ?',
+  "list[1].children.push({ path: 'c' })": '/a /b ?',
+  'localize(list)': '? ?',
+  'export const paths = list.map((r) => r.path); console.log(list); localize(namesake)': '/a /b',
+};
+
+test('a change by another file leaves unresolved what it touches', async (t) => {
+  const box = sandbox(t);
+  const pathsWith = async (other, beforeMount = '') => {
+    const root = project(box, {
+      'routes.ts': "export const list = [{ path: 'a' }, { path: 'b', children: [] }]; export default list;",
+      'index.ts': "export * from './routes';",
+      'namesake.ts': "export const list = [{ path: 'n' }];",
+      'other.ts': `import { list } from './index'; import byDefault from './routes'; import { localize } from 'lib';
+        import { list as namesake } from './namesake'; ${other};`,
+      'main.ts': `import { provideRouter } from '@angular/router'; import { list } from './routes';
+        ${beforeMount}; provideRouter(list);`,
+    });
+    return (await box.json('scan', 'routes', '--root', root)).map((row) => row.fullPath ?? '?').join(' ');
+  };
+  for (const [code, expected] of Object.entries(AFTER_ANOTHER_FILE)) {
+    assert.equal(await pathsWith(code), expected, code);
+  }
+  const own = "list[1].children.push({ path: 'c' }); ['d'].forEach((path) => list.push({ path }))";
+  assert.equal(await pathsWith('', own), '/a /b /b/c /d');
+});
+
+test('an answer names the calls that change routes at run time', async (t) => {
+  const box = sandbox(t);
+  const root = project(box, {
+    'main.ts': `import { provideRouter, Router } from '@angular/router'; provideRouter([]);
+      class S { constructor(private router: Router) { this.router.resetConfig(this.build()); }
+        add(route) { this.router.config.unshift(route); this.router.config.find(f); this.config.push(1); } }`,
+    'other.ts': 'settings.resetConfig({});',
+  });
+  const [answer] = await box.json('scan', 'routes', '--url', '/a', '--root', root);
+  assert.deepEqual(answer.changedAtRunTime, [
+    { by: 'this.router.resetConfig(this.build())', file: 'main.ts', line: 2 },
+    { by: 'this.router.config.unshift(route)', file: 'main.ts', line: 3 },
+  ]);
+});
+
+/** Code that builds the list `L`. What the scan calls certain is checked against running it. */
+const PROGRAMS = [
+  "let p = 'a'; const L = [{ path: p }]; p = 'b'",
+  "const P = { a: 'x' }; const L = [{ path: P.a }]; P.a = 'y'",
+  "const L = (() => { let p = 'a'; const r = [{ path: p }]; p = 'b'; r.push({ path: p }); return r; })()",
+  "const L = [{ path: 'a' }]; const M = [...L]; L.push({ path: 'b' }); L.push({ path: 'c', children: M })",
+  "const K = [{ path: 'k' }]; const L = [{ path: 'a', children: K }]; K.push({ path: 'b' })",
+  "let K = [{ path: 'k' }]; const L = [{ path: 'a', children: K }]; K = [{ path: 'b' }]",
+  "const all = () => [...K]; const K = []; K.push({ path: 'k' }); const L = all()",
+  "const r = { path: 'a' }; const L = [r, { ...r }]; r.path = 'b'",
+  'const L = Object.keys({ b: 1, 2: 1, a: 1 }).map((path) => ({ path }))',
+  "const L = []; for (const p of ['a', 'b']) { if (p === 'a') continue; L.push({ path: p }); }",
+  "const L = []; ['a', 'b'].forEach((p) => { if (p === 'a') return; L.push({ path: p }); })",
+  "const L = []; for (const p of ['a', 'b']) { L.push({ path: p + 1 }); L.push({ path: p + 2 }); }",
+  "const f = (m) => { const r = [{ path: 'a' }]; if (!m) return r; r.push({ path: m }); return r; }; const L = [...f(''), ...f('b')]",
+];
+
+test('routes that code builds are those that running it gives, or are marked', async (t) => {
+  const box = sandbox(t);
+  const scanned = async (code) => {
+    const root = project(box, {
+      'main.ts': `import { provideRouter } from '@angular/router'; ${code}; provideRouter(L);`,
+    });
+    const rows = await box.json('scan', 'routes', '--root', root);
+    return rows.map((row) => (row.fullPath ?? '') + (row.fullPath && !row.condition ? '' : '?'));
+  };
+  const paths = (routes = [], above = '') =>
+    routes.flatMap(({ path, children }) => [`${above}/${path}`, ...paths(children, `${above}/${path}`)]);
+  for (const code of PROGRAMS)
+    assert.deepEqual(await scanned(code), paths(runInThisContext(`{ ${code}; L }`)), code);
+  for (const [code, expected] of Object.entries({
+    "const f = (all) => all.map((path) => ({ path })); const L = window.x ? f(['a']) : f(['b'])": '/a? /b?',
+    "const L = []; for (const p of ['a', 'b']) { L.push({ path: p }); break; }": '/a? /b?',
+    "function f() { const r = [{ path: 'a' }]; if (window.x) return r; r.push({ path: 'b' }); return r; } const L = f()":
+      '/a /b?',
+    "let i = 1; i++; const L = [{ path: 'v' + i }]": '?',
+    'enum E { A } const L = Object.keys(E).map((path) => ({ path }))': '/0 /A',
+  })) {
+    assert.equal((await scanned(code)).join(' '), expected, code);
   }
 });

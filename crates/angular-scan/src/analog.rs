@@ -23,10 +23,7 @@ impl<'p> Model<'p> {
     pub(crate) fn analog_apps(&self) -> &[App<'p>] {
         self.analog_apps.get_or_init(|| {
             let mut configs = BTreeMap::new();
-            for call in self
-                .calls(|name| name == "provideFileRouter")
-                .filter(|it| !crate::model::is_test_file(it.file))
-            {
+            for call in self.calls(|name| name == "provideFileRouter").filter(|it| !it.file.is_test()) {
                 configs.insert(self.project_folder(call.file), None);
             }
             let manifest = self.files.config(self.files.root, "package.json");

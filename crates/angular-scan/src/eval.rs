@@ -2,11 +2,13 @@
 
 mod calls;
 mod names;
+mod outside;
 mod read;
 mod value;
+mod variables;
 mod writes;
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -25,6 +27,7 @@ const MAX_STEPS: u32 = 2_000_000;
 const MAX_LENGTH: usize = 1 << 20;
 
 pub struct Evaluator<'p> {
+    files: &'p Files<'p>,
     pub resolver: Resolver<'p>,
     /// Top-level expressions and bindings, by address. One that is being worked out is unknown, which ends cycles.
     memo: RefCell<FxHashMap<usize, Value<'p>>>,
@@ -32,14 +35,15 @@ pub struct Evaluator<'p> {
     starred: RefCell<FxHashMap<&'p str, Rc<FxHashMap<&'p str, &'p File>>>>,
     /// The callees that are being worked out to see what they write, by address.
     open_calls: RefCell<FxHashSet<usize>>,
+    touching: OnceCell<outside::Touching<'p>>,
     depth: Cell<u32>,
     steps: Cell<u32>,
 }
 
 impl<'p> Evaluator<'p> {
     pub fn new(files: &'p Files<'p>) -> Self {
-        let (memo, starred, open_calls, depth, steps) = Default::default();
-        Self { resolver: Resolver::new(files), memo, starred, open_calls, depth, steps }
+        let (memo, starred, open_calls, touching, depth, steps) = Default::default();
+        Self { files, resolver: Resolver::new(files), memo, starred, open_calls, touching, depth, steps }
     }
 
     pub fn value(&self, term: &Term<'p>) -> Value<'p> {
@@ -97,7 +101,7 @@ impl<'p> Evaluator<'p> {
                 self.referent(term).map_or(Value::Unknown, |it| self.value(&it))
             }
             Kind::ArgumentsFrom(first) => {
-                let arguments = term.scope.frame.iter().flat_map(|frame| &frame.arguments);
+                let arguments = term.scope.frame.iter().flat_map(|frame| frame.arguments.iter().flatten());
                 Value::list(arguments.skip(*first).cloned().collect())
             }
             Kind::DynamicImport(specifier) => match of(specifier) {
@@ -110,7 +114,8 @@ impl<'p> Evaluator<'p> {
             Kind::Concat(parts) => concat(parts.iter().map(of)),
             Kind::Array(items) => self.expand(term, items).map_or(Value::Unknown, Value::list),
             Kind::Object(properties) => self.object(term, properties),
-            Kind::Spread(inner) => of(inner),
+            Kind::Spread(inner) => self.value_now(&term.part(inner)),
+            Kind::Assigned(inner) => of(inner),
             Kind::Call(_) => self.call(term).unwrap_or(Value::Unknown),
             Kind::New(_) => Value::Unknown,
             Kind::Binary(operator, sides) => {
@@ -122,7 +127,7 @@ impl<'p> Evaluator<'p> {
                 self.choose(test, yes, no)
             }
             Kind::Function(block) => Value::Function(block, term.scope.clone()),
-            Kind::Scoped(block) => self.value(&enter(block, &term.scope, Vec::new())),
+            Kind::Scoped(block) => self.value(&enter(block, &term.scope, None)),
             Kind::Class => {
                 let class = term.file().module().classes.iter().find(|class| class.span == term.expr.span);
                 class.map_or(Value::Unknown, |class| Value::Class(ClassRef { file: term.file(), class }))
@@ -171,7 +176,7 @@ impl<'p> Evaluator<'p> {
 
     fn merge(&self, record: &mut Record<'p>, spread: Term<'p>) {
         let before = record.fields.len();
-        match self.value(&spread) {
+        match self.value_now(&spread) {
             Value::Record(inner) if before + inner.fields.len() + inner.gaps.len() < MAX_LENGTH => {
                 record.gaps.extend(inner.gaps.iter().map(|(at, gap)| (before + at, gap.clone())));
                 record.fields.extend(inner.fields.iter().cloned());
@@ -228,7 +233,7 @@ fn concat<'p>(parts: impl Iterator<Item = Value<'p>>) -> Value<'p> {
 }
 
 /// A block's result, in a scope with the block's names.
-fn enter<'p>(block: &'p Block, scope: &Scope<'p>, arguments: Vec<Term<'p>>) -> Term<'p> {
+fn enter<'p>(block: &'p Block, scope: &Scope<'p>, arguments: Option<Vec<Term<'p>>>) -> Term<'p> {
     let frame = Frame { parent: scope.frame.clone(), bindings: &block.bindings, arguments, so_far: None };
     Term { expr: &block.result, scope: Scope { file: scope.file, frame: Some(Rc::new(frame)) }, known: None }
 }

@@ -6,6 +6,7 @@ pub mod components;
 mod declarations;
 pub mod ngrx;
 pub mod pipes;
+mod ports;
 pub mod providers;
 pub mod route_config;
 mod route_lists;
@@ -23,7 +24,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 pub use self::declarations::{Declaration, Role};
-pub use self::route_roots::{Routing, is_test_file};
+pub use self::route_roots::Routing;
 pub use self::views::View;
 use crate::eval::{Api, Evaluator, Record, Term};
 use crate::files::{File, Files};
@@ -68,6 +69,7 @@ pub struct Model<'p> {
     module_metadata: RefCell<FxHashMap<usize, Option<Rc<Record<'p>>>>>,
     module_parts: RefCell<FxHashMap<usize, route_lists::ModuleParts<'p>>>,
     views: OnceCell<Vec<View<'p>>>,
+    has_parsed_views: OnceCell<()>,
     routing: OnceCell<Routing<'p>>,
     pub(crate) analog_apps: OnceCell<Vec<analog::App<'p>>>,
     skipped: RefCell<BTreeSet<Skipped>>,
@@ -93,19 +95,17 @@ impl<'p> ApiCall<'p> {
 
 impl<'p> Model<'p> {
     pub(crate) fn new(files: &'p Files<'p>) -> Self {
-        let (declarations, module_metadata, module_parts, views, routing, analog_apps, skipped) =
-            Default::default();
-        let eval = Evaluator::new(files);
         Self {
             files,
-            eval,
-            declarations,
-            module_metadata,
-            module_parts,
-            views,
-            routing,
-            analog_apps,
-            skipped,
+            eval: Evaluator::new(files),
+            declarations: OnceCell::new(),
+            module_metadata: RefCell::default(),
+            module_parts: RefCell::default(),
+            views: OnceCell::new(),
+            has_parsed_views: OnceCell::new(),
+            routing: OnceCell::new(),
+            analog_apps: OnceCell::new(),
+            skipped: RefCell::default(),
         }
     }
 

@@ -34,7 +34,19 @@ pub struct Module {
     pub calls: Vec<Site>,
     /// The values of `providers` properties outside decorators.
     pub provider_lists: Vec<Site>,
+    /// The outermost functions and class bodies, whose code runs at no known time.
+    pub deferred: Vec<Span>,
+    /// The imports that it writes to or hands on, by their local names.
+    pub touched_imports: Vec<Name>,
     pub error: Option<(u32, String)>,
+}
+
+/// How much of a script is kept.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Detail {
+    Usual,
+    /// Also its methods, and what it writes inside imports. Few files are ever asked for these.
+    Full,
 }
 
 #[derive(Clone)]
@@ -94,6 +106,8 @@ pub enum Kind {
     Class,
     /// A value after a change that is not followed, such as a `push` in a `while`.
     Mutated(Box<Expr>),
+    /// Among a binding's changes, one that gives it another value and leaves the old one as it was.
+    Assigned(Box<Expr>),
     /// Among a binding's changes, one inside its value. As a term, the part that this made unknown.
     Written(Box<Write>),
 }

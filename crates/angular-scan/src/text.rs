@@ -7,7 +7,8 @@ pub fn one_line(source: &str) -> String {
     let mut line = String::new();
     for word in source.split_whitespace() {
         line.extend([if line.is_empty() { "" } else { " " }, word]);
-        if let Some((end, _)) = line.char_indices().nth(MAX_CHARS).filter(|_| line.len() > MAX_CHARS) {
+        if let Some((end, _)) = (line.len() > MAX_CHARS).then(|| line.char_indices().nth(MAX_CHARS)).flatten()
+        {
             line.truncate(end);
             line.push('…');
             break;

@@ -13,7 +13,8 @@ impl<'p> Evaluator<'p> {
         let function = match &callee.expr.kind {
             Kind::Member(parts) => {
                 let object = term.part(&parts[0]);
-                let (receiver, name) = (self.value(&object), self.value(&term.part(&parts[1])).printed()?);
+                let (receiver, name) =
+                    (self.value_now(&object), self.value(&term.part(&parts[1])).printed()?);
                 match (&receiver, &*name) {
                     // A promise is taken for its value.
                     (_, "then") => {
@@ -30,7 +31,7 @@ impl<'p> Evaluator<'p> {
             _ => self.value(&callee),
         };
         match function {
-            Value::Function(block, scope) => Some(self.value(&enter(block, &scope, arguments))),
+            Value::Function(block, scope) => Some(self.value(&enter(block, &scope, Some(arguments)))),
             Value::External(api) => self.external(term, api, arguments),
             _ => None,
         }
@@ -39,7 +40,7 @@ impl<'p> Evaluator<'p> {
     /// What a function of the project returns for these arguments.
     pub fn apply(&self, function: &Term<'p>, arguments: Vec<Term<'p>>) -> Option<Term<'p>> {
         let Value::Function(block, scope) = self.value(function) else { return None };
-        Some(enter(block, &scope, arguments))
+        Some(enter(block, &scope, Some(arguments)))
     }
 
     /// What it returns whatever it is given.
@@ -63,7 +64,12 @@ impl<'p> Evaluator<'p> {
             }
             ("", "Object", Some(part @ ("keys" | "values" | "entries"))) => {
                 let record = self.record(arguments.first()?).filter(|record| record.gaps.is_empty())?;
-                let items = record.entries().into_iter().map(|(key, value)| {
+                let mut entries = record.entries();
+                // JavaScript puts whole numbers first.
+                entries.sort_by_key(|(key, _)| {
+                    key.parse().ok().filter(|it: &u32| it.to_string() == **key).unwrap_or(u32::MAX)
+                });
+                let items = entries.into_iter().map(|(key, value)| {
                     let key = value.with(Value::Text(key.clone()));
                     match part {
                         "keys" => key,

@@ -5,18 +5,19 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::value::{Either, Frame, Scope};
+use super::value::Either;
+use super::variables::Reading;
 use super::{Api, Evaluator, Term, Value};
 use crate::files::File;
-use crate::syntax::{Binding, Expr, Kind, find_binding};
+use crate::syntax::Kind;
 
 impl<'p> Evaluator<'p> {
     /// One step along a reference. `None` for what is no reference, or leads nowhere.
     pub(super) fn referent(&self, term: &Term<'p>) -> Option<Term<'p>> {
         match &term.expr.kind {
-            Kind::Name(name) => Some(self.lookup(term, name)),
+            Kind::Name(name) => Some(self.lookup(term, name, Reading::Shared)),
             Kind::Argument(index) => {
-                let arguments = &term.scope.frame.as_ref()?.arguments;
+                let arguments = term.scope.frame.as_ref()?.arguments.as_ref()?;
                 let is_certain = is_exact(&arguments[..arguments.len().min(index + 1)]);
                 is_certain
                     .then(|| arguments.get(*index).cloned().unwrap_or_else(|| term.with(Value::Undefined)))
@@ -32,7 +33,7 @@ impl<'p> Evaluator<'p> {
             }
             Kind::Member(parts) => {
                 let key = self.value(&term.part(&parts[1])).printed()?;
-                self.member(term, self.value(&term.part(&parts[0])), key)
+                self.member(term, self.value_now(&term.part(&parts[0])), key)
             }
             _ => None,
         }
@@ -48,51 +49,6 @@ impl<'p> Evaluator<'p> {
     pub(super) fn namespace(&self, from: &'p File, specifier: &'p str) -> Value<'p> {
         let external = Value::External(Api { module: specifier, name: "", member: None });
         self.resolver.resolve(from, specifier).map_or(external, Value::Namespace)
-    }
-
-    fn lookup(&self, term: &Term<'p>, name: &'p str) -> Term<'p> {
-        let file = term.file();
-        for frame in std::iter::successors(term.scope.frame.as_ref(), |frame| frame.parent.as_ref()) {
-            if let Some((_, so_far)) = frame.so_far.as_ref().filter(|(changed, _)| *changed == name) {
-                return so_far.clone();
-            }
-            if let Some(binding) = find_binding(frame.bindings, name) {
-                return self.bound(binding, Scope { file, frame: Some(frame.clone()) });
-            }
-        }
-        match file.module().binding(name) {
-            Some(binding) => self.bound(binding, Scope { file, frame: None }),
-            None => term.with(Value::External(Api { module: "", name, member: None })),
-        }
-    }
-
-    fn bound(&self, binding: &'p Binding, scope: Scope<'p>) -> Term<'p> {
-        let first = Term { expr: &binding.value, scope, known: None };
-        if binding.changes.is_empty() {
-            return first;
-        }
-        let change = |so_far: Term<'p>, expr: &'p Expr| {
-            if expr.is_write() {
-                let before = self.value(&so_far);
-                return so_far.with(self.written(&before, &first.part(expr)).unwrap_or(before));
-            }
-            let so_far = Some((binding.name.as_str(), so_far));
-            let frame =
-                Frame { parent: first.scope.frame.clone(), bindings: &[], arguments: Vec::new(), so_far };
-            let term =
-                Term { expr, scope: Scope { file: first.file(), frame: Some(Rc::new(frame)) }, known: None };
-            term.with(self.value(&term))
-        };
-        let before = binding.changes.iter().all(Expr::is_write).then(|| self.value(&first));
-        if before.as_ref().is_some_and(|it| it.identity().is_none()) {
-            return first;
-        }
-        let start = Term { known: before.clone(), ..first.clone() };
-        let last = || self.value(&binding.changes.iter().fold(start, change));
-        let is_top_level = first.scope.frame.is_none();
-        let after = if is_top_level { self.once(binding.changes.as_ptr().addr(), last) } else { last() };
-        // A value that no write touched keeps the way to its origin.
-        if before.is_some_and(|it| it.identity() == after.identity()) { first } else { first.with(after) }
     }
 
     /// `at` is the expression that asks, and stands for a member that has no source of its own.

@@ -181,17 +181,19 @@ impl<'p> Evaluator<'p> {
 
 /// An entry that both sides have is there whatever the test says.
 fn merge_sides<'p>(test: &str, yes: Vec<Item<'p>>, no: Vec<Item<'p>>) -> Vec<Item<'p>> {
-    let places = |items: &[Item]| items.iter().map(|item| item.term.place()).collect::<FxHashSet<_>>();
+    let places = |items: &[Item]| items.iter().map(|item| item.term.instance()).collect::<FxHashSet<_>>();
     let (in_yes, in_no) = (places(&yes), places(&no));
     let under = |test: String, mut item: Item<'p>| {
         item.condition = Some(
-            item.condition.map_or(test.clone(), |inner| crate::text::one_line(&format!("{test} && {inner}"))),
+            item.condition
+                .filter(|inner| *inner != test)
+                .map_or(test.clone(), |inner| crate::text::one_line(&format!("{test} && {inner}"))),
         );
         item
     };
     let yes = yes
         .into_iter()
-        .map(|it| if in_no.contains(&it.term.place()) { it } else { under(test.to_owned(), it) });
-    let no = no.into_iter().filter(|it| !in_yes.contains(&it.term.place()));
+        .map(|it| if in_no.contains(&it.term.instance()) { it } else { under(test.to_owned(), it) });
+    let no = no.into_iter().filter(|it| !in_yes.contains(&it.term.instance()));
     yes.chain(no.map(|it| under(format!("!({test})"), it))).collect()
 }

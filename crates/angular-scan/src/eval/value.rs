@@ -1,7 +1,10 @@
 //! What an expression can stand for.
 
 use std::borrow::Cow;
+use std::hash::{Hash, Hasher};
 use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHasher};
 
 use crate::files::File;
 use crate::syntax::{Binding, Block, Class, Expr, Member};
@@ -43,7 +46,8 @@ pub struct Scope<'p> {
 pub struct Frame<'p> {
     pub parent: Option<Rc<Frame<'p>>>,
     pub bindings: &'p [Binding],
-    pub arguments: Vec<Term<'p>>,
+    /// `None` for a block that is no function's.
+    pub arguments: Option<Vec<Term<'p>>>,
     /// While a change is evaluated, its variable's value so far.
     pub so_far: Option<(&'p str, Term<'p>)>,
 }
@@ -112,6 +116,13 @@ impl Api<'_> {
     }
 }
 
+impl<'p> Scope<'p> {
+    /// From the innermost out.
+    pub fn frames(&self) -> impl Iterator<Item = &Rc<Frame<'p>>> {
+        std::iter::successors(self.frame.as_ref(), |frame| frame.parent.as_ref())
+    }
+}
+
 impl<'p> Term<'p> {
     pub fn top(file: &'p File, expr: &'p Expr) -> Self {
         Self { expr, scope: Scope { file, frame: None }, known: None }
@@ -135,6 +146,19 @@ impl<'p> Term<'p> {
         (std::ptr::from_ref(self.file()).addr(), self.expr.span.start, self.expr.span.end)
     }
 
+    /// The same for one piece of source with the same arguments around it.
+    pub fn instance(&self) -> u64 {
+        let mut hasher = FxHasher::default();
+        self.hash_instance(&mut hasher, 3);
+        hasher.finish()
+    }
+
+    fn hash_instance(&self, hasher: &mut FxHasher, levels: u32) {
+        (self.place(), self.known.clone().and_then(Value::printed)).hash(hasher);
+        let arguments = self.scope.frames().flat_map(|frame| frame.arguments.iter().flatten());
+        arguments.filter(|_| levels > 0).for_each(|it| it.hash_instance(hasher, levels - 1));
+    }
+
     /// The source text on one line, cut if long.
     pub fn source(&self) -> String {
         crate::text::one_line(self.file().slice(self.expr.span))
@@ -156,8 +180,7 @@ impl<'p> Record<'p> {
 
     /// Each key once, in order.
     pub fn entries(&self) -> Vec<(&Cow<'p, str>, &Term<'p>)> {
-        let mut last: rustc_hash::FxHashMap<_, _> =
-            self.fields.iter().map(|(key, term)| (key, term)).collect();
+        let mut last: FxHashMap<_, _> = self.fields.iter().map(|(key, term)| (key, term)).collect();
         self.fields.iter().filter_map(|(key, _)| Some((key, last.remove(key)?))).collect()
     }
 }

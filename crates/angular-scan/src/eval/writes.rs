@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::names::is_exact;
+use super::outside::Callees;
 use super::value::Either;
 use super::{Evaluator, Record, Term, Value, enter};
 use crate::syntax::{Action, Kind, Name};
@@ -74,14 +75,14 @@ impl<'p> Evaluator<'p> {
                 after.map(|record| Value::Record(Rc::new(record)))
             }
             (Value::List(_) | Value::Record(_), None, Action::Pass(callee, index)) => {
-                self.passed(value, &site.part(callee), *index, open)
+                self.passed(value, site, &site.part(callee), *index, open)
             }
             (Value::List(items), None, Action::Append(more)) => {
                 Some(Value::list(items.iter().cloned().chain([site.part(more)]).collect()))
             }
             (Value::List(_) | Value::Record(_), None, Action::PassInList(callee, index)) => {
                 let list = Value::list(vec![site.part(callee).with(value.clone())]);
-                match self.passed(&list, &site.part(callee), *index, open)? {
+                match self.passed(&list, site, &site.part(callee), *index, open)? {
                     // What happens to the list itself does not reach its item.
                     Value::List(items) => items
                         .first()
@@ -115,10 +116,11 @@ impl<'p> Evaluator<'p> {
         }
     }
 
-    /// The value after what a function of the project writes through one of its parameters.
+    /// The value after what a function writes through one of its parameters.
     fn passed(
         &self,
         value: &Value<'p>,
+        site: &Term<'p>,
         callee: &Term<'p>,
         index: usize,
         open: &[Parameter],
@@ -126,15 +128,29 @@ impl<'p> Evaluator<'p> {
         // The callee may be made from the very variable that it is given.
         let call = std::ptr::from_ref(callee.expr).addr();
         let is_new = self.open_calls.borrow_mut().insert(call);
-        let function = is_new.then(|| self.value(callee))?;
+        let callees = is_new.then(|| self.callees(callee, value))?;
         self.open_calls.borrow_mut().remove(&call);
+        let Callees::Known(functions) = callees else { return self.with_unknown_paths(value, site) };
+        functions.iter().fold(None, |after: Option<Value<'p>>, function| {
+            self.passed_to(after.as_ref().unwrap_or(value), function, callee, index, open).or(after)
+        })
+    }
+
+    fn passed_to(
+        &self,
+        value: &Value<'p>,
+        function: &Value<'p>,
+        callee: &Term<'p>,
+        index: usize,
+        open: &[Parameter],
+    ) -> Option<Value<'p>> {
         let Value::Function(block, scope) = function else { return None };
-        let parameter = (std::ptr::from_ref(block).addr(), index);
+        let parameter = (std::ptr::from_ref(*block).addr(), index);
         if open.contains(&parameter) {
             return None;
         }
         let open = [open, &[parameter]].concat();
-        let body = enter(block, &scope, vec![callee.with(Value::Unknown); 16]);
+        let body = enter(block, scope, Some(vec![callee.with(Value::Unknown); 16]));
         let writes = block.writes.iter().filter(|(position, _)| *position == index);
         writes.fold(None, |after: Option<Value<'p>>, (_, write)| {
             let next = self

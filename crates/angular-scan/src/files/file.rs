@@ -12,7 +12,7 @@ use oxc_span::Span;
 use serde_json::Value;
 
 use crate::paths;
-use crate::syntax::Module;
+use crate::syntax::{Detail, Module};
 use crate::template::{Dialect, Template};
 
 const MAX_BYTES: u64 = 32 << 20;
@@ -57,6 +57,7 @@ pub struct File {
     /// The line on which each block starts.
     block_lines: OnceLock<Vec<u32>>,
     module: OnceLock<Box<Module>>,
+    full_module: OnceLock<Box<Module>>,
     json: OnceLock<Box<Result<Value, String>>>,
     templates: [OnceLock<Box<Template>>; 2],
 }
@@ -68,6 +69,7 @@ impl File {
             content: OnceLock::new(),
             block_lines: OnceLock::new(),
             module: OnceLock::new(),
+            full_module: OnceLock::new(),
             json: OnceLock::new(),
             templates: Default::default(),
         }
@@ -75,6 +77,12 @@ impl File {
 
     pub fn is_script(&self) -> bool {
         self.path.ends_with(".ts")
+    }
+
+    pub fn is_test(&self) -> bool {
+        [".test.ts", "_spec.ts", "-spec.ts", ".cy.ts", "/test-setup.ts"]
+            .iter()
+            .any(|end| self.path.ends_with(end))
     }
 
     pub fn folder(&self) -> &str {
@@ -104,7 +112,11 @@ impl File {
     }
 
     pub fn module(&self) -> &Module {
-        self.module.get_or_init(|| Box::new(Module::parse(self.text())))
+        self.module.get_or_init(|| Box::new(Module::parse(self.text(), Detail::Usual)))
+    }
+
+    pub fn full_module(&self) -> &Module {
+        self.full_module.get_or_init(|| Box::new(Module::parse(self.text(), Detail::Full)))
     }
 
     pub fn template(&self, dialect: Dialect) -> &Template {

@@ -1,6 +1,7 @@
 //! Finds each app's router: down from the bootstrap call, or else from the call that sets it up.
 
 use rustc_hash::FxHashSet;
+use serde::Serialize;
 
 use super::route_config::Reader;
 use super::route_lists::Contributions;
@@ -21,10 +22,12 @@ pub struct Routing<'p> {
     pub(crate) lazy_components: Vec<(ClassRef<'p>, Term<'p>)>,
 }
 
-pub fn is_test_file(file: &File) -> bool {
-    [".test.ts", "_spec.ts", "-spec.ts", ".cy.ts", "/test-setup.ts"]
-        .iter()
-        .any(|end| file.path.ends_with(end))
+/// A call that changes the router's routes while the app runs.
+#[derive(Serialize)]
+pub struct RunTimeChange {
+    by: String,
+    #[serde(flatten)]
+    location: Location,
 }
 
 impl<'p> Model<'p> {
@@ -73,6 +76,15 @@ impl<'p> Model<'p> {
         })
     }
 
+    pub(crate) fn run_time_changes(&self) -> Vec<RunTimeChange> {
+        let files = self.files.scripts().filter(|file| !file.is_test());
+        let sites = files.flat_map(|file| file.module().calls.iter().map(move |site| (file, site)));
+        let calls = sites
+            .filter(|(_, site)| site.api == "resetConfig")
+            .map(|(file, site)| Term::top(file, &site.expr));
+        calls.map(|call| RunTimeChange { by: call.source(), location: self.locate(&call) }).collect()
+    }
+
     fn roots(&self) -> Vec<(&'p str, Contributions<'p>)> {
         let from = |file: &'p File, term: Option<&Term<'p>>| {
             let mut found = Contributions::default();
@@ -80,7 +92,7 @@ impl<'p> Model<'p> {
             (self.project_folder(file), found)
         };
         let (mut booted, mut bare) = (Vec::new(), Vec::new());
-        for file in self.files.scripts().filter(|file| !is_test_file(file)) {
+        for file in self.files.scripts().filter(|file| !file.is_test()) {
             for site in &file.module().calls {
                 let argument = |index: usize| Some(Term::top(file, site.expr.as_call()?.1.get(index)?));
                 match site.api.as_str() {

@@ -1,7 +1,9 @@
 //! Each component's template, inline or in a file.
 
-use std::sync::{Arc, PoisonError};
+use std::borrow::Cow;
+use std::sync::{Arc, OnceLock, PoisonError};
 
+use oxc_span::Span;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
@@ -16,40 +18,39 @@ pub struct View<'p> {
     component: usize,
     /// Where the template's text is.
     pub file: &'p File,
-    source: Source<'p>,
+    dialect: Dialect,
+    inline: Option<Inline<'p>>,
     /// Whether an earlier component has the same template.
     pub is_repeat: bool,
 }
 
-enum Source<'p> {
-    File(&'p Template),
-    /// With where its text starts in the file, and whether it is written there character for character.
-    Inline(Arc<Template>, oxc_span::Span, bool),
-}
-
-enum Unparsed<'p> {
-    File,
-    Inline(&'p Class, std::borrow::Cow<'p, str>, oxc_span::Span, bool),
+struct Inline<'p> {
+    class: &'p Class,
+    text: Cow<'p, str>,
+    span: Span,
+    /// Whether it is written at `span` character for character.
+    is_literal: bool,
+    parsed: OnceLock<Arc<Template>>,
 }
 
 impl View<'_> {
     pub fn template(&self) -> &Template {
-        match &self.source {
-            Source::File(template) => template,
-            Source::Inline(template, ..) => template,
-        }
+        let Some(inline) = &self.inline else { return self.file.template(self.dialect) };
+        inline.parsed.get_or_init(|| {
+            let mut kept = inline.class.inline_template.lock().unwrap_or_else(PoisonError::into_inner);
+            kept.take_if(|kept| kept.text != inline.text || kept.dialect != self.dialect);
+            kept.get_or_insert_with(|| Arc::new(Template::parse(&inline.text, self.dialect))).clone()
+        })
     }
 
     /// From a position in the template to one in the file.
     pub fn offset(&self, at: usize) -> u32 {
-        match &self.source {
-            Source::File(_) => at as u32,
-            Source::Inline(template, span, true) => {
-                span.start
-                    + 1
-                    + written_length(&self.file.slice(*span)[1..], &template.text.as_bytes()[..at]) as u32
+        match &self.inline {
+            None => at as u32,
+            Some(Inline { span, text, is_literal: true, .. }) => {
+                span.start + 1 + written_length(&self.file.slice(*span)[1..], &text.as_bytes()[..at]) as u32
             }
-            Source::Inline(_, span, false) => span.start,
+            Some(inline) => inline.span.start,
         }
     }
 }
@@ -81,30 +82,27 @@ fn written_length(source: &str, cooked: &[u8]) -> usize {
 }
 
 impl<'p> Model<'p> {
+    /// With their templates parsed, in parallel.
     pub(crate) fn views(&self) -> &[View<'p>] {
+        let views = self.unparsed_views();
+        self.has_parsed_views
+            .get_or_init(|| views.par_iter().with_min_len(16).for_each(|view| _ = view.template()));
+        views
+    }
+
+    pub(super) fn unparsed_views(&self) -> &[View<'p>] {
         self.views.get_or_init(|| {
             let dialect = if self.major() >= 17 { Dialect::Blocks } else { Dialect::Plain };
             let mut seen = FxHashSet::default();
             let components =
                 self.declarations().iter().enumerate().filter(|(_, it)| it.role == Role::Component);
-            let found = components.filter_map(|(component, declaration)| {
-                let (file, text) = self.template_of(declaration)?;
-                let start = if let Unparsed::Inline(_, _, span, _) = &text { span.start } else { 0 };
-                Some((component, file, text, !seen.insert((file.path.as_str(), start))))
+            let views = components.filter_map(|(component, declaration)| {
+                let (file, inline) = self.template_of(declaration)?;
+                let is_repeat =
+                    !seen.insert((std::ptr::from_ref(file), inline.as_ref().map(|it| it.span.start)));
+                Some(View { component, file, dialect, inline, is_repeat })
             });
-            let parse = |(component, file, text, is_repeat): (usize, &'p File, Unparsed<'p>, bool)| {
-                let source = match text {
-                    Unparsed::File => Source::File(file.template(dialect)),
-                    Unparsed::Inline(class, text, span, is_literal) => {
-                        let mut kept = class.inline_template.lock().unwrap_or_else(PoisonError::into_inner);
-                        kept.take_if(|kept| kept.text != text || kept.dialect != dialect);
-                        let template = kept.get_or_insert_with(|| Arc::new(Template::parse(&text, dialect)));
-                        Source::Inline(template.clone(), span, is_literal)
-                    }
-                };
-                View { component, file, source, is_repeat }
-            };
-            found.collect::<Vec<_>>().into_par_iter().with_min_len(16).map(parse).collect()
+            views.collect()
         })
     }
 
@@ -121,14 +119,14 @@ impl<'p> Model<'p> {
         self.location(view.file, view.offset(at))
     }
 
-    fn template_of(&self, component: &Declaration<'p>) -> Option<(&'p File, Unparsed<'p>)> {
+    fn template_of(&self, component: &Declaration<'p>) -> Option<(&'p File, Option<Inline<'p>>)> {
         if let Some(term) = component.metadata.get("templateUrl") {
             let url = self.constant(component, "templateUrl")?;
             let file = self.eval.resolver.reach(&paths::join(component.class.file.folder(), &url));
             if file.is_none() {
                 self.skip(term, format!("the template of {} is not there: {url}", component.class.name()));
             }
-            return Some((file?, Unparsed::File));
+            return Some((file?, None));
         }
         let term = component.metadata.get("template")?;
         let text = self.eval.text(term).or_else(|| self.constant(component, "template").map(Into::into))?;
@@ -136,6 +134,7 @@ impl<'p> Model<'p> {
         let is_literal = matches!(origin.expr.kind, Kind::Text(_))
             && origin.file().slice(origin.expr.span).starts_with(['`', '"', '\'']);
         let place = if is_literal { &origin } else { term };
-        Some((place.file(), Unparsed::Inline(component.class.class, text, place.expr.span, is_literal)))
+        let (class, span) = (component.class.class, place.expr.span);
+        Some((place.file(), Some(Inline { class, text, span, is_literal, parsed: OnceLock::new() })))
     }
 }

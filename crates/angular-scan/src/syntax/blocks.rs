@@ -7,6 +7,9 @@ use super::changes::{Change, argument_writes, settle};
 use super::lower::Lower;
 use super::{Binding, Block, Expr, Kind, Operator};
 
+/// Past so many early exits from a block, one unknown test stands for the others.
+const MAX_EXITS: usize = 8;
+
 pub fn bind(name: &str, value: Expr) -> Binding {
     Binding { name: name.into(), value, changes: Vec::new() }
 }
@@ -118,7 +121,7 @@ impl Lower<'_> {
                         value.unwrap_or(Expr::new(member.span, counted)),
                     ));
                 }
-                bindings.push(bind(&it.id.name, object_of(members, it.span)));
+                bindings.push(bind(&it.id.name, object_of(members, it.span, true)));
             }
             Declaration::TSNamespaceDeclaration(it) => {
                 if let ast::TSNamespaceDeclarationBody::TSModuleBlock(block) = &it.body {
@@ -127,7 +130,7 @@ impl Lower<'_> {
                     // A namespace of types may share its name with a class or a constant.
                     if !members.is_empty() && !bindings.iter().any(|other| other.name == it.id.name.as_str())
                     {
-                        bindings.push(bind(&it.id.name, object_of(members, it.span)));
+                        bindings.push(bind(&it.id.name, object_of(members, it.span, false)));
                     }
                 }
             }
@@ -137,16 +140,34 @@ impl Lower<'_> {
 
     /// Adds what the statements declare, and returns their changes to other variables.
     pub fn locals_of(&self, statements: &[Statement], bindings: &mut Vec<Binding>) -> Vec<Change> {
-        let mut changes = Vec::new();
+        let (mut changes, mut exits) = (Vec::new(), Vec::new());
         for statement in statements {
-            changes.extend(self.initializer_changes(statement));
+            let mut own = self.initializer_changes(statement);
             match (statement, statement.as_declaration()) {
                 (Statement::ExportDeclaration(it), _) => self.declaration(&it.declaration, bindings),
                 (_, Some(declaration)) => self.declaration(declaration, bindings),
-                _ => changes.extend(self.changes(statement)),
+                _ => own.extend(self.changes(statement)),
+            }
+            changes.extend(own.into_iter().map(|change| self.after_exits(change, &exits)));
+            if may_jump(statement, |_| true) {
+                exits.push(statement);
             }
         }
         settle(bindings, changes)
+    }
+
+    /// A change after `if (test) return` or `continue` is made only if the test fails.
+    fn after_exits(&self, change: Change, exits: &[&Statement]) -> Change {
+        let test = |(index, exit): (usize, &&Statement)| match exit {
+            Statement::IfStatement(it)
+                if index < MAX_EXITS && it.alternate.is_none() && always_jumps(&it.consequent) =>
+            {
+                self.expr(&it.test)
+            }
+            _ => Expr::opaque(exit.span()),
+        };
+        let tests = exits.iter().enumerate().take(MAX_EXITS + 1).map(test);
+        tests.fold(change, |change, test| change.only_if(&test, false))
     }
 
     /// What the statements return, if any of them returns.
@@ -187,25 +208,47 @@ impl Lower<'_> {
 }
 
 /// An enum or a namespace, whose members can name each other.
-fn object_of(mut members: Vec<Binding>, span: Span) -> Expr {
+fn object_of(mut members: Vec<Binding>, span: Span, is_enum: bool) -> Expr {
     let field = |it: &Binding| (Some(Expr::text(span, &it.name)), Expr::name(it.value.span, &it.name));
-    let object = Expr::new(span, Kind::Object(members.iter().map(field).collect()));
+    // An enum also maps each number back to its name.
+    let back = |it: &Binding| (Some(it.value.clone()), Expr::text(it.value.span, &it.name));
+    let numbers = members.iter().filter(|it| is_enum && matches!(it.value.kind, Kind::Number(_)));
+    let object = Expr::new(span, Kind::Object(members.iter().map(field).chain(numbers.map(back)).collect()));
     settle(&mut members, Vec::new());
     scoped(members, object)
 }
 
 fn returns(statement: &Statement) -> bool {
+    may_jump(statement, |jump| matches!(jump, Statement::ReturnStatement(_)))
+}
+
+fn is_jump(statement: &Statement) -> bool {
+    matches!(
+        statement,
+        Statement::ReturnStatement(_) | Statement::BreakStatement(_) | Statement::ContinueStatement(_)
+    )
+}
+
+/// Whether a `return`, `break` or `continue` that counts may leave the statement.
+pub fn may_jump(statement: &Statement, counts: fn(&Statement) -> bool) -> bool {
+    let inside = |it: &Statement| may_jump(it, counts);
     match statement {
-        Statement::ReturnStatement(_) => true,
-        Statement::BlockStatement(it) => it.body.iter().any(returns),
-        Statement::IfStatement(it) => returns(&it.consequent) || it.alternate.as_ref().is_some_and(returns),
+        Statement::BlockStatement(it) => it.body.iter().any(inside),
+        Statement::IfStatement(it) => inside(&it.consequent) || it.alternate.as_ref().is_some_and(inside),
+        Statement::TryStatement(it) => it.block.body.iter().any(inside),
         Statement::SwitchStatement(it) => it.cases.iter().flat_map(|it| &it.consequent).any(returns),
-        Statement::TryStatement(it) => it.block.body.iter().any(returns),
         Statement::ForStatement(it) => returns(&it.body),
         Statement::ForOfStatement(it) => returns(&it.body),
         Statement::ForInStatement(it) => returns(&it.body),
         Statement::WhileStatement(it) => returns(&it.body),
-        _ => false,
+        _ => is_jump(statement) && counts(statement),
+    }
+}
+
+fn always_jumps(statement: &Statement) -> bool {
+    match statement {
+        Statement::BlockStatement(it) => it.body.last().is_some_and(is_jump),
+        _ => is_jump(statement),
     }
 }
 

@@ -1,9 +1,11 @@
 //! What statements do to variables: `push` in a loop becomes a `flatMap`, and what is not followed a write.
 
+use std::cell::LazyCell;
+
 use oxc_ast::ast::{self, Declaration, Expression, Statement};
 use oxc_span::{GetSpan, Span};
 
-use super::blocks::scoped;
+use super::blocks::{may_jump, scoped};
 use super::lower::{Lower, root_name};
 use super::writes::{Action, REMOVERS, Target, Write, call_of};
 use super::{Binding, Block, Expr, Kind, Name};
@@ -21,6 +23,9 @@ pub struct Change {
 
 #[derive(PartialEq)]
 enum Effect {
+    /// Gives the variable another value.
+    Assign,
+    /// Changes the value in place, to this.
     Replace,
     Append,
     Prepend,
@@ -59,17 +64,17 @@ impl Change {
         Self::write((Target::Variable(name.into()), write))
     }
 
-    fn only_if(mut self, test: &Expr, holds: bool) -> Self {
+    pub fn only_if(mut self, test: &Expr, holds: bool) -> Self {
         if self.value.is_write() {
             return self;
         }
         let span = self.value.span;
         let unchanged = match self.effect {
-            Effect::Replace => Expr::name(span, &self.name),
+            Effect::Assign | Effect::Replace => Expr::name(span, &self.name),
             _ => Expr::new(span, Kind::Array(Box::new([]))),
         };
         let (yes, no) = if holds { (self.value, unchanged) } else { (unchanged, self.value) };
-        self.value = Expr::conditional(test.clone(), yes, no);
+        self.value = Expr { span, ..Expr::conditional(test.clone(), yes, no) };
         self
     }
 
@@ -124,16 +129,21 @@ fn give(bindings: &mut [Binding], change: Change, seen: &mut Vec<usize>, outer: 
         seen.pop();
     }
     let span = change.value.span;
-    let list = |a: Expr, b: Expr| Expr::new(span, Kind::Array(Box::new([a.spread(), b.spread()])));
     bindings[index].changes.push(match change.effect {
         Effect::Write { is_followed: true } => return,
-        Effect::Append => list(Expr::name(span, &change.name), change.value),
-        Effect::Prepend => list(change.value, Expr::name(span, &change.name)),
+        Effect::Append => joined(Expr::name(span, &change.name), change.value),
+        Effect::Prepend => joined(change.value, Expr::name(span, &change.name)),
         Effect::AppendAt(steps) => {
             Write { span, steps, action: Action::Append(change.value.spread()) }.into_expr()
         }
+        Effect::Assign => Expr::new(span, Kind::Assigned(Box::new(change.value))),
         _ => change.value,
     });
+}
+
+/// The items of one list, then those of another.
+fn joined(first: Expr, second: Expr) -> Expr {
+    Expr::new(first.span.merge(second.span), Kind::Array(Box::new([first.spread(), second.spread()])))
 }
 
 pub fn argument_writes(changes: Vec<Change>) -> Vec<(usize, Expr)> {
@@ -166,11 +176,12 @@ impl Lower<'_> {
                         self.pattern(&item.id, Expr::new(item.span, Kind::Argument(0)), &mut bindings);
                     }
                 }
-                let changes = settle(&mut bindings, self.changes(&it.body));
-                changes
-                    .into_iter()
-                    .flat_map(|change| change.for_each(&self.expr(&it.right), &bindings))
-                    .collect()
+                let mut changes = settle(&mut bindings, self.changes(&it.body));
+                if may_jump(&it.body, |jump| !matches!(jump, Statement::ContinueStatement(_))) {
+                    let goes_on = Expr::opaque(it.span);
+                    changes = changes.into_iter().map(|change| change.only_if(&goes_on, true)).collect();
+                }
+                self.repeated(changes, &it.right, &bindings)
             }
             Statement::ForStatement(it) => unknown(std::slice::from_ref(&it.body)),
             Statement::ForInStatement(it) => unknown(std::slice::from_ref(&it.body)),
@@ -226,6 +237,11 @@ impl Lower<'_> {
                 return changes;
             }
             Expression::AssignmentExpression(it) => self.assignment(it),
+            Expression::UpdateExpression(it)
+                if let ast::SimpleAssignmentTarget::AssignmentTargetIdentifier(target) = &it.argument =>
+            {
+                Some(Change::unknown(&target.name, it.span))
+            }
             _ => match call_of(node).and_then(|call| self.callback_effects(call)) {
                 Some(changes) => return changes,
                 None => call_of(node).and_then(|call| self.addition(call)),
@@ -241,12 +257,9 @@ impl Lower<'_> {
 
     fn assignment(&self, node: &ast::AssignmentExpression) -> Option<Change> {
         let (span, is_plain) = (node.span, node.operator == ast::AssignmentOperator::Assign);
-        let replace = |name: &str, value| Change { name: name.into(), effect: Effect::Replace, value };
         if let ast::AssignmentTarget::AssignmentTargetIdentifier(it) = &node.left {
-            return Some(replace(
-                &it.name,
-                if is_plain { self.expr(&node.right) } else { Expr::opaque(span) },
-            ));
+            let value = if is_plain { self.expr(&node.right) } else { Expr::opaque(span) };
+            return Some(Change { name: it.name.as_str().into(), effect: Effect::Assign, value });
         }
         let member = node.left.as_member_expression()?;
         let (name, _) = root_name(member.object())?;
@@ -254,7 +267,8 @@ impl Lower<'_> {
             Some(key) if is_plain && key != "length" && member.object().is_specific_id(name) => {
                 let fields =
                     [(None, Expr::name(span, name)), (Some(Expr::text(span, key)), self.expr(&node.right))];
-                Some(replace(name, Expr::new(span, Kind::Object(Box::new(fields)))))
+                let value = Expr::new(span, Kind::Object(Box::new(fields)));
+                Some(Change { name: name.into(), effect: Effect::Replace, value })
             }
             _ => None,
         }
@@ -285,11 +299,24 @@ impl Lower<'_> {
         };
         let mut bindings = self.parameters(parameters);
         let changes = settle(&mut bindings, changes);
-        if changes.is_empty() {
-            return Some(changes);
+        Some(self.repeated(changes, member.object(), &bindings))
+    }
+
+    /// The changes of a loop's body, made for each item. Pushes to one list keep their order.
+    fn repeated(&self, body: Vec<Change>, list: &Expression, bindings: &[Binding]) -> Vec<Change> {
+        let mut changes: Vec<Change> = Vec::new();
+        for change in body {
+            let is_append = |it: &Change| it.effect == Effect::Append && it.name == change.name;
+            match changes.iter_mut().rfind(|it| is_append(it)).filter(|_| is_append(&change)) {
+                Some(earlier) => {
+                    earlier.value =
+                        joined(std::mem::replace(&mut earlier.value, Expr::opaque(list.span())), change.value)
+                }
+                None => changes.push(change),
+            }
         }
-        let list = self.expr(member.object());
-        Some(changes.into_iter().flat_map(|it| it.for_each(&list, &bindings)).collect())
+        let list = LazyCell::new(|| self.expr(list));
+        changes.into_iter().flat_map(|it| it.for_each(&list, bindings)).collect()
     }
 
     fn addition(&self, call: &ast::CallExpression) -> Option<Change> {

@@ -1,5 +1,7 @@
 //! One pass over a whole script, for its classes and for the calls that matter wherever they stand.
 
+mod stray;
+
 use std::cell::Cell;
 
 use oxc_ast::ast::{self, ClassElement, Expression};
@@ -9,8 +11,8 @@ use oxc_syntax::scope::{ScopeFlags, ScopeId};
 
 use super::changes::Change;
 use super::lower::{Lower, key_name, root_name};
-use super::writes::{ADDERS, Action, call_of, member_set_by};
-use super::{Class, Expr, Kind, Member, Module, Name, Parameter, SIGNAL_APIS, Site};
+use super::writes::{ADDERS, REMOVERS};
+use super::{Class, Detail, Expr, Kind, Member, Module, Name, Parameter, SIGNAL_APIS, Site};
 
 const MAX_DEPTH: u32 = 10_000;
 
@@ -28,9 +30,10 @@ const KEPT_APIS: &[&str] = &[
 ];
 
 /// Fills in the module's classes and sites. Returns the changes that functions make to top-level variables.
-pub fn collect(program: &ast::Program, module: &mut Module) -> Vec<Change> {
+pub fn collect(program: &ast::Program, module: &mut Module, detail: Detail) -> Vec<Change> {
     let mut facts = Facts {
         module,
+        detail,
         locals: Vec::new(),
         scopes: Vec::new(),
         mentions: Vec::new(),
@@ -49,6 +52,7 @@ pub fn collect(program: &ast::Program, module: &mut Module) -> Vec<Change> {
             Mention::Change(change) => changes.push(change),
         }
     }
+    facts.module.classes.shrink_to_fit();
     changes
 }
 
@@ -60,6 +64,7 @@ enum Mention {
 
 struct Facts<'a, 'm> {
     module: &'m mut Module,
+    detail: Detail,
     locals: Vec<&'a str>,
     /// How many locals and mentions there were when each open scope began.
     scopes: Vec<(usize, usize)>,
@@ -98,10 +103,14 @@ impl<'a> Facts<'a, '_> {
         let method = member.and_then(|it| it.static_property_name());
         let (local, api) = if method == Some("bootstrapModule") {
             ("", "bootstrapModule")
+        } else if !arguments.is_empty() && member.is_some_and(changes_router) && self.imports_any(&["Router"])
+        {
+            ("", "resetConfig")
         } else {
             let (local, _) = root_name(callee)?;
             if method.is_some_and(|method| ADDERS.contains(&method)) {
-                return self.note_change(local, span);
+                // One to a list inside the variable is a write.
+                return member?.object().is_specific_id(local).then(|| self.note_change(local, span))?;
             }
             let Kind::Imported(request, name) = &self.module.binding(local)?.value.kind else { return None };
             let through_namespace = || member?.object().get_member_expr().or(member)?.static_property_name();
@@ -117,36 +126,14 @@ impl<'a> Facts<'a, '_> {
         Some(())
     }
 
-    fn note_change(&mut self, name: &'a str, span: Span) -> Option<()> {
-        let binding = self.module.binding(name).filter(|_| self.functions > 0)?;
-        let is_followed = binding.changes.iter().any(|change| match &change.kind {
-            Kind::Written(write) => write.span == span,
-            _ => change.span.contains_inclusive(span),
-        });
-        if !is_followed && !matches!(binding.value.kind, Kind::Imported(..) | Kind::Class) {
-            self.mentions.push((name, Mention::Change(Change::unknown(name, span))));
+    fn note_deferred(&mut self, span: Span) {
+        if self.module.deferred.last().is_none_or(|outer| !outer.contains_inclusive(span)) {
+            self.module.deferred.push(span);
         }
-        Some(())
     }
 
-    /// Notes what a function writes inside the top-level variable that `subject` starts from.
-    fn note_writes(
-        &mut self,
-        subject: &Expression<'a>,
-        changes: impl FnOnce(&Lower) -> Vec<Change>,
-    ) -> Option<()> {
-        let (name, _) = root_name(subject).filter(|_| self.functions > 0)?;
-        let binding = self.module.binding(name)?;
-        if matches!(binding.value.kind, Kind::Imported(..) | Kind::Class | Kind::Function(_)) {
-            return None;
-        }
-        for write in changes(&Lower::new(&self.locals)).into_iter().filter_map(|it| it.write_to(name)) {
-            let is_noted = binding.changes.iter().any(|it| it.span.contains_inclusive(write.span));
-            if !is_noted && !matches!(write.action, Action::Add) {
-                self.mentions.push((name, Mention::Change(Change::inside(name, write))));
-            }
-        }
-        Some(())
+    fn imports_any(&self, names: &[&str]) -> bool {
+        self.module.imports().any(|(from, name, _)| from == "@angular/router" && names.contains(&name))
     }
 
     fn note_transform_call(&mut self, call: &ast::CallExpression) -> Option<()> {
@@ -169,7 +156,7 @@ impl<'a> Facts<'a, '_> {
 
     fn class_of(&self, node: &ast::Class) -> Class {
         let (lower, shallow) = (Lower::new(&self.locals), Lower::new(&self.locals).without_functions());
-        let (mut members, mut parameters) = (Vec::new(), Vec::new());
+        let (mut members, mut parameters) = (Vec::with_capacity(node.body.body.len()), Vec::new());
         for element in &node.body.body {
             let (decorators, value, is_method) = match element {
                 ClassElement::MethodDefinition(it) if it.kind.is_constructor() => {
@@ -178,7 +165,8 @@ impl<'a> Facts<'a, '_> {
                 }
                 ClassElement::MethodDefinition(it) => {
                     let is_method = it.kind.is_method();
-                    (&it.decorators, (it.r#static && is_method).then(|| lower.function(&it.value)), is_method)
+                    let is_kept = is_method && (it.r#static || self.detail == Detail::Full);
+                    (&it.decorators, is_kept.then(|| lower.function(&it.value)), is_method)
                 }
                 ClassElement::PropertyDefinition(it) => {
                     let lower = if it.r#static { &lower } else { &shallow };
@@ -209,6 +197,23 @@ impl<'a> Facts<'a, '_> {
         visit(self);
         self.within = outer;
     }
+}
+
+/// `resetConfig`, or a method that changes the list in `router.config`.
+fn changes_router(callee: &ast::MemberExpression) -> bool {
+    let is_config = || {
+        let config =
+            callee.object().get_member_expr().filter(|it| it.static_property_name() == Some("config"))?;
+        let owner = match config.object().get_inner_expression() {
+            Expression::Identifier(it) => it.name.as_str(),
+            other => other.get_member_expr()?.static_property_name()?,
+        };
+        Some(owner.ends_with("outer"))
+    };
+    callee.static_property_name().is_some_and(|method| {
+        method == "resetConfig"
+            || (is_config() == Some(true) && [ADDERS, REMOVERS].concat().contains(&method))
+    })
 }
 
 fn parameter_of(node: &ast::FormalParameter, lower: &Lower) -> Parameter {
@@ -247,14 +252,7 @@ impl<'a> VisitJs<'a> for Facts<'a, '_> {
     fn visit_import_declaration(&mut self, _: &ast::ImportDeclaration<'a>) {}
 
     fn visit_expression(&mut self, it: &Expression<'a>) {
-        if let Some((member, _)) = member_set_by(it) {
-            self.note_writes(member.object(), |lower| lower.effects(it));
-        } else if let Some(call) = call_of(it) {
-            let arguments = call.arguments.iter().filter_map(|it| it.as_expression());
-            for subject in arguments.chain([&call.callee]) {
-                self.note_writes(subject, |lower| lower.effects(it));
-            }
-        }
+        self.note_expression(it);
         self.depth += 1;
         if self.depth < MAX_DEPTH {
             walk_js::walk_expression(self, it);
@@ -262,23 +260,23 @@ impl<'a> VisitJs<'a> for Facts<'a, '_> {
         self.depth -= 1;
     }
 
-    fn visit_statement(&mut self, it: &ast::Statement<'a>) {
-        if let ast::Statement::ForOfStatement(each) = it {
-            self.note_writes(&each.right, |lower| lower.changes(it));
-        }
-        walk_js::walk_statement(self, it);
+    fn visit_statements(&mut self, it: &oxc_allocator::Vec<'a, ast::Statement<'a>>) {
+        self.note_statements(it);
+        walk_js::walk_statements(self, it);
     }
 
     fn visit_function(&mut self, it: &ast::Function<'a>, flags: ScopeFlags) {
         let declared = it.id.as_ref().filter(|_| it.is_declaration());
         declared.inspect(|id| self.visit_binding_identifier(id));
         let name = self.within.clone().or_else(|| declared.map(|id| id.name.as_str().into()));
+        self.note_deferred(it.span);
         self.functions += 1;
         self.within(name, |facts| walk_js::walk_function(facts, it, flags));
         self.functions -= 1;
     }
 
     fn visit_arrow_function_expression(&mut self, it: &ast::ArrowFunctionExpression<'a>) {
+        self.note_deferred(it.span);
         self.functions += 1;
         walk_js::walk_arrow_function_expression(self, it);
         self.functions -= 1;
@@ -292,6 +290,7 @@ impl<'a> VisitJs<'a> for Facts<'a, '_> {
         self.visit_decorators(&it.decorators);
         self.in_decorator = false;
         it.heritage.iter().for_each(|heritage| self.visit_expression(&heritage.expression));
+        self.note_deferred(it.body.span);
         for element in &it.body.body {
             let name = element.property_key().and_then(key_name);
             if let ClassElement::PropertyDefinition(property) = element {
@@ -339,6 +338,13 @@ impl<'a> VisitJs<'a> for Facts<'a, '_> {
             _ => {}
         }
         walk_js::walk_assignment_expression(self, it);
+    }
+
+    fn visit_update_expression(&mut self, it: &ast::UpdateExpression<'a>) {
+        if let ast::SimpleAssignmentTarget::AssignmentTargetIdentifier(target) = &it.argument {
+            self.note_change(target.name.as_str(), it.span);
+        }
+        walk_js::walk_update_expression(self, it);
     }
 
     fn visit_call_expression(&mut self, it: &ast::CallExpression<'a>) {

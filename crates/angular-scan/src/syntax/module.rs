@@ -10,7 +10,7 @@ use oxc_span::{GetSpan, SourceType};
 use super::blocks::bind;
 use super::changes::settle;
 use super::lower::Lower;
-use super::{Expr, Kind, Module, facts, hash_of};
+use super::{Detail, Expr, Kind, Module, facts, hash_of};
 
 /// The parser recurses, so nesting is bounded by the stack that it is given.
 const MAX_NESTING: usize = 10_000;
@@ -20,7 +20,7 @@ thread_local! {
 }
 
 impl Module {
-    pub fn parse(text: &str) -> Self {
+    pub fn parse(text: &str, detail: Detail) -> Self {
         if let Some(offset) = too_deep_at(text) {
             let error = format!("brackets nest more than {MAX_NESTING} deep");
             return Self { error: Some((offset as u32, error)), ..Self::default() };
@@ -39,12 +39,12 @@ impl Module {
                 (offset, error.message.to_string())
             });
             let mut module = Self { error, ..Self::default() };
-            module.read(&parsed.program);
+            module.read(&parsed.program, detail);
             module
         })
     }
 
-    fn read(&mut self, program: &ast::Program) {
+    fn read(&mut self, program: &ast::Program, detail: Detail) {
         let lower = Lower::new(&[]);
         let mut changes = Vec::new();
         for statement in &program.body {
@@ -56,11 +56,21 @@ impl Module {
             }
         }
         settle(&mut self.bindings, changes);
+        self.bindings.shrink_to_fit();
+        self.requests.shrink_to_fit();
         self.by_hash = self.bindings.iter().zip(0..).map(|(it, index)| (hash_of(&it.name), index)).collect();
         self.by_hash.sort_unstable();
         self.exports.sort_by(|a, b| a.0.cmp(&b.0));
-        let changes = facts::collect(program, self);
+        let changes = facts::collect(program, self, detail);
         settle(&mut self.bindings, changes);
+        // These include the imports that are written through another variable.
+        let changed = self
+            .bindings
+            .iter()
+            .filter(|it| matches!(it.value.kind, Kind::Imported(..)) && !it.changes.is_empty());
+        self.touched_imports.extend(changed.map(|it| it.name.clone()));
+        self.touched_imports.sort_unstable();
+        self.touched_imports.dedup();
     }
 
     fn request(&mut self, source: &ast::StringLiteral) -> u32 {

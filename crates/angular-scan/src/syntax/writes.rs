@@ -1,5 +1,7 @@
 //! Changes made inside a value, and the variables that they reach.
 
+use std::cell::LazyCell;
+
 use oxc_ast::ast::{self, Expression};
 use oxc_span::Span;
 
@@ -159,12 +161,14 @@ impl Lower<'_> {
                 });
                 keys.flat_map(|key| write(call.span, Action::Set(key), &target)).collect()
             }
-            Some(object) if !object.is_identifier_reference() => Vec::new(),
             _ if matches!(method, "concat" | "includes" | "indexOf") => Vec::new(),
             _ => {
-                let callee = lower.expr(&call.callee);
-                let pass = |(index, it)| write(call.span, Action::Pass(callee.clone(), index), &it);
-                arguments.enumerate().flat_map(pass).collect()
+                // A chain's callee is long, and most calls are given no variable.
+                let callee = LazyCell::new(|| lower.expr(&call.callee));
+                let may_be_shared =
+                    |it: &Expr| !matches!(it.kind, Kind::Opaque | Kind::Text(_) | Kind::Object(_));
+                let pass = |(index, it)| write(call.span, Action::Pass(Expr::clone(&callee), index), &it);
+                arguments.enumerate().filter(|(_, it)| may_be_shared(it)).flat_map(pass).collect()
             }
         }
     }

@@ -57,6 +57,7 @@ fn scan_routes(_: &Context, model: &Model, arguments: ScanRoutes) -> Result<Answ
             arguments.page.of("routes", rows).with_any("unmounted", &routing.unmounted)
         }
     };
+    let answer = answer.with_any("changedAtRunTime", &model.run_time_changes());
     Ok(if routing.apps.is_empty() { answer.with("note", NO_ROUTER) } else { answer })
 }
 
