@@ -11,11 +11,22 @@ import { Sandbox } from '../tests/support/sandbox.mjs';
 import { figure, median, printTable, printTargets } from './support/report.mjs';
 
 const RUNS = 11;
+/** The other tools take fewer runs, since there are many. */
+const OTHER_RUNS = 3;
+const OTHERS = {
+  scan_routes: ['scan', 'routes'],
+  scan_signals: ['scan', 'signals'],
+  scan_providers: ['scan', 'providers'],
+  scan_pipes: ['scan', 'pipes'],
+  ngrx_scan: ['scan', 'ngrx'],
+  scan_render_mode: ['scan', 'render-mode'],
+  lint_source: ['lint', '--fail-on', 'none'],
+};
 const box = new Sandbox();
 
-async function medianMs(action) {
+async function medianMs(action, runs = RUNS) {
   const times = [];
-  for (let run = 0; run < RUNS; run++) {
+  for (let run = 0; run < runs; run++) {
     const start = performance.now();
     await action();
     times.push(performance.now() - start);
@@ -23,23 +34,15 @@ async function medianMs(action) {
   return median(times);
 }
 
-const commandMs = (program, ...args) =>
-  medianMs(() => execFileSync(program, args, { env: box.env, stdio: 'ignore' }));
+const commandMs = ([program, ...args], runs) =>
+  medianMs(() => execFileSync(program, args, { env: box.env, stdio: 'ignore' }), runs);
 
 async function measure(name, root) {
   const scan = ['scan', 'components', '--json', '--root', root];
-  const cold = await commandMs(ORIEL, ...scan);
-  const search = await commandMs(
-    'rg',
-    '-c',
-    '-g',
-    '*.{ts,html}',
-    '-g',
-    '!*.{spec,stories,d}.ts',
-    '@Component',
-    root,
-  );
-  const walk = await commandMs('find', root, '-size', '-0');
+  const cold = await commandMs([ORIEL, ...scan]);
+  const globs = ['-g', '*.{ts,html}', '-g', '!*.{spec,stories,d}.ts'];
+  const search = await commandMs(['rg', '-c', ...globs, '@Component', root]);
+  const walk = await commandMs(['find', root, '-size', '-0']);
   const timed = spawnSync('/usr/bin/time', ['-f', '%M', ORIEL, ...scan], {
     env: box.env,
     stdio: ['ignore', 'ignore', 'pipe'],
@@ -47,12 +50,20 @@ async function measure(name, root) {
   const megabytes = Number(String(timed.stderr).trim().split('\n').at(-1)) / 1024;
 
   const client = await connect(box, 'v1', [ORIEL, 'mcp', '--root', writeFiles(root, { 'edited.ts': '' })]);
-  const warm = await medianMs(async () => {
-    appendFileSync(join(root, 'edited.ts'), '// an edit\n');
-    if ((await client.callTool('scan_components', { limit: 20 })).isError)
-      throw new Error(`cannot scan ${name}`);
-  });
-  return { name, cold, search, warm, walk, megabytes };
+  const warmMs = (tool, runs) =>
+    medianMs(async () => {
+      appendFileSync(join(root, 'edited.ts'), '// an edit\n');
+      if ((await client.callTool(tool, { limit: 20 })).isError) throw new Error(`${tool} fails on ${name}`);
+    }, runs);
+  const warm = await warmMs('scan_components');
+  const others = [];
+  for (const [tool, command] of Object.entries(OTHERS)) {
+    others.push([
+      await commandMs([ORIEL, ...command, '--json', '--root', root], OTHER_RUNS),
+      await warmMs(tool, OTHER_RUNS),
+    ]);
+  }
+  return { name, cold, search, warm, walk, megabytes, others };
 }
 
 try {
@@ -73,6 +84,13 @@ try {
       it.name,
       ...[it.cold, it.search, it.warm, it.walk].map((ms) => figure(ms, ' ms')),
       figure(it.megabytes, ' MB'),
+    ]),
+  ]);
+  printTable([
+    ['cold / warm, ms', ...Object.keys(OTHERS)],
+    ...results.map((it) => [
+      it.name,
+      ...it.others.map((pair) => pair.map((ms) => figure(ms, '')).join(' / ')),
     ]),
   ]);
   printTargets([
