@@ -31,7 +31,7 @@ const TOOLS = {
 const TOOL_NAMES = Object.keys(TOOLS);
 
 /** Each tool, with a schema that its arguments fit. */
-const definitions = () =>
+export const definitions = () =>
   TOOL_NAMES.map((name) => {
     const members = Object.entries(TOOLS[name](dice(1)));
     const properties = Object.fromEntries(members.map(([key, value]) => [key, { type: typeof value }]));
@@ -46,7 +46,7 @@ export function callParams(id) {
 }
 
 /** One call in 25 fails, and one in 200 has a result of many kilobytes. */
-function outcome(id) {
+export function outcome(id) {
   const { below, word, words } = dice(~id);
   const text = (value) => ({ content: [{ type: 'text', text: value }] });
   const luck = below(200);
