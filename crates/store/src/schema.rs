@@ -34,6 +34,8 @@ fn connect_with(home: &Home, patience: Duration, migrations: &[&str]) -> Result<
     }
     let connection = Connection::open(&path)?;
     connection.set_prepared_statement_cache_capacity(64);
+    // Otherwise a statement with `LIMIT ?` is compiled anew each time that it is bound.
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
     connection.busy_timeout(Duration::ZERO)?;
     // A busy timeout would not cover the switch to WAL, so all of this is retried.
     let began = Instant::now();

@@ -178,7 +178,7 @@ impl View<'_> {
 
     /// The entries that meet an SQL condition, oldest first.
     pub(super) fn rows_where(&self, condition: String, limit: usize) -> Result<Vec<Located>> {
-        let selection = Selection { source: "entries e", condition, ids: 0..=i64::MAX, texts: Vec::new() };
+        let selection = Selection::of_condition(condition);
         self.rows(&selection, &selection.ids, (Order::OldestFirst, limit))
     }
 

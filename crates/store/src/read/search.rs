@@ -1,17 +1,20 @@
 //! Runs a selection over one slice of ids, searching payloads where it has text.
 
+use std::borrow::Cow;
 use std::ops::RangeInclusive;
 
 use oriel_wire::message;
 use rusqlite::Row;
 
-use super::View;
 use super::frames::Wanted;
 use super::selection::Selection;
+use super::{View, id_list};
 use crate::Result;
 
 /// Searching stops between groups of this many entries once enough have matched.
 const GROUP: usize = 1024;
+/// A longer statement lists ids, and will not come again.
+const KEPT_SQL_BYTES: usize = 2000;
 
 /// An entry's id and session, and the frame and part of its request and its reply.
 type Candidate = (i64, i64, i64, u32, Option<i64>, Option<u32>);
@@ -42,25 +45,54 @@ impl View<'_> {
         slice: &RangeInclusive<i64>,
         (order, limit): (Order, usize),
         columns: &str,
-        mut visit: impl FnMut(&Row<'_>) -> Result<()>,
+        visit: impl FnMut(&Row<'_>) -> Result<()>,
     ) -> Result<()> {
-        let (source, condition) = if selection.texts.is_empty() {
-            (selection.source, selection.condition.clone())
-        } else {
-            let ids = self.search(selection, slice, order, limit)?;
-            if ids.is_empty() {
-                return Ok(());
+        if selection.texts.is_empty() {
+            return self.query(selection, slice, (order, limit), columns, visit);
+        }
+        let ids = self.search(selection, slice, order, limit)?;
+        if ids.is_empty() {
+            return Ok(());
+        }
+        let found = Selection::of_condition(format!("e.id IN ({})", id_list(ids)));
+        self.query(&found, slice, (order, limit), columns, visit)
+    }
+
+    /// As [`Self::scan`], but for the selection's texts.
+    fn query(
+        &self,
+        selection: &Selection,
+        slice: &RangeInclusive<i64>,
+        (order, limit): (Order, usize),
+        columns: &str,
+        visit: impl FnMut(&Row<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let sessions: Option<Vec<i64>> = selection.sessions.as_ref().map(|spans| {
+            let in_slice =
+                spans.iter().filter(|(_, first, last)| first <= slice.end() && last >= slice.start());
+            in_slice.map(|&(session, ..)| session).collect()
+        });
+        let (source, of_sessions, only) = match sessions.as_deref() {
+            None => (selection.source, String::new(), None),
+            Some([]) => return Ok(()),
+            Some(&[only]) => {
+                ("entries e INDEXED BY entries_by_session", "AND e.session = ?1".into(), Some(only))
             }
-            ("entries e", format!("e.id IN ({})", super::id_list(ids)))
+            Some(many) => {
+                (selection.source, format!("AND e.session IN ({})", id_list(many.iter().copied())), None)
+            }
         };
         let direction = if order == Order::NewestFirst { "DESC" } else { "ASC" };
-        let mut statement = self.sql.prepare(&format!(
-            "SELECT {columns} FROM {source} WHERE e.id BETWEEN ? AND ? AND {condition}
-             ORDER BY e.id {direction} LIMIT ?"
-        ))?;
-        let mut rows = statement.query((slice.start(), slice.end(), i64::try_from(limit).unwrap_or(-1)))?;
-        while let Some(row) = rows.next()? {
-            visit(row)?;
+        let sql = format!(
+            "SELECT {columns} FROM {source} WHERE e.id BETWEEN ?2 AND ?3 {of_sessions} AND {}
+             ORDER BY e.id {direction} LIMIT ?4",
+            selection.condition
+        );
+        let mut statement = self.sql.prepare_cached(&sql)?;
+        let values = (only, slice.start(), slice.end(), i64::try_from(limit).unwrap_or(-1));
+        statement.query_and_then(values, visit)?.collect::<Result<()>>()?;
+        if sql.len() > KEPT_SQL_BYTES {
+            statement.discard();
         }
         Ok(())
     }
@@ -72,21 +104,18 @@ impl View<'_> {
         order: Order,
         limit: usize,
     ) -> Result<Vec<i64>> {
-        let without_text = Selection {
-            texts: Vec::new(),
-            condition: selection.condition.clone(),
-            ids: slice.clone(),
-            ..*selection
-        };
         let mut candidates: Vec<Candidate> = Vec::new();
         let columns = "e.id, e.session, e.frame, e.part, e.reply_frame, e.reply_part";
-        self.scan(&without_text, slice, (order, usize::MAX), columns, |row| {
+        self.query(selection, slice, (order, usize::MAX), columns, |row| {
             candidates.push(row.try_into()?);
             Ok(())
         })?;
 
-        // A regex shared between threads takes a lock for each search.
-        let texts = selection.texts.clone();
+        // A regex shared between threads takes a lock for each search, but a copy starts with a cold cache.
+        let mut texts = Cow::from(&*selection.texts);
+        if candidates.len() > GROUP {
+            texts.to_mut();
+        }
         let required =
             texts.iter().enumerate().fold(0u64, |bits, (bit, text)| bits | u64::from(text.1) << (bit % 64));
         let mut matches = Vec::new();

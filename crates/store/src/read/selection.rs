@@ -1,6 +1,7 @@
 //! Turns a filter into SQL over `entries e` and `sessions s`.
 
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use oriel_wire::{Marks, Side};
 
@@ -14,7 +15,8 @@ pub(super) const IS_PROBE: &str = "(s.only_probes AND NOT coalesce(s.ending ->> 
         WHERE next.id BETWEEN s.id + 1 AND s.id + 100 AND next.started_at < s.last_at + 10000000
         AND next.about ->> 'command' IS s.about ->> 'command' AND next.about ->> 'url' IS s.about ->> 'url'))";
 
-const IS_ORIEL: &str = "s.server ->> 'name' IS 'oriel'";
+/// The search for the word spares parsing nearly every session's JSON.
+const IS_ORIEL: &str = "(instr(s.server, 'oriel') AND s.server ->> 'name' IS 'oriel')";
 
 /// A filter with `last`, names and times worked out.
 #[derive(Debug, Clone)]
@@ -24,44 +26,40 @@ pub(super) struct Selection {
     pub condition: String,
     /// No match lies outside these.
     pub ids: RangeInclusive<i64>,
+    /// If only some sessions can match. They are not in the condition, so that a slice names only its own.
+    pub sessions: Option<Arc<[Span]>>,
     /// Each with whether it must be present. SQL cannot decide these.
-    pub texts: Vec<(TextPattern, bool)>,
+    pub texts: Arc<[(TextPattern, bool)]>,
+}
+
+/// A session, and the ids of its first and last entries.
+pub(super) type Span = (i64, i64, i64);
+
+impl Selection {
+    /// The entries that meet an SQL condition.
+    pub fn of_condition(condition: String) -> Self {
+        Self { source: "entries e", condition, ids: 0..=i64::MAX, sessions: None, texts: Arc::default() }
+    }
+
+    /// Keeps to these sessions, in place of any that it had.
+    pub fn within(self, sessions: &[Span]) -> Self {
+        let first = sessions.iter().map(|&(_, first, _)| first).min().unwrap_or(1);
+        let last = sessions.iter().map(|&(.., last)| last).max().unwrap_or(0);
+        let ids = first.max(*self.ids.start())..=last.min(*self.ids.end());
+        Self { ids, sessions: Some(sessions.into()), ..self }
+    }
 }
 
 impl View<'_> {
     pub(super) fn select(&self, filter: &Filter) -> Result<Selection> {
         let filter = &self.with_ids(filter)?;
         let (mut conditions, mut texts) = (Vec::new(), Vec::new());
-        let mut source = "entries e NOT INDEXED";
-        let (mut first, mut last) = (
+        let (mut first, last) = (
             self.number("SELECT min(id) FROM entries", [])?.unwrap_or(1),
             self.number("SELECT max(id) FROM entries", [])?.unwrap_or(0),
         );
         if !filter.names_kind() {
             conditions.push("e.kind = 0".to_owned());
-        }
-
-        let session_terms = filter.of_sessions().terms;
-        // A negated term seldom narrows, so it is checked call by call.
-        let narrowing: Vec<&Term> = session_terms.iter().filter(|term| !term.negated).collect();
-        if !narrowing.is_empty() {
-            let condition = all_of(narrowing.into_iter(), |test| self.session_test(test, true))?;
-            let sessions: Vec<(i64, Option<i64>, Option<i64>)> = self.all(
-                &format!(
-                    "SELECT id, (SELECT min(id) FROM entries WHERE session = s.id),
-                        (SELECT max(id) FROM entries WHERE session = s.id) FROM sessions s WHERE {condition}"
-                ),
-                [],
-            )?;
-            first = sessions.iter().filter_map(|session| session.1).min().unwrap_or(1);
-            last = sessions.iter().filter_map(|session| session.2).max().unwrap_or(0);
-            if let [(only, ..)] = sessions[..] {
-                source = "entries e INDEXED BY entries_by_session";
-                conditions.push(format!("e.session = {only}"));
-            } else {
-                conditions
-                    .push(format!("e.session IN ({})", id_list(sessions.iter().map(|session| session.0))));
-            }
         }
 
         for term in &filter.terms {
@@ -77,7 +75,32 @@ impl View<'_> {
                 first = first.max(self.number(sql, [run])?.unwrap_or(0));
             }
         }
-        Ok(Selection { source, condition: conditions.join(" AND "), ids: first..=last, texts })
+        let selection = Selection {
+            source: "entries e NOT INDEXED",
+            condition: if conditions.is_empty() { "1".into() } else { conditions.join(" AND ") },
+            ids: first..=last,
+            sessions: None,
+            texts: texts.into(),
+        };
+
+        // A negated term seldom narrows, so it is checked call by call.
+        let narrowing: Vec<Term> =
+            filter.of_sessions().terms.into_iter().filter(|term| !term.negated).collect();
+        if narrowing.is_empty() {
+            return Ok(selection);
+        }
+        let condition = all_of(narrowing.iter(), |test| self.session_test(test, true))?;
+        Ok(selection.within(&self.spans(&condition, [])?))
+    }
+
+    /// Of the sessions that meet an SQL condition and have any entries, newest first.
+    pub(super) fn spans(&self, condition: &str, values: impl rusqlite::Params) -> Result<Vec<Span>> {
+        let sql = format!(
+            "SELECT id, (SELECT min(id) FROM entries WHERE session = s.id),
+                (SELECT max(id) FROM entries WHERE session = s.id) FROM sessions s WHERE {condition} ORDER BY id DESC"
+        );
+        let sessions: Vec<(i64, Option<i64>, Option<i64>)> = self.all(&sql, values)?;
+        Ok(sessions.into_iter().filter_map(|(id, first, last)| Some((id, first?, last?))).collect())
     }
 
     /// The filter's terms that are about sessions. A session is `until` a time if all of it is.
@@ -107,10 +130,8 @@ impl View<'_> {
 
     /// Checks the ids of sessions and runs, and puts one in the place of `last`: 0 if there is none.
     pub(super) fn with_ids(&self, filter: &Filter) -> Result<Filter> {
-        let counts = format!(
-            "NOT {IS_PROBE} AND NOT {}",
-            if filter.leaves_out_oriel() { format!("({IS_ORIEL})") } else { "0".into() }
-        );
+        let counts =
+            format!("NOT {IS_PROBE} AND NOT {}", if filter.leaves_out_oriel() { IS_ORIEL } else { "0" });
         let newest_session = format!("SELECT id FROM sessions s WHERE {counts} ORDER BY id DESC LIMIT 1");
         let newest_run = format!(
             "SELECT id FROM runs WHERE EXISTS (SELECT 1 FROM run_sessions JOIN sessions s ON s.id = session
@@ -185,7 +206,11 @@ impl View<'_> {
             Test::Kind(Some(kind)) => format!("e.kind = {}", *kind as u8),
             // An exchange that carried messages shows as those messages.
             Test::Kind(None) => format!("NOT e.marks & {}", Marks::CARRIER.bits()),
-            _ => format!("e.session IN (SELECT id FROM sessions s WHERE {})", self.session_test(test, true)?),
+            // Looked up once, and not for each slice.
+            _ => {
+                let sql = format!("SELECT id FROM sessions s WHERE {}", self.session_test(test, true)?);
+                format!("e.session IN ({})", id_list(self.ids(&sql, [])?))
+            }
         })
     }
 }

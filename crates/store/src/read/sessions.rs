@@ -1,20 +1,25 @@
 //! Lists of sessions and runs.
 
 use std::collections::BTreeSet;
+use std::time::{Duration, Instant};
 
 use indexmap::IndexSet;
 use oriel_wire::Micros;
 use rusqlite::Row;
+use rustc_hash::FxHashSet;
 use serde::de::DeserializeOwned;
 
 use super::frames::Wanted;
 use super::search::Order;
-use super::selection::IS_PROBE;
+use super::selection::{IS_PROBE, Selection};
 use super::{Store, View};
 use crate::filter::{Test, Trait};
 use crate::units::Time;
 use crate::{CallRow, Ending, Error, Filter, Result, RunRow, SessionRow, SessionStatus, StderrLine};
 
+const SESSIONS_PER_VIEW: usize = 256;
+/// A search of many sessions goes on in a new view after this long.
+const VIEW_TIME: Duration = Duration::from_millis(20);
 const LAST_STDERR_LINES: u32 = 30;
 const STDERR_LINE_BYTES: usize = 4096;
 
@@ -23,7 +28,7 @@ impl Store {
     /// those whose server crashed. Probes show only when asked for by id or with `is:probe`.
     pub fn sessions(&self, filter: &Filter, before: Option<i64>, limit: usize) -> Result<Vec<SessionRow>> {
         let ids = self.session_ids(filter, before, limit)?;
-        let pages = ids.chunks(256).map(|ids| self.view(|view| view.sessions(ids)));
+        let pages = ids.chunks(SESSIONS_PER_VIEW).map(|ids| self.view(|view| view.sessions(ids)));
         Ok(pages.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
     }
 
@@ -41,34 +46,49 @@ impl Store {
             let limit = i64::try_from(limit).ok().filter(|_| !filter.narrows_calls()).unwrap_or(-1);
             view.all(&sql, (before.unwrap_or(i64::MAX), limit))
         })?;
+        if !filter.narrows_calls() {
+            return Ok(candidates.into_iter().map(|(id, _)| id).collect());
+        }
         let call_terms = || filter.terms.iter().filter(|term| term.tests.iter().any(Test::is_about_calls));
         let only_failed = call_terms().all(|term| term.tests.iter().any(|test| matches!(test, Test::Failed)));
         let wants_unfailed =
             call_terms().any(|term| term.negated && matches!(term.tests[..], [Test::Failed]));
 
-        let mut ids = Vec::new();
-        for (id, crashed) in candidates {
-            let matches = if !filter.narrows_calls() {
-                true
-            } else if wants_unfailed {
-                !crashed
-                    && !self.has_match(id, &Filter::default().with(Test::Failed))?
-                    && (only_failed || self.has_match(id, filter)?)
-            } else {
-                (crashed && only_failed) || self.has_match(id, filter)?
+        let failed = Filter::default().with(Test::Failed);
+        let (selection, failed) = self.view(|view| Ok((view.select(filter)?, view.select(&failed)?)))?;
+        let (mut ids, mut searched) = (Vec::new(), 0);
+        while ids.len() < limit && searched < candidates.len() {
+            // Few at first, since the newest may be enough.
+            let count =
+                (limit - ids.len()).max(searched).min(SESSIONS_PER_VIEW).min(candidates.len() - searched);
+            let sessions = &candidates[searched..][..count];
+            searched += count;
+            let holding = |selection, is_needed: bool| {
+                self.holding(selection, sessions.iter().filter(|_| is_needed).map(|&(id, _)| id))
             };
-            ids.extend(matches.then_some(id));
-            if ids.len() >= limit {
-                break;
-            }
+            let matching = holding(&selection, !(wants_unfailed && only_failed))?;
+            let failing = holding(&failed, wants_unfailed)?;
+            let matches = sessions.iter().filter(|(id, crashed)| {
+                if wants_unfailed {
+                    !crashed && !failing.contains(id) && (only_failed || matching.contains(id))
+                } else {
+                    (*crashed && only_failed) || matching.contains(id)
+                }
+            });
+            ids.extend(matches.map(|&(id, _)| id));
         }
+        ids.truncate(limit);
         Ok(ids)
     }
 
     /// `None` is the newest.
     pub fn session(&self, id: Option<i64>) -> Result<SessionRow> {
-        let found = self.sessions(&Filter::default().with(Test::Session(id)), None, 1)?.pop();
-        found.ok_or_else(|| Error::NotFound("nothing has been recorded yet".into()))
+        let newest = || {
+            let ids = self.session_ids(&Filter::default().with(Test::Session(None)), None, 1)?;
+            ids.first().copied().ok_or_else(|| Error::NotFound("nothing has been recorded yet".into()))
+        };
+        let id = id.map_or_else(newest, Ok)?;
+        self.view(|view| view.session(id))
     }
 
     /// What a list of calls does not show by itself: missed frames, and servers that crashed.
@@ -141,19 +161,32 @@ impl Store {
         })
     }
 
-    fn has_match(&self, session: i64, filter: &Filter) -> Result<bool> {
-        let selection = self.view(|view| view.select(&filter.clone().and(Filter::session(session))))?;
-        let mut found = false;
-        for slice in selection.slices(Order::NewestFirst) {
+    /// Those of these sessions that have an entry in the selection.
+    fn holding(&self, selection: &Selection, sessions: impl Iterator<Item = i64>) -> Result<FxHashSet<i64>> {
+        let ids = format!("[{}]", super::id_list(sessions));
+        let spans = self.view(|view| view.spans("s.id IN (SELECT value FROM json_each(?))", [ids]))?;
+        let searches: Vec<_> =
+            spans.iter().map(|&span| (span.0, selection.clone().within(&[span]))).collect();
+        let mut steps = searches
+            .iter()
+            .flat_map(|(id, own)| own.slices(Order::NewestFirst).map(move |slice| (*id, own, slice)))
+            .peekable();
+        let mut found = FxHashSet::default();
+        while steps.peek().is_some() {
             self.view(|view| {
-                view.scan(&selection, &slice, (Order::NewestFirst, 1), "1", |_| {
-                    found = true;
-                    Ok(())
-                })
+                let began = Instant::now();
+                while began.elapsed() < VIEW_TIME
+                    && let Some((id, own, slice)) = steps.next()
+                {
+                    if !found.contains(&id) {
+                        view.scan(own, &slice, (Order::NewestFirst, 1), "1", |_| {
+                            found.insert(id);
+                            Ok(())
+                        })?;
+                    }
+                }
+                Ok(())
             })?;
-            if found {
-                break;
-            }
         }
         Ok(found)
     }

@@ -2,7 +2,9 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::collections::hash_map::Entry;
 
+use indexmap::IndexMap;
 use oriel_wire::{Marks, Micros};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -30,8 +32,14 @@ struct Tally {
     largest: Vec<(u64, i64)>,
 }
 
-/// By session, then by method and tool joined with a NUL.
-type Tallies = FxHashMap<i64, FxHashMap<Vec<u8>, Tally>>;
+/// What one slice holds.
+#[derive(Default)]
+struct Tallies {
+    /// By server, then by method and tool joined with a NUL.
+    servers: IndexMap<String, FxHashMap<Vec<u8>, Tally>>,
+    /// Each one's place in `servers`.
+    sessions: FxHashMap<i64, usize>,
+}
 
 impl Store {
     /// Sums up the matching calls by server, method and tool.
@@ -47,24 +55,26 @@ impl Store {
 
         self.view(|view| {
             let mut groups: BTreeMap<Group, Tally> = BTreeMap::new();
-            let mut servers: BTreeMap<i64, String> = BTreeMap::new();
-            for (session, tallies) in parts?.into_iter().flatten() {
-                let server = view.server_name(session)?;
-                for (key, tally) in tallies {
-                    let key = String::from_utf8_lossy(&key);
-                    let (method, tool) =
-                        key.split_once('\0').map_or((&*key, None), |(method, tool)| (method, Some(tool)));
-                    groups
-                        .entry((server.clone(), view.mask(method), tool.map(|tool| view.mask(tool))))
-                        .or_default()
-                        .add(tally);
+            let mut sessions: BTreeMap<String, Vec<i64>> = BTreeMap::new();
+            for part in parts? {
+                for (session, place) in part.sessions {
+                    let server = part.servers.keys()[place].clone();
+                    sessions.entry(server).or_default().push(session);
                 }
-                servers.insert(session, server);
+                for (server, tallies) in part.servers {
+                    for (key, tally) in tallies {
+                        let key = String::from_utf8_lossy(&key);
+                        let (method, tool) =
+                            key.split_once('\0').map_or((&*key, None), |(method, tool)| (method, Some(tool)));
+                        let group = (server.clone(), view.mask(method), tool.map(|tool| view.mask(tool)));
+                        groups.entry(group).or_default().add(tally);
+                    }
+                }
             }
 
             let mut rows: BTreeMap<Group, StatsRow> =
                 groups.into_iter().map(|(group, tally)| (group.clone(), tally.into_row(group))).collect();
-            let definitions = view.add_definitions(&servers, &mut rows, !filter.narrows_calls())?;
+            let definitions = view.add_definitions(sessions, &mut rows, !filter.narrows_calls())?;
             let mut rows: Vec<StatsRow> = rows.into_values().collect();
             rows.sort_by_key(|row| (row.tool.is_none(), Reverse(row.calls), Reverse(row.definition_tokens)));
             Ok(Stats { rows, definitions })
@@ -87,10 +97,19 @@ impl View<'_> {
                 key.push(0);
                 key.extend_from_slice(tool);
             }
-            let of_session = tallies.entry(row.get(1)?).or_default();
-            let tally = match of_session.get_mut(&key) {
+            let place = match tallies.sessions.entry(row.get(1)?) {
+                Entry::Occupied(known) => *known.get(),
+                Entry::Vacant(new) => {
+                    let server = tallies.servers.entry(self.server_name(*new.key())?);
+                    let place = server.index();
+                    server.or_default();
+                    *new.insert(place)
+                }
+            };
+            let of_server = &mut tallies.servers[place];
+            let tally = match of_server.get_mut(&key) {
                 Some(tally) => tally,
-                None => of_session.entry(key.clone()).or_default(),
+                None => of_server.entry(key.clone()).or_default(),
             };
             let (status, marks) = (status_from(row.get(4)?), Marks::from_bits_truncate(row.get(5)?));
             tally.calls += 1;
@@ -111,16 +130,19 @@ impl View<'_> {
     /// Takes each server's tools from its newest session that listed any. Unused tools cost context too.
     fn add_definitions(
         &self,
-        servers: &BTreeMap<i64, String>,
+        sessions: BTreeMap<String, Vec<i64>>,
         rows: &mut BTreeMap<Group, StatsRow>,
         with_unused: bool,
     ) -> Result<Vec<DefinitionCost>> {
         let mut costs: Vec<DefinitionCost> = Vec::new();
-        for (&session, server) in servers.iter().rev() {
-            if costs.iter().any(|cost| cost.server == *server) {
-                continue;
+        for (server, mut sessions) in sessions {
+            sessions.sort_unstable();
+            let mut tools = IndexMap::new();
+            while tools.is_empty()
+                && let Some(session) = sessions.pop()
+            {
+                tools = self.tool_list(session, i64::MAX)?;
             }
-            let tools = self.tool_list(session, i64::MAX)?;
             let mut total = 0;
             for (name, definition) in &tools {
                 let tokens = tool_lists::tokens_of(definition);
@@ -132,11 +154,7 @@ impl View<'_> {
                 }
             }
             if !tools.is_empty() {
-                costs.push(DefinitionCost {
-                    server: server.clone(),
-                    tools: tools.len() as u64,
-                    tokens: total,
-                });
+                costs.push(DefinitionCost { server, tools: tools.len() as u64, tokens: total });
             }
         }
         costs.sort_by_key(|cost| Reverse(cost.tokens));

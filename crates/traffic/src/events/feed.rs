@@ -1,6 +1,6 @@
 //! One subscriber's view of the store. It pulls, so a slow subscriber only falls behind, and loses nothing.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use anyhow::Result;
 use oriel_store::units::{self, Time};
@@ -21,6 +21,8 @@ pub struct Feed {
     follower: Follower,
     cursor: FeedCursor,
     with_raw: bool,
+    /// Sessions whose end is told once their calls have been.
+    ended: BTreeMap<i64, SessionRow>,
 }
 
 #[derive(Debug, Serialize)]
@@ -86,7 +88,7 @@ impl Feed {
         let calls = page.calls.into_iter().rev().collect();
         let snapshot =
             Snapshot { sessions, calls, has_older_calls: page.next.is_some(), cursor: cursor.to_string() };
-        Ok((Self { store, follower, cursor, with_raw }, snapshot))
+        Ok((Self { store, follower, cursor, with_raw, ended: BTreeMap::new() }, snapshot))
     }
 
     /// Stands after the last event of the last poll.
@@ -106,11 +108,13 @@ impl Feed {
 
     /// Gives `send` what has happened since the last poll. It may block.
     pub fn poll(&mut self, mut send: impl FnMut(Event) -> Result<()>) -> Result<()> {
-        let Self { store, follower, cursor, with_raw } = self;
+        let Self { store, follower, cursor, with_raw, ended } = self;
         // Read first: the calls and frames below then include all of each session that has ended.
-        let mut ended = store.sessions_changed(i64::MAX, cursor.live_sessions.iter().copied())?;
+        let live = cursor.live_sessions.iter().copied().filter(|id| !ended.contains_key(id));
+        let just_ended = store.sessions_changed(i64::MAX, live)?;
         let last_frames = store.frame_position()?;
-        ended.extend(announce_sessions(store, cursor, &mut send)?);
+        let already_ended = announce_sessions(store, cursor, &mut send)?;
+        ended.extend(just_ended.into_iter().chain(already_ended).map(|session| (session.id, session)));
 
         if *with_raw {
             let mut names = HashMap::new();
@@ -146,9 +150,11 @@ impl Feed {
         })?;
         cursor.last_entry = follower.seen();
 
-        for session in ended.iter().filter(|_| !follower.is_behind()) {
-            cursor.live_sessions.remove(&session.id);
-            Event::of_end(session).into_iter().try_for_each(&mut send)?;
+        while !follower.is_behind()
+            && let Some((id, session)) = ended.pop_first()
+        {
+            cursor.live_sessions.remove(&id);
+            Event::of_end(&session).into_iter().try_for_each(&mut send)?;
         }
         Ok(())
     }
