@@ -5,12 +5,14 @@ import { useAnswer } from '../state/load.ts';
 import { route } from '../state/route.ts';
 import { filters, hrefWithin } from '../state/scope.ts';
 import type { Stats, StatsRow } from '../types.ts';
-import { Button } from '../ui/Button.tsx';
 import { colourOf } from '../ui/colours.ts';
 import { Server } from '../ui/marks.tsx';
 import { Empty } from '../ui/Text.tsx';
+import { usePaged } from '../ui/usePaged.tsx';
 
-const ROWS_PER_PAGE = 100;
+const SERVERS_PER_PAGE = 20;
+/** Any more would each be too thin to see. */
+const DRAWN_TOOLS = 100;
 const COSTLIEST_TOOLS = 6;
 
 const errorRate = ({ calls, failures }: Pick<StatsRow, 'calls' | 'failures'>): number =>
@@ -145,12 +147,11 @@ function Meter({
 
 function Table({ title, rows }: { title: string; rows: StatsRow[] }): JSX.Element | null {
   const [order, setOrder] = useState<Measure>('Calls');
-  const [limit, setLimit] = useState(ROWS_PER_PAGE);
+  const [shown, more] = usePaged(rows.toSorted((a, b) => MEASURES[order](b) - MEASURES[order](a)));
   if (rows.length === 0) return null;
   const most = (name: Measure): number =>
     rows.reduce((max, row) => Math.max(max, MEASURES[name](row)), 0) || 1;
   const [calls, latency, result] = [most('Calls'), most('Latency p50 / p95'), most('Mean result')];
-  const sorted = rows.toSorted((a, b) => MEASURES[order](b) - MEASURES[order](a));
   return (
     <section class="card">
       <table aria-label={title}>
@@ -169,7 +170,7 @@ function Table({ title, rows }: { title: string; rows: StatsRow[] }): JSX.Elemen
           </tr>
         </thead>
         <tbody>
-          {sorted.slice(0, limit).map((row) => (
+          {shown.map((row) => (
             <tr key={`${row.server} ${row.method} ${row.tool}`} style={colourOf(row.server)}>
               <th scope="row">
                 <a href={callsOf(row)}>
@@ -206,25 +207,22 @@ function Table({ title, rows }: { title: string; rows: StatsRow[] }): JSX.Elemen
           ))}
         </tbody>
       </table>
-      {rows.length > limit && (
-        <Button
-          onClick={() => setLimit(limit + ROWS_PER_PAGE)}
-        >{`${count(rows.length - limit)} more`}</Button>
-      )}
+      {more}
     </section>
   );
 }
 
 function Definitions({ stats: { definitions, rows } }: { stats: Stats }): JSX.Element | null {
+  const [shown, more] = usePaged(definitions, SERVERS_PER_PAGE);
   if (definitions.length === 0) return null;
-  const most = Math.max(...definitions.map((cost) => cost.tokens));
+  const most = Math.max(...shown.map((cost) => cost.tokens));
   return (
     <section class="card costs" aria-label="Tool definitions">
       <header>
         <h3>What tool definitions cost in context</h3>
         <span class="muted">Approximate tokens. Pale parts are tools that were not called.</span>
       </header>
-      {definitions.map(({ server, tools, tokens: total }) => {
+      {shown.map(({ server, tools, tokens: total }) => {
         const own = rows
           .filter((row) => row.server === server && row.definitionTokens !== null)
           .map((row) => ({ name: nameOf(row), cost: row.definitionTokens ?? 0, isUsed: row.calls > 0 }))
@@ -237,7 +235,7 @@ function Definitions({ stats: { definitions, rows } }: { stats: Stats }): JSX.El
             </span>
             <div>
               <div class="cost-bar" style={{ width: percent(total / most) }}>
-                {own.map(({ name, cost, isUsed }) => (
+                {withRestJoined(own).map(({ name, cost, isUsed }) => (
                   <span
                     key={name}
                     title={`${name}: ${tokens(cost)}`}
@@ -256,6 +254,23 @@ function Definitions({ stats: { definitions, rows } }: { stats: Stats }): JSX.El
           </div>
         );
       })}
+      {more}
     </section>
   );
+}
+
+interface Cost {
+  name: string;
+  cost: number;
+  isUsed: boolean;
+}
+
+/** The costliest tools, then one part for the others that were called and one for those that were not. */
+function withRestJoined(costs: Cost[]): Cost[] {
+  const rest = [true, false].map((isUsed) => {
+    const own = costs.slice(DRAWN_TOOLS).filter((tool) => tool.isUsed === isUsed);
+    const name = counted(own.length, isUsed ? 'other tool' : 'other unused tool');
+    return { name, cost: own.reduce((sum, { cost }) => sum + cost, 0), isUsed };
+  });
+  return [...costs.slice(0, DRAWN_TOOLS), ...rest.filter(({ cost }) => cost > 0)];
 }

@@ -7,6 +7,7 @@ import { selectedId } from '../state/traffic.ts';
 import { Server } from '../ui/marks.tsx';
 import { Scroll } from '../ui/Scroll.tsx';
 import { Empty } from '../ui/Text.tsx';
+import { usePaged } from '../ui/usePaged.tsx';
 
 interface Finding {
   rule: string;
@@ -41,6 +42,7 @@ export function Problems(): JSX.Element {
     load: (signal) => ask<Report>('problems', body, signal),
     isFinal: () => hasEnded === true,
   });
+  const [shown, more] = usePaged(value?.findings ?? [], 50);
   if (!value) return <Empty>{error ?? 'Checking…'}</Empty>;
   const { findings, sessions, calls, notes = [] } = value;
   if (sessions.length === 0) return <Empty>No session to check.</Empty>;
@@ -55,12 +57,13 @@ export function Problems(): JSX.Element {
           {isFiltered.value && ' The filter picks sessions, and each is checked whole.'}
         </span>
       </p>
-      {findings.map((finding) => (
+      {shown.map((finding) => (
         <Problem
           key={`${finding.rule} ${finding.session} ${finding.frame} ${finding.message}`}
           finding={finding}
         />
       ))}
+      {more}
       {notes.map((note) => (
         <p key={note} class="muted">
           {note}

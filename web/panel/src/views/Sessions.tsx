@@ -11,6 +11,7 @@ import { Button } from '../ui/Button.tsx';
 import { Scroll } from '../ui/Scroll.tsx';
 import { Select } from '../ui/Select.tsx';
 import { Empty } from '../ui/Text.tsx';
+import { usePaged } from '../ui/usePaged.tsx';
 import { Changes, type Difference } from './Changes.tsx';
 
 interface Figures {
@@ -115,6 +116,7 @@ function Compared({ left, right, isLive }: { left: number; right: number; isLive
     load: (signal) => ask<Report>('compare', body, signal),
     isFinal: () => !isLive,
   });
+  const [figures, more] = usePaged(value?.figures ?? []);
   if (!value) return <Empty>{error ?? 'Comparing…'}</Empty>;
   return (
     <Scroll look="report">
@@ -137,7 +139,7 @@ function Compared({ left, right, isLive }: { left: number; right: number; isLive
             </tr>
           </thead>
           <tbody>
-            {value.figures.map(({ name, left, right }) => (
+            {figures.map(({ name, left, right }) => (
               <tr key={name}>
                 <th scope="row">{name}</th>
                 {Object.entries(MEASURES).map(([title, show]) => (
@@ -152,6 +154,7 @@ function Compared({ left, right, isLive }: { left: number; right: number; isLive
             ))}
           </tbody>
         </table>
+        {more}
       </section>
     </Scroll>
   );
@@ -163,6 +166,7 @@ function Breaking({ is }: { is: boolean }): JSX.Element | null {
 
 function Tools({ tools }: { tools: ToolChange[] }): JSX.Element {
   const breaking = tools.filter((tool) => tool.breaking).length;
+  const [shown, more] = usePaged(tools);
   return (
     <section aria-label="Tools">
       <h3>
@@ -171,7 +175,7 @@ function Tools({ tools }: { tools: ToolChange[] }): JSX.Element {
           {tools.length > 0 ? `${counted(tools.length, 'change')}, ${breaking} breaking` : 'the same'}
         </span>
       </h3>
-      {tools.map(({ name, status, details }) => (
+      {shown.map(({ name, status, details }) => (
         <div key={name} class="tool-change">
           <span class="badge" data-status={BADGES[status]}>
             {status}
@@ -188,12 +192,14 @@ function Tools({ tools }: { tools: ToolChange[] }): JSX.Element {
           </div>
         </div>
       ))}
+      {more}
     </section>
   );
 }
 
 function ResultList({ results }: { results: Results }): JSX.Element {
   const { same, different, notCompared, onlyLeft, onlyRight, differences, masked, omitted } = results;
+  const [shown, more] = usePaged(differences);
   const others = {
     'alike but for masked values': notCompared,
     'only in A': onlyLeft,
@@ -210,7 +216,7 @@ function ResultList({ results }: { results: Results }): JSX.Element {
         <span class="muted">{`${count(same)} the same, ${count(different)} different${summary.join('')}`}</span>
       </h3>
       <table class="diff">
-        {differences.map((it) => (
+        {shown.map((it) => (
           <tbody key={String(it.frames)}>
             <tr>
               <th class="diff-part" scope="rowgroup" colSpan={3}>
@@ -222,6 +228,7 @@ function ResultList({ results }: { results: Results }): JSX.Element {
           </tbody>
         ))}
       </table>
+      {more}
       {masked.map(([name, path]) => (
         <p key={name + path} class="tool-change muted">{`Masked, so not compared: ${path} of ${name}`}</p>
       ))}
