@@ -1,6 +1,8 @@
 //! HAR 1.2, which a browser's Network tab opens. A file is [`opening`], entries with commas between, and [`CLOSING`].
 
-use serde_json::{Value, json};
+use std::borrow::Cow;
+
+use serde::Serialize;
 
 /// What follows the last entry.
 pub const CLOSING: &str = "\n]}}\n";
@@ -41,35 +43,119 @@ pub fn content_type(headers: &[(String, String)]) -> Option<&str> {
 }
 
 /// One item of `log.entries`. The HTTP version is always given as 1.1, and cookies are not listed apart.
-pub fn entry(exchange: &Exchange) -> Value {
-    let Exchange { request, response, ms, wait_ms, .. } = exchange;
-    let pair = |name: &str, value: &str| json!({ "name": name, "value": value });
-    let headers = |it: &Message| it.headers.iter().map(|(name, value)| pair(name, value)).collect::<Value>();
-    let size = |it: &Message| it.bytes.or(it.text.map(str::len)).unwrap_or(0);
-    let query =
-        exchange.url.split('#').next().and_then(|url| url.split_once('?')).map_or("", |(_, query)| query);
-    let query: Value =
-        url::form_urlencoded::parse(query.as_bytes()).map(|(name, value)| pair(&name, &value)).collect();
-    let mut entry = json!({
-        "startedDateTime": exchange.started_at,
-        "time": ms,
-        "request": {
-            "method": exchange.method, "url": exchange.url, "httpVersion": "HTTP/1.1", "cookies": [],
-            "headers": headers(request), "queryString": query, "headersSize": -1, "bodySize": size(request),
+pub fn entry<'a>(exchange: &Exchange<'a>) -> impl Serialize + use<'a> {
+    let &Exchange { ref request, ref response, ms, wait_ms, url, .. } = exchange;
+    let query = url.split('#').next().and_then(|url| url.split_once('?')).map_or("", |(_, query)| query);
+    Entry {
+        started_date_time: exchange.started_at,
+        time: ms,
+        request: Request {
+            method: exchange.method,
+            url,
+            head: request.head(),
+            query_string: url::form_urlencoded::parse(query.as_bytes())
+                .map(|(name, value)| Pair { name, value })
+                .collect(),
+            post_data: request.text.map(|_| request.content(None)),
         },
-        "response": {
-            "status": exchange.status, "statusText": exchange.status_text, "httpVersion": "HTTP/1.1", "cookies": [],
-            "headers": headers(response), "redirectURL": "", "headersSize": -1, "bodySize": size(response),
-            "content": { "size": size(response), "mimeType": response.mime_type },
+        response: Response {
+            status: exchange.status,
+            status_text: exchange.status_text,
+            head: response.head(),
+            redirect_url: "",
+            content: response.content(Some(response.size())),
         },
-        "cache": {},
-        "timings": { "send": 0, "wait": wait_ms, "receive": (ms - wait_ms).max(0.0) },
-    });
-    if let Some(text) = request.text {
-        entry["request"]["postData"] = json!({ "mimeType": request.mime_type, "text": text });
+        cache: Cache {},
+        timings: Timings { send: 0, wait: wait_ms, receive: (ms - wait_ms).max(0.0) },
     }
-    if let Some(text) = response.text {
-        entry["response"]["content"]["text"] = text.into();
+}
+
+impl<'a> Message<'a> {
+    fn size(&self) -> usize {
+        self.bytes.or(self.text.map(str::len)).unwrap_or(0)
     }
-    entry
+
+    fn head(&self) -> Head<'a> {
+        let headers = self
+            .headers
+            .iter()
+            .map(|(name, value)| Pair { name: name.into(), value: value.into() })
+            .collect();
+        Head { http_version: "HTTP/1.1", cookies: [], headers, headers_size: -1, body_size: self.size() }
+    }
+
+    fn content(&self, size: Option<usize>) -> Content<'a> {
+        Content { size, mime_type: self.mime_type, text: self.text }
+    }
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Entry<'a> {
+    started_date_time: &'a str,
+    time: f64,
+    request: Request<'a>,
+    response: Response<'a>,
+    cache: Cache,
+    timings: Timings,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Request<'a> {
+    method: &'a str,
+    url: &'a str,
+    #[serde(flatten)]
+    head: Head<'a>,
+    query_string: Vec<Pair<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    post_data: Option<Content<'a>>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Response<'a> {
+    status: u16,
+    status_text: &'a str,
+    #[serde(flatten)]
+    head: Head<'a>,
+    #[serde(rename = "redirectURL")]
+    redirect_url: &'a str,
+    content: Content<'a>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Head<'a> {
+    http_version: &'a str,
+    cookies: [(); 0],
+    headers: Vec<Pair<'a>>,
+    headers_size: i8,
+    body_size: usize,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Content<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    size: Option<usize>,
+    mime_type: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    text: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+struct Pair<'a> {
+    name: Cow<'a, str>,
+    value: Cow<'a, str>,
+}
+
+#[derive(Serialize)]
+struct Cache {}
+
+#[derive(Serialize)]
+struct Timings {
+    send: u8,
+    wait: f64,
+    receive: f64,
 }

@@ -28,7 +28,7 @@ impl Cell {
     }
 
     pub(super) fn width(&self) -> usize {
-        self.0.iter().map(|(text, _)| text.width()).sum()
+        self.0.iter().map(|(text, _)| if text.is_ascii() { text.len() } else { text.width() }).sum()
     }
 
     /// Writes at most `room` columns, ending in `…` if that cuts it. Returns the columns used.
@@ -53,19 +53,50 @@ impl Cell {
 }
 
 /// Whether a terminal would act on it: control codes, and the marks that reorder text.
-pub(super) fn is_active(character: char) -> bool {
+fn is_active(character: char) -> bool {
     character.is_control()
         || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}')
 }
 
+/// The active characters in UTF-8 text, each with its place.
+pub(super) fn active_characters(text: &[u8]) -> impl Iterator<Item = (usize, char)> {
+    const STRIDE: usize = 32;
+    let may_start =
+        |byte: u8| (byte < b' ') | (byte == 0x7f) | (byte == 0xc2) | (byte == 0xe2) | (byte == 0xef);
+    // With no early exit, the compiler tests a whole stride at once.
+    let suspects = (0..).step_by(STRIDE).zip(text.chunks(STRIDE));
+    let suspects =
+        suspects.filter(move |(_, bytes)| bytes.iter().fold(false, |any, &byte| any | may_start(byte)));
+    let starts = suspects.flat_map(|(at, bytes)| at..at + bytes.len()).filter(move |&at| may_start(text[at]));
+    starts.filter_map(|at| {
+        let character = text[at..text.len().min(at + 3)].utf8_chunks().next()?.valid().chars().next()?;
+        is_active(character).then_some((at, character))
+    })
+}
+
 pub(super) fn visible(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for character in text.chars() {
-        match character {
+    let (mut shown, mut start) = (String::with_capacity(text.len()), 0);
+    for (at, active) in active_characters(text.as_bytes()) {
+        shown.push_str(&text[start..at]);
+        match active {
             '\t' => shown.push_str("  "),
-            _ if is_active(character) => shown.extend(character.escape_default()),
-            _ => shown.push(character),
+            _ => shown.extend(active.escape_default()),
+        }
+        start = at + active.len_utf8();
+    }
+    shown + &text[start..]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn finds_every_active_character_wherever_it_falls() {
+        let text: String = ('\0'..='\u{10100}').collect();
+        for text in (0..3).map(|skipped| &text[skipped..]) {
+            let expected: Vec<_> = text.char_indices().filter(|&(_, it)| is_active(it)).collect();
+            assert_eq!(active_characters(text.as_bytes()).collect::<Vec<_>>(), expected);
         }
     }
-    shown
 }

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 
-use super::cell::is_active;
+use super::cell::active_characters;
 use super::{Cell, style};
 
 const MAX_STRING_CHARS: usize = 4000;
@@ -16,15 +16,10 @@ pub(super) struct Inert<W>(pub W);
 
 impl<W: Write> Write for Inert<W> {
     fn write(&mut self, json: &[u8]) -> io::Result<usize> {
-        let is_plain = json.is_ascii() && !json.contains(&0x7f);
-        let Some(text) = (!is_plain).then(|| str::from_utf8(json).ok()).flatten() else {
-            return self.0.write_all(json).map(|()| json.len());
-        };
         let mut start = 0;
-        for (at, active) in
-            text.char_indices().filter(|&(_, character)| character > '~' && is_active(character))
-        {
-            write!(self.0, "{}\\u{:04x}", &text[start..at], u32::from(active))?;
+        for (at, active) in active_characters(json).filter(|&(_, character)| character > '~') {
+            self.0.write_all(&json[start..at])?;
+            write!(self.0, "\\u{:04x}", u32::from(active))?;
             start = at + active.len_utf8();
         }
         self.0.write_all(&json[start..]).map(|()| json.len())

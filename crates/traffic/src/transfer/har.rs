@@ -1,13 +1,13 @@
 //! Writes calls as HAR 1.2, for a browser's Network tab. A stdio call is shown as if it were a POST.
 
 use std::collections::HashSet;
-use std::io::Write;
+use std::io::{self, Write};
 
 use oriel_mask::MASK;
 use oriel_net::har::{self, Exchange, Message};
 use oriel_store::{CallRow, Filter, Messages, Store};
 use oriel_wire::{HttpEvent, Kind};
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use super::{Exported, TransferError, write_json};
 
@@ -28,13 +28,21 @@ pub fn export_har(store: &Store, filter: &Filter, out: &mut impl Write) -> Resul
         let texts = [&messages.request, &messages.response].into_iter().flatten();
         exported.masked_values += texts.map(|text| text.matches(MASK).count() as u64).sum::<u64>();
         sessions.insert(call.session);
-        write_json(out, &entry(call, &messages)).map_err(TransferError::from)
+        write_entry(out, call, &messages).map_err(TransferError::from)
     })?;
     out.write_all(har::CLOSING.as_bytes())?;
     Ok(Exported { sessions: sessions.len() as u64, ..exported })
 }
 
-fn entry(call: &CallRow, messages: &Messages) -> Value {
+#[derive(Serialize)]
+struct WithRow<'a, T> {
+    #[serde(flatten)]
+    entry: T,
+    #[serde(rename = "_mcp")]
+    call: &'a CallRow,
+}
+
+fn write_entry(out: &mut impl Write, call: &CallRow, messages: &Messages) -> io::Result<()> {
     let (mut method, mut url, mut request_headers, mut response_headers) =
         ("POST", stdio_url(call), &[][..], &[][..]);
     let mut status = match (call.response_bytes, call.failed) {
@@ -54,29 +62,29 @@ fn entry(call: &CallRow, messages: &Messages) -> Value {
         }
     }
     // An exchange without a body has one of its heads in the body's place.
-    let body =
-        |text: &Option<String>| text.clone().filter(|text| serde_json::from_str::<HttpEvent>(text).is_err());
-    let (request, response) = (body(&messages.request), body(&messages.response).unwrap_or_default());
+    let is_body = |text: &&str| messages.http.is_empty() || serde_json::from_str::<HttpEvent>(text).is_err();
+    let [request, response] =
+        [&messages.request, &messages.response].map(|text| text.as_deref().filter(is_body));
     let mime_type = har::content_type(response_headers).filter(|_| call.kind == Kind::Http);
     let time = call.duration_ms.unwrap_or(0.0);
-    let mut entry = har::entry(&Exchange {
-        started_at: &call.started_at.to_string(),
+    let started_at = call.started_at.to_string();
+    let entry = har::entry(&Exchange {
+        started_at: &started_at,
         ms: time,
         wait_ms: time,
         method,
         url: &url,
         status,
         status_text: call.status.name(),
-        request: Message { headers: request_headers, mime_type: JSON, text: request.as_deref(), bytes: None },
+        request: Message { headers: request_headers, mime_type: JSON, text: request, bytes: None },
         response: Message {
             headers: response_headers,
             mime_type: mime_type.unwrap_or(JSON),
-            text: Some(&response),
+            text: Some(response.unwrap_or_default()),
             bytes: None,
         },
     });
-    entry["_mcp"] = json!(call);
-    entry
+    write_json(out, &WithRow { entry, call })
 }
 
 fn stdio_url(call: &CallRow) -> String {

@@ -42,7 +42,7 @@ fn entry(call: &Call, origin: &str) -> Value {
         har::Message { headers: &it.headers, mime_type: it.mime_type(), text: it.body.as_deref(), bytes }
     }
     let status = call.status.unwrap_or_default();
-    let mut entry = har::entry(&Exchange {
+    let mut entry = json!(har::entry(&Exchange {
         started_at: &call.started_at().to_string(),
         ms: tenths(call.ms.unwrap_or_default()),
         wait_ms: tenths(call.wait_ms.or(call.ms).unwrap_or_default()),
@@ -55,7 +55,7 @@ fn entry(call: &Call, origin: &str) -> Value {
             .unwrap_or_default(),
         request: message(&call.request, None),
         response: message(&call.response, call.bytes),
-    });
+    }));
     entry["_resourceType"] = if call.via == "xhr" { "xhr" } else { "fetch" }.into();
     entry["_oriel"] = json!({ "id": call.id, "flags": call.flags(), "error": call.error, "at": call.at });
     entry
