@@ -21,6 +21,8 @@ pub struct Inbox {
 
 struct Session {
     recording: Recording,
+    /// The place of its first item in the batch that opened it.
+    place: usize,
     heard_at: Micros,
     /// Started by a `tool:start`, and not answered.
     open_calls: HashSet<String>,
@@ -44,7 +46,7 @@ impl Inbox {
     pub fn accept(&mut self, items: Vec<Incoming>) -> Result<Receipt> {
         let (accepted, now) = (items.len(), units::now());
         let mut ended = Vec::new();
-        for Incoming { key, server, at, news } in items {
+        for (place, Incoming { key, server, at, news }) in items.into_iter().enumerate() {
             let at = at.unwrap_or(now);
             if let News::End { reason, exit_code, crashed } = news {
                 // A session's two closing events both arrive, and the first ends it.
@@ -56,7 +58,7 @@ impl Inbox {
                 }
                 continue;
             }
-            let session = self.open.entry(key).or_insert_with(|| Session::new(server, at, &news));
+            let session = self.open.entry(key).or_insert_with(|| Session::new(place, server, at, &news));
             session.heard_at = now;
             session.take(at, news);
         }
@@ -64,6 +66,8 @@ impl Inbox {
         let mut touched: Vec<_> =
             ended.iter_mut().map(|(key, session)| (&*key, session)).chain(&mut self.open).collect();
         touched.retain(|(_, session)| session.recording.has_news());
+        // New sessions get their ids in this order, so that `last` is the last one opened.
+        touched.sort_by_key(|(_, session)| session.place);
         self.writer
             .commit(&mut touched.iter_mut().map(|(_, session)| &mut session.recording).collect::<Vec<_>>())?;
         let sessions = touched
@@ -102,7 +106,7 @@ impl Inbox {
 }
 
 impl Session {
-    fn new(server: Option<String>, at: Micros, first: &News) -> Self {
+    fn new(place: usize, server: Option<String>, at: Micros, first: &News) -> Self {
         let (call_timeout_ms, started_at) = match *first {
             News::Start { call_timeout_ms, .. } => (call_timeout_ms, at),
             News::Call { latency, .. } => (None, at - latency),
@@ -112,6 +116,7 @@ impl Session {
         let about = About { transport: Transport::External, call_timeout_ms, ..About::default() };
         Self {
             recording: Recording::new(server, "external".into(), about, started_at),
+            place,
             heard_at: at,
             open_calls: HashSet::new(),
         }
