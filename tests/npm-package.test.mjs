@@ -53,20 +53,36 @@ test('a program loses nothing however it ends, and is not kept alive', async (t)
     thrown: [`${flood} throw new Error('stop')`, 2000, 1],
     idle: [flood, 2000, 0],
     killed: [`${flood} process.kill(process.pid, 'SIGKILL')`, 2000, null],
+    calm: ["ping(it); process.kill(process.pid, 'SIGKILL')", 1, null],
     // As a terminal's Ctrl-C, to its own process group.
     interrupted: [`${flood} process.kill(-process.pid, 'SIGINT')`, 2000, null],
   };
   const check = async ([name, [body, calls, code]]) => {
     const ended = await box.run(program(name, `const it = wrap('${name}'); ${body}`), { detached: true });
     assert.equal(ended.code, code, ended.stderr);
-    const expected = { calls, frames: 2 * calls, failures: 0, ending: 'the program ended', notes: [] };
-    assert.partialDeepStrictEqual(await box.json('sessions', `server:${name}`), [expected]);
+    const expected = { calls, frames: 2 * calls, failures: 0, ending: 'the program ended' };
+    const find = async () => (await box.json('sessions', `server:${name}`)).find((it) => it.ending);
+    // Only an exit waits for the recorder.
+    const session = code === null ? await until('the recorder', find) : await find();
+    assert.partialDeepStrictEqual(session, expected);
+    if (code !== null || calls === 1) assert.deepEqual(session.notes, []);
   };
   await Promise.all(Object.entries(endings).map(check));
 
+  // Replies with no request after them, in the turn in which the program dies.
+  const dying = `const inner = { send() {} };
+    new TransportInterceptor(inner, { serverId: 'dying' }).onmessage = () => {};
+    for (let n = 0; n < 600; n++) inner.onmessage({ jsonrpc: '2.0', id: -n, result: {} });
+    process.kill(process.pid, 'SIGKILL')`;
+  await box.run(program('dying', dying));
+  const { notes } = await until('the recorder', async () =>
+    (await box.json('sessions', 'server:dying')).find((it) => it.ending),
+  );
+  assert.match(notes.join(), /killed in a flood/);
+
   const last = "ping(wrap('last', { record: false }).on('tool:end', ({ tool }) => console.log(tool)))";
   assert.equal(await succeeds(program('last', last)), 'ping\n');
-  assert.deepEqual(readdirSync(box.env.TMPDIR), []);
+  await until('the scratch folders to go', () => !readdirSync(box.env.TMPDIR).length);
 });
 
 test('traffic flows with a recorder that is killed, missing or cannot write', async () => {

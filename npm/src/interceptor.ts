@@ -137,7 +137,15 @@ function watch(
         throw error;
       }
     },
-    send: (...args) => session.sending(args[0], () => inner.send(...args)),
+    send(message, options) {
+      session.hold('>', message);
+      try {
+        return inner.send(message, options);
+      } finally {
+        // While the peer is at work on it.
+        session.recorder?.release();
+      }
+    },
     async close(...args) {
       isClosing = true;
       try {

@@ -5,9 +5,9 @@ import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Writable } from 'node:stream';
-import { clearTimeout, setTimeout } from 'node:timers';
+import { clearTimeout, setImmediate, setTimeout } from 'node:timers';
 import { keepAlive, onJsonLines, spawnOriel } from './binary.ts';
-import { now } from './clock.ts';
+import { timeOf } from './clock.ts';
 import { Spool } from './spool.ts';
 import type { TrafficEvent } from './types.ts';
 
@@ -16,6 +16,15 @@ const EVENTS_WAIT_MS = 5000;
 const EXIT_WAIT_MS = 2000;
 
 export type Direction = '>' | '<';
+
+/** Its line is made as it is written, which is mostly while the peer is at work. */
+export interface Frame {
+  direction: Direction;
+  key: number;
+  /** By `performance.now()`. */
+  elapsed: number;
+  json: string;
+}
 
 /** Who is told of one session. */
 export interface Subscriber {
@@ -47,7 +56,8 @@ export class Recorder {
   readonly #forget: () => void;
   readonly #subscribers = new Map<number, Subscriber>();
   readonly #flushes = new Map<number, () => void>();
-  #held = '';
+  #held: Frame[] = [];
+  #isReleaseDue = false;
   #lastNumber = 0;
   #hasListeners = false;
   #hasNews = false;
@@ -117,24 +127,39 @@ export class Recorder {
   order(order: object): void {
     this.#hasListeners ||= 'listen' in order;
     this.#hasNews = true;
-    this.#held += `${JSON.stringify(order)}\n`;
-    this.release();
+    this.#write(`${JSON.stringify(order)}\n`);
   }
 
-  /** Holds a frame until `release`. Throws if the message cannot be recorded. */
-  hold(key: number, direction: Direction, message: unknown): void {
+  /** Holds a frame until `release`. Throws if there is no room. */
+  hold(frame: Frame): void {
     if (this.#isGone) return;
-    this.#hasNews = true;
     if (this.#spool.isFull) throw new Error('the recorder fell too far behind');
-    const line = `${direction}${key} ${now()} ${JSON.stringify(message)}\n`;
-    this.#held += line;
+    this.#hasNews = true;
+    this.#held.push(frame);
   }
 
   release(): void {
-    const lines = this.#held;
-    this.#held = '';
+    if (this.#held.length) this.#write('');
+  }
+
+  /** At the end of this turn of the event loop, unless something else is written before. */
+  releaseSoon(): void {
+    if (!this.#isReleaseDue) setImmediate(this.#releaseDue);
+    this.#isReleaseDue = true;
+  }
+
+  readonly #releaseDue = (): void => {
+    this.#isReleaseDue = false;
+    this.release();
+  };
+
+  /** Writes what is held, and then `last`. */
+  #write(last: string): void {
+    let lines = '';
+    for (const it of this.#held) lines += `${it.direction}${it.key} ${timeOf(it.elapsed)} ${it.json}\n`;
+    this.#held = [];
     try {
-      if (lines && !this.#isGone) this.#spool.write(lines);
+      if (!this.#isGone) this.#spool.write(lines + last);
     } catch (error) {
       const why = `cannot write to the temporary folder: ${(error as Error).message}`;
       this.#child.stdin?.end(`${why}\n`);
@@ -195,7 +220,7 @@ export class Recorder {
       this.#removeScratch();
       return;
     }
-    this.release();
+    this.order({ exit: {} });
     this.#spool.close();
     this.#isGone = true;
     this.#child.stdin.destroy();

@@ -1,11 +1,15 @@
 // What one wrapped transport tells the recorder, and its listeners. Nothing here throws at the traffic.
 
+import { performance } from 'node:perf_hooks';
 import { inspect } from 'node:util';
-import { now } from './clock.ts';
+import { now, timeOf } from './clock.ts';
 import { type Direction, Recorder, type Subscriber, warn } from './recorder.ts';
 import type { EventType, InterceptorOptions, TrafficEvent } from './types.ts';
 
 const DEFAULT_CALL_TIMEOUT_MS = 30_000;
+/** Past so many replies in a window, a write for each would show in the program's speed. */
+const CALM_REPLIES = 256;
+const WINDOW_MS = 1000;
 const EVENT_TYPES: EventType[] = [
   'session:start',
   'session:end',
@@ -37,6 +41,8 @@ export class Session implements Subscriber {
   #key = 0;
   #state: 'new' | 'open' | 'closed' = 'new';
   #hasMissed = false;
+  #replies = 0;
+  #windowEnd = 0;
 
   constructor(options: InterceptorOptions, describe: () => object) {
     const { serverId, callTimeoutMs } = options;
@@ -68,30 +74,36 @@ export class Session implements Subscriber {
     return true;
   }
 
+  /** It is written before the program sees it, unless it is a reply in a flood, which goes with the next request. */
   received(message: unknown): void {
-    this.#hold('<', message);
-    this.recorder?.release();
+    const elapsed = this.hold('<', message);
+    if (!(message as { method?: string } | undefined)?.method && this.#isFlood(elapsed))
+      this.recorder?.releaseSoon();
+    else this.recorder?.release();
   }
 
-  /** The frame keeps its place and time, but is written after `send`, while the peer is at work on it. */
-  sending<Sent>(message: unknown, send: () => Sent): Sent {
-    this.#hold('>', message);
-    try {
-      return send();
-    } finally {
-      this.recorder?.release();
+  #isFlood(elapsed: number): boolean {
+    if (elapsed >= this.#windowEnd) {
+      this.#windowEnd = elapsed + WINDOW_MS;
+      this.#replies = 0;
     }
+    if (++this.#replies === CALM_REPLIES)
+      this.recorder?.order({ hurry: { key: this.#key, until: timeOf(this.#windowEnd) } });
+    return this.#replies > CALM_REPLIES;
   }
 
-  #hold(direction: Direction, message: unknown): void {
+  /** The frame keeps its place and time until the recorder's `release`. Returns that time. */
+  hold(direction: Direction, message: unknown): number {
     if (this.#state === 'new') this.open();
-    if (this.#state === 'closed') return;
+    const elapsed = performance.now();
+    if (this.#state === 'closed') return elapsed;
     try {
-      this.recorder?.hold(this.#key, direction, message);
+      this.recorder?.hold({ direction, key: this.#key, elapsed, json: JSON.stringify(message) });
     } catch (error) {
       if (!this.#hasMissed) this.note(`Some frames were not recorded: ${messageOf(error)}`);
       this.#hasMissed = true;
     }
+    return elapsed;
   }
 
   note(text: string): void {

@@ -28,7 +28,14 @@ pub(super) enum Order {
         /// Of the events that have listeners.
         types: Vec<String>,
     },
+    /// Until then, a reply may be written only at the end of the turn in which the program got it.
+    Hurry {
+        key: Key,
+        until: Micros,
+    },
     Close(Box<Closing>),
+    /// The program exits, and has written all.
+    Exit {},
     /// Asks for an answer once all before it is stored, and its events are sent.
     Flush(u64),
     /// No more will come, and why, if that is not the program's end.

@@ -25,6 +25,8 @@ pub(super) struct Session {
     /// The program's side. A transport does not tell, so the first frame decides.
     side: Option<Side>,
     pid: u32,
+    pub hurried_until: Micros,
+    last_frame_at: Micros,
 }
 
 impl Session {
@@ -34,10 +36,17 @@ impl Session {
         let host = url.as_ref().and_then(|url| Some(url::Url::parse(url).ok()?.authority().to_owned()));
         let fallback_name = host.or_else(|| command.first().cloned()).unwrap_or_else(|| "server".into());
         let about = About { transport, call_timeout_ms, command, cwd, url, ..About::default() };
-        Self { recording: Recording::new(server_id, fallback_name, about, at), side: None, pid }
+        Self {
+            recording: Recording::new(server_id, fallback_name, about, at),
+            side: None,
+            pid,
+            hurried_until: 0,
+            last_frame_at: at,
+        }
     }
 
     pub fn push(&mut self, at: Micros, is_sent: bool, bytes: &[u8]) {
+        self.last_frame_at = at;
         let across = |side: Side| if is_sent { side } else { side.peer() };
         let side = *self.side.get_or_insert_with(|| {
             let side = across(first_speaker(bytes));
@@ -77,6 +86,8 @@ impl Session {
         }
         if let Some(failure) = failure {
             self.note(&format!("Later frames were not recorded: {failure}"));
+        } else if self.last_frame_at < self.hurried_until {
+            self.note("The program was killed in a flood of calls, so it may have got a reply to one that shows as abandoned");
         }
         let reason = if failure.is_some() { "the recording failed" } else { "the program ended" };
         self.recording.end(at, Ending::new(ended_by(self.side.unwrap_or(Side::Client)), reason));

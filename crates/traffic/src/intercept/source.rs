@@ -124,6 +124,8 @@ impl Source for Program {
             Order::Open(opening) => drop(self.sessions.insert(opening.key, Session::new(*opening))),
             Order::Frame { key, at, is_sent } => self.with_session(key, |it| it.push(at, is_sent, bytes)),
             Order::Note { key, text } => self.with_session(key, |it| it.note(&text)),
+            Order::Hurry { key, until } => self.with_session(key, |it| it.hurried_until = until),
+            Order::Exit {} => self.sessions.values_mut().for_each(|it| it.hurried_until = 0),
             Order::Close(closing) => self.with_session(closing.key, |it| it.close(*closing)),
             Order::Listen { key, types } => {
                 self.listen(key, types).unwrap_or_else(|it| self.give_up_events(&it))
