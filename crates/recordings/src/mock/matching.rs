@@ -16,11 +16,12 @@ const MAX_COMPARED: usize = 10_000;
 pub(super) struct Index {
     /// Indexes of exchanges, in recorded order.
     groups: IndexMap<u64, Vec<usize>>,
-    /// The groups that hold a mask: by their method and the places of the masks, and then by all else that they
-    /// ask. Each has its position in `groups` and its question.
-    masked: IndexMap<(String, Places), FxHashMap<u64, Vec<(usize, Value)>>>,
+    /// The groups that hold a mask: by their method and the places of the masks, and then by all else that they ask.
+    masked: IndexMap<(String, Places), FxHashMap<u64, Vec<MaskedGroup>>>,
 }
 
+/// Its position in `groups`, and its question.
+type MaskedGroup = (usize, Value);
 /// JSON pointers into a question.
 type Places = Vec<String>;
 
