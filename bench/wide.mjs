@@ -11,9 +11,9 @@ import { isWanted, timings } from './wide/timing.mjs';
 import { traffic } from './wide/traffic.mjs';
 import { withNpmPackage } from './wide/ways.mjs';
 
-/** Ten times the input may take this many times as long: caches fit a small input better. */
-const MAX_GROWTH = 15;
-/** Below this, growth is noise. */
+/** Ten times the input may take this many times as long: caches fit a small input better. Quadratic work takes 100. */
+const MAX_GROWTH = 20;
+/** Below this, growth is noise, and a gap goes to the end of the list. */
 const NOTICED_MS = 50;
 /** They have benchmarks of their own. */
 const ELSEWHERE = ['proxy', 'help'];
@@ -28,7 +28,8 @@ await withNpmPackage(async () => {
 });
 
 const rows = [...timings.values()].map(judged);
-rows.sort((a, b) => b.faults.length - a.faults.length || b.gap - a.gap);
+const rank = ({ faults, large }) => (faults.length ? 2 : Number(large > NOTICED_MS));
+rows.sort((a, b) => rank(b) - rank(a) || b.gap - a.gap);
 const worst = [...Map.groupBy(rows, ({ feature }) => feature).values()].map(([first]) => first);
 printTable([
   ['\nfeature', 'worst through', 'on', 'usual', 'ten times', 'floor', '', 'gap', ''],
@@ -44,11 +45,12 @@ printTable([
 ]);
 
 const missed = worst.filter(({ faults }) => faults.length).map(({ feature }) => feature);
-const untimed = process.env.BENCH_ONLY ? [] : await withSandbox(neverTimed);
+const { offline = [], live = [] } = process.env.BENCH_ONLY ? {} : await withSandbox(neverTimed);
 console.log(`${rows.length} timings of ${worst.length} features.`);
-if (untimed.length) console.log(`Never timed: ${untimed.join(', ')}.`);
+if (live.length) console.log(`Not timed, and outside what live-tools picks: ${live.join(', ')}.`);
+if (offline.length) console.log(`NEVER TIMED: ${offline.join(', ')}.`);
 console.log(missed.length ? `Missed: ${missed.join('; ')}.` : 'Every target is met.');
-if (missed.length || untimed.length || !rows.length) process.exitCode = 1;
+if (missed.length || offline.length || !rows.length) process.exitCode = 1;
 
 function judged(timing) {
   const { small, large, floorMs, error, maxGap = Infinity, maxMs = Infinity } = timing;
@@ -62,16 +64,21 @@ function judged(timing) {
   return { ...timing, gap, faults: faults.filter(Boolean) };
 }
 
-/** The binary's commands and tools that have no timing. Those that need a running app are for `live-tools`. */
+/**
+ * The binary's commands and tools that have no timing. Those that need a running app are set apart: `live-tools`
+ * times the ones that read a page, and the rest are named without failing.
+ */
 async function neverTimed(box) {
-  const commands = [...(await box.text('--help')).matchAll(/^ {2}([a-z-]+) {2}/gm)].map(([, name]) => name);
-  const tools = (await box.json('call')).filter(
-    ({ group, inputSchema }) =>
-      ['traffic', 'apps', 'source'].includes(group) || (group === 'analog' && inputSchema.properties?.offset),
-  );
   const timed = new Set([
     ...ELSEWHERE,
-    ...rows.map(({ feature }) => feature.replace('oriel ', '').split(' ')[0]),
+    ...rows.map((row) => row.feature.replace('oriel ', '').split(' ')[0]),
   ]);
-  return [...commands, ...tools.map(({ name }) => name)].filter((name) => !timed.has(name));
+  const commands = [...(await box.text('--help')).matchAll(/^ {2}([a-z-]+) {2}/gm)].map(([, name]) => name);
+  const untimed = { offline: commands.filter((name) => !timed.has(name)), live: [] };
+  for (const { name, group, tier, inputSchema } of await box.json('call')) {
+    if (timed.has(name)) continue;
+    if (['traffic', 'apps', 'source'].includes(group)) untimed.offline.push(name);
+    else if (tier !== 'read' || !inputSchema.properties?.page) untimed.live.push(name);
+  }
+  return untimed;
 }

@@ -66,6 +66,7 @@ export async function source() {
       const walk = floorOf('find', () => run(box, ['find', root, '-size', '-0']));
       const before = () => appendFileSync(join(root, 'src/main.ts'), '// an edit\n');
       const { ways } = await waysIn(box);
+      for (const { call } of Object.values(ways)) await call('scan_components', {});
       const tools = (await box.json('call')).filter(
         ({ group, inputSchema }) =>
           group === (name === 'Analog' ? 'analog' : 'source') && inputSchema.properties?.offset,

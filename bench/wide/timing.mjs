@@ -1,11 +1,12 @@
 // Takes and keeps the timings of `wide`.
 
 import { withSandbox } from '../../tests/support/sandbox.mjs';
+import { figure } from '../support/report.mjs';
 
 const MAX_RUNS = 7;
-const BUDGET_MS = 60;
+const BUDGET_MS = 40;
 /** A first run that is quicker than this may have been spent filling caches. */
-const SECOND_RUN_MS = 400;
+const SECOND_RUN_MS = 250;
 const ONLY = process.env.BENCH_ONLY?.split('/').map((piece) => new RegExp(piece)) ?? [];
 
 /** By name. Each has `small` and `large` in milliseconds, and `floor` and `floorMs` for the large size. */
@@ -55,12 +56,13 @@ export async function atBothSizes(part, input, use) {
       timing.floor = floors.map(({ name }) => name).join(' + ');
       try {
         timing[size] = await fastest(run, before);
-        if (process.env.BENCH_ALL) console.error(`${key}, ${size}: ${timing[size].toFixed(1)} ms`);
         timing.floorMs = 0;
         if (size === 'large') for (const floor of floors) timing.floorMs += await floor.ms();
       } catch (error) {
         timing.error = error.message;
       }
+      if (process.env.BENCH_ALL)
+        console.error(`${key}, ${size}: ${timing.error ?? figure(timing[size], ' ms')}`);
     }
     await withSandbox((box) => use(box, scale, time));
   }

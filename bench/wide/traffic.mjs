@@ -98,25 +98,20 @@ async function recorded(box, sessions) {
   await post();
   await box.text('export', '--out', 'all.jsonl');
   await box.text('export', 'last', '--out', 'last.jsonl');
-  const [{ id: call, tool, requestBytes, responseBytes }] = await box.json(
-    'calls',
-    'method:tools/call status:ok',
-    '-n',
-    1,
-  );
+  const [{ id: call, tool }] = await box.json('calls', 'method:tools/call status:ok', '-n', 1);
 
-  const parsing = (name, sessions, isRead = () => true) => {
-    const frames = sessions.flatMap(({ frames }) => frames.filter(isRead));
+  const parsing = (name, sessions) => {
+    const frames = sessions.flatMap(({ frames }) => frames);
     const texts = frames.map(([from, text]) => (from === 'stderr' ? JSON.stringify(text) : text));
     const bytes = texts.map((text) => Buffer.from(text));
     return floorOf(`parse ${name}`, () => bytes.forEach((frame) => void JSON.parse(frame.toString())));
   };
-  const isOfCall = ([, text]) => [requestBytes, responseBytes].includes(Buffer.byteLength(text));
+  const shown = await box.text('show', `${call}`, '--json');
   const floors = {
     store: parsing('all', sessions),
     session: parsing('session', sessions.slice(-1)),
     pair: parsing('both', sessions.slice(-2)),
-    call: parsing('call', sessions.slice(-1), isOfCall),
+    call: floorOf('parse call', () => JSON.parse(shown)),
     index: floorOf('SQLite', () => {
       using database = new DatabaseSync(join(box.orielHome, 'recordings.db'), { readOnly: true });
       database.prepare('SELECT tool, count(*), max(duration) FROM entries GROUP BY tool').all();

@@ -76,7 +76,7 @@ export async function waysIn(box) {
     },
     npm: {
       call: (tool, args) => npm('callTool', tool, args),
-      floor: floorOf('empty call', () => npm('callTool', 'list_http_rules')),
+      floor: floorOf('refusal', () => assert.rejects(npm('callTool', 'inspect_call'))),
     },
   };
   return { ways, server, http, npm };
