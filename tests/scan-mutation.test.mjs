@@ -140,6 +140,7 @@ test('an answer names the calls that change routes at run time', async (t) => {
 
 /** Code that builds the list `L`. What the scan calls certain is checked against running it. */
 const PROGRAMS = [
+  "const L = [{ path: 'a', children: [{ path: 'b' }] }].map(({ path, ...rest }) => ({ path: 'x/' + path, ...rest }))",
   "let p = 'a'; const L = [{ path: p }]; p = 'b'",
   "const P = { a: 'x' }; const L = [{ path: P.a }]; P.a = 'y'",
   "const L = (() => { let p = 'a'; const r = [{ path: p }]; p = 'b'; r.push({ path: p }); return r; })()",
@@ -178,4 +179,14 @@ test('routes that code builds are those that running it gives, or are marked', a
   })) {
     assert.equal((await scanned(code)).join(' '), expected, code);
   }
+});
+
+test('each of many conditional assignments gives one route', async (t) => {
+  const names = Array.from({ length: 40 }, (_, index) => `r${index}`);
+  const steps = names.map((name) => `if (window.${name}) more = [...more, { path: '${name}' }]`);
+  const rows = await routesAfter(t, `let more = []; ${steps.join(';')}; list.push(...more)`);
+  assert.deepEqual(
+    rows.slice(3).map((row) => row.condition),
+    names.map((name) => `window.${name}`),
+  );
 });

@@ -115,6 +115,7 @@ impl<'p> Evaluator<'p> {
             Kind::Array(items) => self.expand(term, items).map_or(Value::Unknown, Value::list),
             Kind::Object(properties) => self.object(term, properties),
             Kind::Spread(inner) => self.value_now(&term.part(inner)),
+            Kind::Without(parts) => self.without(term, parts).unwrap_or(Value::Unknown),
             Kind::Assigned(inner) => of(inner),
             Kind::Call(_) => self.call(term).unwrap_or(Value::Unknown),
             Kind::New(_) => Value::Unknown,
@@ -172,6 +173,15 @@ impl<'p> Evaluator<'p> {
             }
         }
         Value::Record(Rc::new(record))
+    }
+
+    fn without(&self, term: &Term<'p>, parts: &'p [Expr]) -> Option<Value<'p>> {
+        let (object, keys) = parts.split_first()?;
+        let Value::Record(whole) = self.value_now(&term.part(object)) else { return None };
+        let keys: Vec<_> =
+            keys.iter().map(|key| self.value(&term.part(key)).printed()).collect::<Option<_>>()?;
+        let fields = whole.fields.iter().filter(|(key, _)| !keys.contains(key)).cloned().collect();
+        whole.gaps.is_empty().then(|| Value::Record(Rc::new(Record { fields, gaps: Vec::new() })))
     }
 
     fn merge(&self, record: &mut Record<'p>, spread: Term<'p>) {

@@ -3,6 +3,7 @@
 mod complete;
 mod matcher;
 mod rows;
+mod shadows;
 mod url;
 
 use serde::{Deserialize, Serialize};
@@ -10,6 +11,7 @@ use serde::{Deserialize, Serialize};
 pub use self::complete::UNNAMED;
 pub use self::matcher::{Outcome, Prediction, guard_runs};
 pub use self::rows::RouteRow;
+pub(crate) use self::shadows::shadows;
 pub use self::url::path_of;
 use crate::Location;
 
@@ -186,22 +188,6 @@ impl<'t> Entry<'t> {
         self.route.component.is_some()
             && self.route.children.is_empty()
             && self.ancestors.iter().chain([&self.route]).all(|route| route.outlet_name() == url::PRIMARY)
-    }
-
-    /// The path of an earlier sibling that takes this route's URLs for certain. `covers` compares two segments.
-    pub fn shadowed_by(&self, covers: impl Fn(&str, &str) -> bool) -> Option<&str> {
-        let own = self.route.known_path().filter(|_| !self.route.is_file_route)?;
-        let takes_all = |it: &&Route| {
-            let is_relative = matches!(&it.redirect, Some(Redirect::To(to)) if !to.starts_with('/'));
-            it.outlet == self.route.outlet
-                && it.children.is_empty()
-                && !it.may_step_aside()
-                && !(is_relative && self.route.redirect.is_none() && it.known_path() != Some(own))
-        };
-        self.earlier.iter().filter(takes_all).filter_map(Route::known_path).find(|path| {
-            path.split('/').zip(own.split('/')).all(|(a, b)| covers(a, b))
-                && path.split('/').count() == own.split('/').count()
-        })
     }
 
     /// Its full path, or its own as written.

@@ -92,6 +92,8 @@ pub enum Kind {
     /// A property without a key is a spread.
     Object(Box<[(Option<Expr>, Expr)]>),
     Spread(Box<Expr>),
+    /// The rest of a pattern: an object, then the keys that are taken out.
+    Without(Box<[Expr]>),
     Member(Box<[Expr; 2]>),
     /// The callee, then the arguments.
     Call(Box<[Expr]>),

@@ -3,9 +3,10 @@
 use std::borrow::Cow;
 use std::rc::Rc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::{Value as Json, json};
 
+use super::value::Either;
 use super::{Api, ClassRef, Evaluator, Record, Term, Value};
 use crate::files::File;
 use crate::syntax::{Expr, Kind, Site};
@@ -17,6 +18,14 @@ pub struct Item<'p> {
     pub value: Value<'p>,
     /// The test that decides at run time whether it is there.
     pub condition: Option<String>,
+}
+
+#[derive(Default)]
+struct Flattening<'p> {
+    /// The lists from the top down to here.
+    open: Vec<*const Vec<Term<'p>>>,
+    /// Each choice once: after every `if (test) list = [...list, item]`, both sides hold the one before.
+    choices: FxHashMap<*const Either<'p>, (Rc<Either<'p>>, Vec<Item<'p>>)>,
 }
 
 impl<'p> Evaluator<'p> {
@@ -91,7 +100,7 @@ impl<'p> Evaluator<'p> {
     /// The same, but a list that `is_whole` picks stays one entry.
     pub fn items_until(&self, term: &Term<'p>, is_whole: &dyn Fn(&Term<'p>) -> bool) -> Vec<Item<'p>> {
         let mut items = Vec::new();
-        self.flatten(term, &mut items, &mut Vec::new(), is_whole);
+        self.flatten(term, &mut items, &mut Flattening::default(), is_whole);
         items
     }
 
@@ -99,27 +108,32 @@ impl<'p> Evaluator<'p> {
         &self,
         term: &Term<'p>,
         items: &mut Vec<Item<'p>>,
-        open: &mut Vec<*const Vec<Term<'p>>>,
+        state: &mut Flattening<'p>,
         is_whole: &dyn Fn(&Term<'p>) -> bool,
     ) {
         let item = |value| Item { term: term.clone(), value, condition: None };
         let mut add = || match self.value(term) {
             Value::Undefined | Value::Null | Value::Bool(false) => {}
             value if is_whole(term) => items.push(item(value)),
-            Value::List(list) if open.contains(&Rc::as_ptr(&list)) => items.push(item(Value::Unknown)),
+            Value::List(list) if state.open.contains(&Rc::as_ptr(&list)) => items.push(item(Value::Unknown)),
             Value::List(list) => {
-                open.push(Rc::as_ptr(&list));
-                list.iter().for_each(|inner| self.flatten(inner, items, open, is_whole));
-                open.pop();
+                state.open.push(Rc::as_ptr(&list));
+                list.iter().for_each(|inner| self.flatten(inner, items, state, is_whole));
+                state.open.pop();
+            }
+            Value::Either(either) if let Some((_, known)) = state.choices.get(&Rc::as_ptr(&either)) => {
+                items.extend_from_slice(known);
             }
             Value::Either(either) => {
                 let [yes, no] = [&either.yes, &either.no].map(|side| {
                     let mut items = Vec::new();
-                    self.flatten(side, &mut items, open, is_whole);
+                    self.flatten(side, &mut items, state, is_whole);
                     items
                 });
                 let prefix = if either.test.expr.is_write() { "not removed by " } else { "" };
-                items.extend(merge_sides(&format!("{prefix}{}", either.test.source()), yes, no));
+                let merged = merge_sides(&format!("{prefix}{}", either.test.source()), yes, no);
+                items.extend_from_slice(&merged);
+                state.choices.insert(Rc::as_ptr(&either), (either, merged));
             }
             value => items.push(item(value)),
         };

@@ -162,7 +162,8 @@ impl File {
     pub fn column(&self, offset: u32) -> u32 {
         let before = self.slice(Span::new(0, offset));
         let start = memchr::memrchr2(b'\n', b'\r', before.as_bytes()).map_or(0, |at| at + 1);
-        before[start..].encode_utf16().count() as u32 + 1
+        let line = &before[start..];
+        1 + if line.is_ascii() { line.len() } else { line.encode_utf16().count() } as u32
     }
 }
 

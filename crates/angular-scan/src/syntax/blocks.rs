@@ -76,7 +76,9 @@ impl Lower<'_> {
             }
             BindingPattern::ObjectPattern(it) => {
                 it.properties.iter().for_each(|it| part(&it.value, self.key(&it.key)));
-                &it.rest
+                let parts =
+                    || std::iter::once(value.clone()).chain(it.properties.iter().map(|it| self.key(&it.key)));
+                it.rest.as_ref().map(|rest| (rest, Kind::Without(parts().collect())))
             }
             BindingPattern::ArrayPattern(it) => {
                 for (index, inner) in it.elements.iter().enumerate() {
@@ -84,11 +86,11 @@ impl Lower<'_> {
                         .iter()
                         .for_each(|inner| part(inner, Expr::new(it.span, Kind::Number(index as f64))));
                 }
-                &it.rest
+                it.rest.as_ref().map(|rest| (rest, Kind::Opaque))
             }
         };
-        if let Some(rest) = rest {
-            self.pattern(&rest.argument, Expr::opaque(rest.span), bindings);
+        if let Some((rest, kind)) = rest {
+            self.pattern(&rest.argument, Expr::new(rest.span, kind), bindings);
         }
     }
 

@@ -1,5 +1,5 @@
 use crate::lint::{Check, Group, Report, Rule, Severity};
-use crate::routes::{Entry, RouteTree};
+use crate::routes::{Entry, RouteTree, shadows};
 
 pub const RULE: Rule = Rule {
     id: "duplicate-path",
@@ -12,12 +12,7 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(_: &RouteTree, entries: &[Entry], report: &mut Report) {
-    for entry in entries.iter().filter(|it| it.route.children.is_empty()) {
-        if entry
-            .shadowed_by(|earlier, own| earlier == own || (earlier.starts_with(':') && own.starts_with(':')))
-            .is_some()
-        {
-            report.on(entry, format!("{} repeats the path of an earlier route", entry.label()));
-        }
+    for it in shadows(entries).iter().filter(|it| it.is_duplicate) {
+        report.on(it.entry, format!("{} repeats the path of an earlier route", it.entry.label()));
     }
 }

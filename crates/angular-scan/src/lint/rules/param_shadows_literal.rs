@@ -1,5 +1,5 @@
 use crate::lint::{Check, Group, Report, Rule, Severity};
-use crate::routes::{Entry, RouteTree};
+use crate::routes::{Entry, RouteTree, shadows};
 
 pub const RULE: Rule = Rule {
     id: "param-shadows-literal",
@@ -12,15 +12,7 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(_: &RouteTree, entries: &[Entry], report: &mut Report) {
-    for entry in entries.iter().filter(|it| it.route.children.is_empty()) {
-        let is_duplicate = entry
-            .shadowed_by(|earlier, own| earlier == own || (earlier.starts_with(':') && own.starts_with(':')))
-            .is_some();
-        let covers = |earlier: &str, own: &str| {
-            earlier == own || (earlier.starts_with(':') && !own.is_empty() && own != "**")
-        };
-        if let Some(earlier) = entry.shadowed_by(covers).filter(|_| !is_duplicate) {
-            report.on(entry, format!("{} is never reached, since '{earlier}' comes first", entry.label()));
-        }
+    for it in shadows(entries).iter().filter(|it| !it.is_duplicate) {
+        report.on(it.entry, format!("{} is never reached, since '{}' comes first", it.entry.label(), it.by));
     }
 }
