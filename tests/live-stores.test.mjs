@@ -41,6 +41,11 @@ for (const path of ['/', '/?devtools']) {
       '[Products] Loaded',
       ...Array(3).fill('[Cart] Add'),
     ]);
+    const loaded = history.entries.at(-4);
+    assert.deepEqual(
+      [loaded.effect, loaded.at],
+      ['loadProducts', at('catalog/products.effects.ts', 'loaded({')],
+    );
     const [kettle, , again] = history.entries.slice(-3);
     assert.deepEqual(
       [again.payload, again.at, again.changes],

@@ -19,6 +19,6 @@ mod tools;
 
 pub use front::{DEFAULT_PORT, Mount, MountedPage, front, listen_for_devices};
 pub use hook::HookFile;
-pub use tools::pane;
+pub use tools::{pane, rules};
 
 const AXE: &str = include_str!("../axe/axe.js");

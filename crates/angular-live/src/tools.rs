@@ -7,6 +7,7 @@ mod components;
 mod digest;
 mod errors;
 mod export;
+mod finding;
 mod forms;
 mod http;
 mod injectors;
@@ -27,6 +28,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use anyhow::{Context as _, Result};
+use oriel_angular_scan::lint::live::LiveRules;
 use oriel_tool::{Context, Group, Pane, Section, Tier, Tool};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::{DeserializeOwned, Error as _};
@@ -79,6 +81,19 @@ pub fn pane() -> Pane {
     }
 }
 
+/// The rules of the live tools, for config and the rule reference.
+pub fn rules() -> Vec<LiveRules> {
+    [forms::rules(), http::rules(), analog::rules()].into_iter().chain(performance::rules()).collect()
+}
+
+fn listing(
+    tool: &'static str,
+    page: &'static str,
+    rules: impl IntoIterator<Item = finding::Rule>,
+) -> LiveRules {
+    LiveRules { tool, page, ids: rules.into_iter().map(|rule| rule.id).collect() }
+}
+
 /// A tool that takes `page` as well as `A`, and names the page in its answer, which must be an object. A call for
 /// a page that another process holds runs there.
 pub(crate) fn page_tool<A, T, F>(
@@ -128,6 +143,10 @@ where
     page_tool(name, title, tier, move |context, page, arguments: A| async move {
         Ok(crate::masking::mask_value_by_path(&context, page.ask(question, arguments).await?))
     })
+}
+
+fn typed<T: DeserializeOwned>(answer: Value) -> Result<T> {
+    serde_json::from_value(answer).context("the page's answer is not usable")
 }
 
 pub(crate) fn without_nulls(mut object: Value) -> Value {

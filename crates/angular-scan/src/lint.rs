@@ -83,7 +83,7 @@ pub struct Settings {
 }
 
 fn rule_switches(_: &mut SchemaGenerator) -> Schema {
-    let ids = RULES.iter().map(|rule| rule.id).chain(live::ALL.iter().flat_map(|rules| rules.ids).copied());
+    let ids = RULES.iter().map(|rule| rule.id);
     let switches: serde_json::Map<_, _> =
         ids.map(|id| (id.into(), serde_json::json!({ "type": "boolean" }))).collect();
     json_schema!({ "type": "object", "properties": switches, "additionalProperties": false })

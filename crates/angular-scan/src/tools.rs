@@ -40,13 +40,16 @@ fn refusal(context: &Context) -> Option<String> {
 }
 
 /// The tools of both groups, and the `lint` section of config.
-pub fn pane() -> Pane {
+pub fn pane(live: lint::live::Listing) -> Pane {
     Pane {
-        tools: [routes::tools(), scans::tools(), findings::tools(), analog::tools(), nitro::tools()]
+        tools: [routes::tools(), scans::tools(), findings::tools(live), analog::tools(), nitro::tools()]
             .into_iter()
             .flatten()
             .collect(),
-        config: vec![Section::new::<lint::Settings>("lint")],
+        config: vec![
+            Section::new::<lint::Settings>("lint")
+                .amended(move |schema| lint::live::add_switches(live, schema)),
+        ],
         ..Pane::default()
     }
 }
@@ -72,7 +75,7 @@ fn scan_with_live<A: DeserializeOwned + JsonSchema + Send + 'static>(
     name: &'static str,
     title: &'static str,
     ask: fn(&A) -> Option<(&'static str, Value)>,
-    answer: fn(&Context, &Model, A, Result<Value>) -> Result<Answer>,
+    answer: impl Fn(&Context, &Model, A, Result<Value>) -> Result<Answer> + Copy + Send + Sync + 'static,
 ) -> Tool {
     Tool::new(name, title, Tier::Read, group_of(name), move |context, arguments: A| async move {
         let live = match ask(&arguments) {

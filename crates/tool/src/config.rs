@@ -27,7 +27,7 @@ type Parsed = Arc<dyn Any + Send + Sync>;
 /// A top-level key that a crate owns. Its type's doc comments become the published schema's.
 pub struct Section {
     key: &'static str,
-    schema: fn() -> Schema,
+    schema: Box<dyn Fn() -> Schema + Send + Sync>,
     parse: fn(&'static str, &Value) -> Result<Parsed, Problem>,
 }
 
@@ -38,7 +38,17 @@ impl Section {
             Ok(Arc::new(deserialize::<T>(value, json::Path::default().with(Step::Key(key.into())))?)
                 as Parsed)
         };
-        Self { key, schema: Schema::of::<T>, parse }
+        Self { key, schema: Box::new(Schema::of::<T>), parse }
+    }
+
+    /// With a schema that has more than its type knows, such as names from another crate.
+    pub fn amended(self, amend: impl Fn(&mut Value) + Send + Sync + 'static) -> Self {
+        let schema = move || {
+            let mut schema = (self.schema)();
+            amend(&mut schema.json);
+            schema
+        };
+        Self { key: self.key, schema: Box::new(schema), parse: self.parse }
     }
 }
 

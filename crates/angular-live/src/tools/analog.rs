@@ -13,6 +13,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+pub(super) use self::lint::rules;
 use super::ssr::{self, server_tool};
 use super::{page_tool, without_nulls};
 use crate::hook::{Hook, mode_in};

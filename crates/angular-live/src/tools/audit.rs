@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use self::baseline::{Baseline, Baselines};
+use super::finding::Finding;
 use super::{GROUP, page_tool};
 
 pub(super) fn tools() -> Vec<Tool> {
@@ -62,15 +63,10 @@ enum Area {
 }
 
 #[derive(Clone, Serialize)]
-struct Finding {
-    severity: Severity,
+struct Entry {
     area: Area,
-    rule: String,
-    message: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    fix: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    at: Option<String>,
+    #[serde(flatten)]
+    finding: Finding,
     next: Option<ToolCall>,
     /// What found it, which must run again before it can count as fixed.
     #[serde(skip)]
@@ -79,7 +75,7 @@ struct Finding {
 
 #[derive(Clone, Default)]
 struct Report {
-    findings: Vec<Finding>,
+    findings: Vec<Entry>,
     numbers: Map<String, Value>,
     /// The sources that saw all that they can see.
     complete: BTreeSet<&'static str>,
@@ -115,22 +111,48 @@ async fn audit(context: Context, arguments: Arguments) -> Result<Value> {
         let why = if context.may_act() { "`axe` is false" } else { "it loads a script, and actions are off" };
         report.gaps.push(Gap { area: Area::Accessibility, why: format!("axe-core did not run: {why}") });
     }
-    report.findings.sort_by_key(|it| (it.severity, it.area));
+    report.findings.sort_by_key(|it| (it.finding.severity, it.area));
 
     let limit = limit.unwrap_or(30);
-    let is_shown = |it: &&Finding| severity.is_none_or(|least| it.severity <= least);
+    let is_shown = |it: &&Entry| severity.is_none_or(|least| it.finding.severity <= least);
     let mut counts = BTreeMap::from([(Severity::Error, 0), (Severity::Warning, 0), (Severity::Info, 0)]);
-    report.findings.iter().for_each(|it| *counts.entry(it.severity).or_default() += 1);
-    let shown: Vec<&Finding> = report.findings.iter().filter(is_shown).collect();
+    report.findings.iter().for_each(|it| *counts.entry(it.finding.severity).or_default() += 1);
+    let shown: Vec<&Entry> = report.findings.iter().filter(is_shown).collect();
     let mut answer = json!({ "page": page, "url": about["url"], "counts": counts, "numbers": report.numbers, "gaps": report.gaps });
     if let Some(before) = before {
         answer["comparison"] = before.compare(&report, is_shown, limit);
     }
     answer["total"] = shown.len().into();
-    answer["findings"] = json!(shown[..shown.len().min(limit)]);
+    let mut listed = if area.is_some() { shown.into_iter().cloned().collect() } else { folded(&shown) };
+    listed.truncate(limit);
+    answer["findings"] = json!(listed);
     if let Some(Session::Before) = session {
         baselines.keep(Baseline { page: page.into(), url: about["url"].clone(), report });
         answer["baseline"] = "kept".into();
     }
     Ok(answer)
+}
+
+/// So that one rule does not crowd out the rest, the last of its first few findings counts the others in `more`.
+fn folded(all: &[&Entry]) -> Vec<Entry> {
+    let mut kept: Vec<Entry> = Vec::new();
+    // By rule, how many there were, and where the last that was kept is.
+    let mut seen: BTreeMap<_, (usize, usize)> = BTreeMap::new();
+    for &entry in all {
+        let Finding { rule, severity, .. } = &entry.finding;
+        let most = match severity {
+            Severity::Error => 10,
+            Severity::Warning => 3,
+            Severity::Info => 1,
+        };
+        let (count, last) = seen.entry((severity, rule)).or_default();
+        *count += 1;
+        if *count <= most {
+            *last = kept.len();
+            kept.push(entry.clone());
+        } else {
+            kept[*last].finding.about.insert("more".into(), (*count - most).into());
+        }
+    }
+    kept
 }

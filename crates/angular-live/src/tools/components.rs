@@ -31,6 +31,7 @@ struct List {
     #[schemars(range(min = 1))]
     depth: Option<u32>,
     directive_hosts: Option<bool>,
+    libraries: Option<bool>,
 }
 
 /// A live component's inputs, outputs, properties, services and file:line. Runs no getter; `path` opens what is $collapsed.

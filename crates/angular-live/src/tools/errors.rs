@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::http::place_failures;
 use super::page_tool;
 use crate::masking::masked;
 use crate::page::Page;
@@ -87,7 +88,12 @@ struct List {
 }
 
 async fn list(_: Context, page: Page, List { code, limit }: List) -> Result<Value> {
-    page.ask("errors", json!({ "ngCode": ng_code(code.as_deref())?, "limit": limit.unwrap_or(30) })).await
+    let wanted = json!({ "ngCode": ng_code(code.as_deref())?, "limit": limit.unwrap_or(30) });
+    let mut answer = page.ask("errors", wanted).await?;
+    if let Some(Value::Array(errors)) = answer.get_mut("errors") {
+        place_failures(&page, errors).await?;
+    }
+    Ok(answer)
 }
 
 /// One error's stack in source lines, its known cause and its suspects. Default: the newest.
@@ -100,6 +106,7 @@ struct Explain {
 async fn explain(_: Context, page: Page, Explain { id, code }: Explain) -> Result<Value> {
     let mut error = page.ask("error", json!({ "id": id, "ngCode": ng_code(code.as_deref())? })).await?;
     let message = error["message"].as_str().context("the page's answer is not usable")?.to_owned();
+    place_failures(&page, std::slice::from_mut(&mut error)).await?;
     // Before 20, a missing provider has no code.
     let missing = missing_provider(&message);
     let code = error["ngCode"].as_str().or(missing.as_ref().map(|_| "NG0201")).map(str::to_owned);

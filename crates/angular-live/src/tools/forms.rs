@@ -6,6 +6,7 @@ mod export;
 mod facts;
 mod history;
 mod lint;
+mod reading;
 
 use anyhow::Result;
 use oriel_tool::{Context, Tier, Tool};
@@ -14,6 +15,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use self::facts::{Field, Forms};
+pub(super) use self::lint::rules;
 use super::page_tool;
 use crate::page::Page;
 

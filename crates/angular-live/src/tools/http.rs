@@ -12,7 +12,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+pub(super) use self::call::place_failures;
 use self::call::{Call, Calls, Filter, tenths};
+pub(super) use self::lint::rules;
 pub(super) use self::server::{OTHER_KEY, START_MS, repeated, sent_by};
 use super::{page_tool, ssr, without_nulls};
 use crate::page::Page;

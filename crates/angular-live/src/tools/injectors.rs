@@ -104,6 +104,7 @@ async fn explain(_: Context, page: Page, flags: Explain) -> Result<Value> {
     for (index, stop) in lookup.path.iter().enumerate() {
         is_over |= flags.host && !stop.is_element && lookup.path[0].is_element;
         let verdict = match index {
+            _ if is_over && provider.is_some() && stop.in_providers => "shadowed",
             _ if is_over => "not asked",
             0 if flags.skip_self => "skipped",
             _ => verdict(stop, index == 0, flags.host, lookup.provided_in.as_deref()),

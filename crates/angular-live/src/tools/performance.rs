@@ -8,15 +8,14 @@ mod loading;
 mod pipes;
 mod trace;
 
-use anyhow::{Context as _, Result};
-use oriel_angular_scan::lint::Severity;
+use oriel_angular_scan::lint::live::LiveRules;
 use oriel_tool::{Context, Tier, Tool};
 use schemars::JsonSchema;
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{page_tool, question_tool};
+use super::finding::{Finding, Place, Rule, reported};
+use super::{listing, page_tool, question_tool, typed};
 
 pub(super) fn tools() -> Vec<Tool> {
     use Tier::{Action, Read};
@@ -50,6 +49,16 @@ pub(super) fn tools() -> Vec<Tool> {
     performance.into_iter().chain(pipes.map(|tool| tool.inspector("pipes"))).collect()
 }
 
+pub(super) fn rules() -> [LiveRules; 4] {
+    let page = "live-performance.md";
+    [
+        listing("diagnose_change_detection", page, diagnosis::RULES),
+        listing("find_leaks", page, leaks::RULES),
+        listing("inspect_pipes", page, pipes::rules()),
+        listing("web_vitals", page, loading::rules()),
+    ]
+}
+
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 enum Switch {
@@ -67,33 +76,6 @@ struct TrackSubscriptions {
 #[derive(Serialize, Deserialize, JsonSchema)]
 struct RecordPipes {
     action: Switch,
-}
-
-#[derive(Serialize)]
-struct Finding {
-    rule: &'static str,
-    severity: Severity,
-    message: String,
-    fix: &'static str,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    component: Option<String>,
-    #[serde(flatten)]
-    place: Place,
-}
-
-/// What the probe's `$at` has become, or what Oriel will make of its `$selector`.
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-struct Place {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    at: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    code: Option<String>,
-    #[serde(rename = "$selector", skip_serializing_if = "Option::is_none")]
-    selector: Option<String>,
-}
-
-pub(super) fn typed<T: DeserializeOwned>(answer: Value) -> Result<T> {
-    serde_json::from_value(answer).context("the page's answer is not usable")
 }
 
 fn counted(count: u64, noun: &str) -> String {

@@ -16,7 +16,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-pub(super) use self::hydration::{MISMATCH_FIX, mismatches, render_facts, summary_of};
+pub(super) use self::hydration::{MISMATCH, mismatches, render_facts, summary_of};
 use super::digest::holds_glob;
 use super::{http, without_nulls};
 use crate::hook::{Hook, Request};

@@ -1,5 +1,6 @@
 //! NgRx Store and SignalStore, and stores that speak the Redux DevTools API.
 
+mod effects;
 mod entry;
 mod names;
 mod reducers;
@@ -144,6 +145,7 @@ async fn explain(context: Context, page: Page, Explain { path, seq, store }: Exp
         // "Nothing changed it" must not be the answer to a misspelt path.
         states(&context, &page, &stores, Inspect { store, path: Some(path), depth: Some(1), limit: Some(1) })
             .await?;
+        history.note = Some("No entry that is kept replaced it. A change made in place is not seen.".into());
     }
     history.entries.reverse();
     let declared = declarations(&context).await;

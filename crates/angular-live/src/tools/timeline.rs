@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::page_tool;
-use super::performance::typed;
+use super::typed;
 use crate::page::Page;
 
 /// Each kind, and the tool that explains its entries. A kind is off when its tool is.

@@ -1,49 +1,25 @@
 //! The rules whose words and checks are with a live tool. Config and the rule reference need their ids.
 
+use serde_json::{Value, json};
+
 /// The rules of one live tool.
 pub struct LiveRules {
     pub tool: &'static str,
     /// The page in `docs/` that describes them.
     pub page: &'static str,
-    pub ids: &'static [&'static str],
+    pub ids: Vec<&'static str>,
 }
 
-/// The rules about a page's forms: their setup, state and accessibility.
-pub const FORMS: LiveRules = LiveRules {
-    tool: "lint_forms",
-    page: "live-forms.md",
-    ids: &[
-        "setup-error",
-        "formroot-no-submission",
-        "submit-unreachable",
-        "submit-disabled-while-invalid",
-        "no-focus-on-invalid-submit",
-        "stale-validity",
-        "stuck-pending",
-        "submission-error",
-        "unbound-required",
-        "hidden-field-rendered",
-        "view-out-of-sync",
-        "disabled-attr-reactive",
-        "ngmodel-drift",
-        "missing-label",
-        "aria-invalid-desync",
-        "required-not-exposed",
-        "error-not-shown",
-        "error-not-described",
-        "missing-autocomplete",
-    ],
-};
+/// How the crate that has those tools tells this one of their rules.
+pub type Listing = fn() -> Vec<LiveRules>;
 
-/// The rules about requests that are repeated, or wait for one another.
-pub const HTTP: LiveRules =
-    LiveRules { tool: "lint_http", page: "live-http.md", ids: &["duplicate", "waterfall", "refetch"] };
+/// Lets the `lint` section's schema name them.
+pub(crate) fn add_switches(listing: Listing, schema: &mut Value) {
+    for id in listing().into_iter().flat_map(|rules| rules.ids) {
+        schema["properties"]["rules"]["properties"][id] = json!({ "type": "boolean" });
+    }
+}
 
-/// The rules that need a running Analog app.
-pub const ANALOG: LiveRules = LiveRules {
-    tool: "analog_lint",
-    page: "live-ssr.md",
-    ids: &["load-fetched-twice", "fn-fetched-twice", "restart-needed", "hydration-error", "api-not-found"],
-};
-
-pub(super) const ALL: [LiveRules; 3] = [FORMS, HTTP, ANALOG];
+pub(crate) fn ids_of(listing: Listing, tool: &str) -> Vec<&'static str> {
+    listing().into_iter().filter(|rules| rules.tool == tool).flat_map(|rules| rules.ids).collect()
+}

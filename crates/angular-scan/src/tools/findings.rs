@@ -9,7 +9,7 @@ use super::{scan, scan_with_live};
 use crate::Model;
 use crate::lint::{Finding, Group, RULES, Settings, Severity, live};
 
-pub fn tools() -> Vec<Tool> {
+pub fn tools(rules: live::Listing) -> Vec<Tool> {
     vec![
         scan("lint_source", "Lint the source", |context, model, it: LintSource| {
             it.narrowed.answer(context, model, it.only.as_deref().unwrap_or(&Group::ALL))
@@ -25,7 +25,9 @@ pub fn tools() -> Vec<Tool> {
             "analog_lint",
             "Lint an Analog app",
             |it: &AnalogLint| Some(("analog_lint_live", json!({ "page": it.live_page }))),
-            analog_lint,
+            move |context, model, it, live| {
+                analog_lint(context, model, it, live, &live::ids_of(rules, "analog_lint"))
+            },
         )
         .listed(),
     ]
@@ -67,16 +69,17 @@ fn analog_lint(
     model: &Model,
     arguments: AnalogLint,
     live: Result<Value>,
+    live_rules: &[&str],
 ) -> Result<Answer> {
     super::analog::apps(model)?;
     let live = match live {
         Err(error) if arguments.live_page.is_none() => {
-            json!({ "findings": [], "unchecked": [{ "rules": live::ANALOG.ids, "why": error.to_string() }] })
+            json!({ "findings": [], "unchecked": [{ "rules": live_rules, "why": error.to_string() }] })
         }
         live => live?,
     };
     let found = Vec::deserialize(&live["findings"])?;
-    let answer = arguments.narrowed.answer_with(context, model, &[Group::Analog], live::ANALOG.ids, found)?;
+    let answer = arguments.narrowed.answer_with(context, model, &[Group::Analog], live_rules, found)?;
     Ok(answer.with_any("unchecked", live["unchecked"].as_array().map_or(&[][..], Vec::as_slice)))
 }
 

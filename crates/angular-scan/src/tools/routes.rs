@@ -1,12 +1,11 @@
 use anyhow::Result;
-use oriel_tool::{Context, Tier, Tool};
+use oriel_tool::{Context, Tool};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
-use tokio::runtime::Handle;
+use serde_json::{Value, json};
 
 use super::page::{Answer, Page};
-use super::{SOURCE, read, scan};
+use super::{scan, scan_with_live};
 use crate::Model;
 use crate::model::server_routes::best_for;
 use crate::routes::{RouteTree, path_of};
@@ -16,17 +15,7 @@ const NO_ROUTER: &str = "No provideRouter, RouterModule.forRoot or provideFileRo
 pub fn tools() -> Vec<Tool> {
     vec![
         scan("scan_routes", "List routes, or match a URL", scan_routes).listed(),
-        Tool::blocking(
-            "scan_render_mode",
-            "Show where routes are rendered",
-            Tier::Read,
-            &SOURCE,
-            |context, it| {
-                // Before the source is locked: the live tool reads it too.
-                let live = live_routes(context, &it)?;
-                read(context, |model| scan_render_mode(model, it, live))
-            },
-        ),
+        scan_with_live("scan_render_mode", "Show where routes are rendered", live_routes, scan_render_mode),
     ]
 }
 
@@ -89,20 +78,22 @@ struct LiveRoute {
     has_children: bool,
 }
 
-/// A page is optional, unless the caller names one.
-fn live_routes(context: &Context, arguments: &ScanRenderMode) -> Result<Option<LiveRoutes>> {
-    let ask = || {
-        let asked = json!({ "page": arguments.page_id, "limit": 100_000 });
-        Ok(serde_json::from_str(&Handle::current().block_on(context.call("list_routes", asked))?)?)
-    };
-    match (&arguments.page_id, &arguments.url) {
-        (Some(_), _) => ask().map(Some),
-        (None, None) => Ok(ask().ok()),
-        (None, Some(_)) => Ok(None),
-    }
+fn live_routes(arguments: &ScanRenderMode) -> Option<(&'static str, Value)> {
+    let is_wanted = arguments.page_id.is_some() || arguments.url.is_none();
+    is_wanted.then(|| ("list_routes", json!({ "page": arguments.page_id, "limit": 100_000 })))
 }
 
-fn scan_render_mode(model: &Model, arguments: ScanRenderMode, live: Option<LiveRoutes>) -> Result<Answer> {
+fn scan_render_mode(
+    _: &Context,
+    model: &Model,
+    arguments: ScanRenderMode,
+    live: Result<Value>,
+) -> Result<Answer> {
+    // A page is optional, unless the caller names one.
+    let live: Option<LiveRoutes> = match live.and_then(|it| Ok(serde_json::from_value(it)?)) {
+        Err(_) if arguments.page_id.is_none() => None,
+        live => live?,
+    };
     let mut current = Vec::new();
     let (routing, mut rows, mut unmatched) = (model.routing(), Vec::new(), Vec::new());
     for (tree, &folder) in routing.apps.iter().zip(&routing.folders) {

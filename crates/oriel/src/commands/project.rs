@@ -13,7 +13,7 @@ pub fn registry() -> Registry {
         oriel_traffic::tools::pane(),
         oriel_recordings::pane(),
         oriel_apps::pane(),
-        oriel_angular_scan::tools::pane(),
+        oriel_angular_scan::tools::pane(oriel_angular_live::rules),
         oriel_angular_live::pane(),
     ])
 }

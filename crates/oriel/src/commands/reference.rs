@@ -18,7 +18,7 @@ impl Reference {
         let registry = registry();
         let files = [
             ("tools.md", registry.reference()),
-            ("rules.md", oriel_angular_scan::lint::reference()),
+            ("rules.md", oriel_angular_scan::lint::reference(oriel_angular_live::rules)),
             ("oriel.config.schema.json", format!("{:#}\n", registry.config_schema())),
         ];
         for (name, text) in files {

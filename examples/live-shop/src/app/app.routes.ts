@@ -17,6 +17,7 @@ export const routes: Routes = [
     loadComponent: () => import('./forms/faults').then((it) => it.Faults),
   },
   { path: 'desk', loadChildren: () => import('./routing/desk.routes') },
+  { path: 'vendor', loadChildren: () => import('./lab/vendor') },
   // Each of these has a planted bug.
   {
     path: 'checkout',

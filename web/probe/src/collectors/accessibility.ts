@@ -3,7 +3,7 @@
 import { probeElement } from '../core/dom.ts';
 import { question } from '../core/questions.ts';
 import { type Private, quietly } from '../core/safe.ts';
-import { briefOf, componentFinder } from '../core/views.ts';
+import { briefOf, componentFinder, editableAround } from '../core/views.ts';
 
 const axe = (): Private => (globalThis as Private).__orielAxe;
 
@@ -21,7 +21,8 @@ question('axe', async () => {
   return violations.map(({ id, impact, help, helpUrl, nodes }: Private) => {
     const groups = new Map<unknown, { count: number; selector: string; component?: object }>();
     for (const { element, target } of nodes) {
-      const owner = element && ownerOf?.(element);
+      const nearest = element && ownerOf?.(element);
+      const owner = nearest && editableAround(nearest);
       const group = groups.get(owner?.def);
       if (group) group.count++;
       else

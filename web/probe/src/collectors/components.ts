@@ -8,11 +8,13 @@ import { describe, describeAt, gettersOf, memberOf, nodeOf, stepsOf } from '../c
 import {
   briefOf,
   components,
+  editableAround,
   FLAGS,
   findComponent,
   type Instance,
   idOf,
   instances,
+  isLibrarys,
   isView,
   labelOf,
   matching,
@@ -26,6 +28,8 @@ import { routedPaths } from './router/outlets.ts';
 
 const ENCAPSULATIONS = ['Emulated', undefined, 'None', 'ShadowDom', 'IsolatedShadowDom'];
 const DIRTY = 1 << 6;
+/** A longer outline has only the app's own components, unless asked for more. */
+const SHORT_OUTLINE = 60;
 
 const productionNote = (): string | undefined =>
   isDevelopment() ? undefined : 'A production build has no class names: components go by their selectors.';
@@ -60,10 +64,14 @@ function lineOf({ host, directives }: Row, routes: Map<unknown, string | undefin
   return `${name}<${tagOf(host)}> ${idOf(host.instance)}${names}${marks.join('')}`;
 }
 
-question('components', ({ filter, depth = Infinity, directiveHosts = true }) => {
+question('components', ({ filter, depth = Infinity, directiveHosts, libraries }) => {
   const all = instances();
   const routes = routedPaths();
-  let rows = rowsOf(all).filter(({ host }) => host.view || directiveHosts);
+  let rows = rowsOf(all).filter(({ host }) => host.view || directiveHosts !== false);
+  const count = rows.length;
+  if (!(libraries ?? (filter || directiveHosts || count <= SHORT_OUTLINE)))
+    rows = rows.filter(({ host }) => !isLibrarys(host));
+  const leftOut = count - rows.length || undefined;
   if (filter) {
     const wanted = filter.toLowerCase();
     const kept = new Set<Instance>();
@@ -79,17 +87,23 @@ question('components', ({ filter, depth = Infinity, directiveHosts = true }) => 
     if (below) outline.push(`${outline.pop()} (+${below} below)`);
     below = 0;
   };
+  const depthOf = ({ parent }: Instance): number =>
+    parent ? depthOf(parent) + Number(!isLibrarys(parent)) : 0;
   for (const row of rows) {
-    if (row.host.depth >= depth) below++;
+    const level = leftOut ? depthOf(row.host) : row.host.depth;
+    if (level >= depth) below++;
     else {
       closeLine();
-      outline.push(' '.repeat(row.host.depth) + lineOf(row, routes));
+      outline.push(' '.repeat(level) + lineOf(row, routes));
       if (row.host.view) sources[labelOf(row.host)] ??= placeOf(row.host);
     }
   }
   closeLine();
   const kinds = Object.entries(sources).map(([name, place]) => ({ name, ...place }));
-  return { total: all.filter((it) => it.view).length, note: productionNote(), kinds, outline };
+  const note = leftOut
+    ? "Libraries' components and hosts of directives are left out; `libraries` or `filter` shows them."
+    : productionNote();
+  return { total: all.filter((it) => it.view).length, leftOut, note, kinds, outline };
 });
 
 /** Public names with their fields. A definition keeps a name, or an array that starts with it. */
@@ -210,9 +224,12 @@ sections.set('components', (limit) => {
     if (kind) kind.count++;
     else kinds.set(it.def, { first: it, count: 1 });
   }
-  const shown = [...kinds.values()].slice(0, limit).map(({ first, count }) => ({
+  const ownFirst = [...kinds.values()].sort(
+    (a, b) => Number(isLibrarys(a.first)) - Number(isLibrarys(b.first)),
+  );
+  const shown = ownFirst.slice(0, limit).map(({ first, count }) => ({
     ...briefOf(first),
-    in: first.parent && labelOf(first.parent),
+    in: first.parent && labelOf(editableAround(first.parent)),
     count,
   }));
   return {

@@ -1,11 +1,12 @@
 // Answers about errors and console output.
 
 import { frameOf } from '../core/code.ts';
+import { hasDom } from '../core/dom.ts';
 import { type Entry, track } from '../core/log.ts';
 import { conditions, question, sections } from '../core/questions.ts';
 import { fieldsOf, isObject, own, type Private, quietly } from '../core/safe.ts';
 import { cut, nodeOf, unwrap } from '../core/values.ts';
-import { briefOf, classNameOf, instances } from '../core/views.ts';
+import { briefOf, classNameOf, componentFinder, editableAround, instances } from '../core/views.ts';
 import { type Fault, faults, type Line, lines, newest } from './errors/watch.ts';
 
 const LATE_HOOKS = ['ngAfterContentInit', 'ngAfterContentChecked', 'ngAfterViewInit', 'ngAfterViewChecked'];
@@ -46,12 +47,27 @@ function rowOf(fault: Entry<Fault>, owners = true) {
   };
 }
 
+/** An image that fails throws nothing, and logs nothing that a script can see. */
+function brokenImages(limit: number) {
+  const images = [...(hasDom ? document.images : [])].filter(
+    (it) => it.getAttribute('src') && it.complete && !it.naturalWidth,
+  );
+  if (!images.length) return undefined;
+  const around = quietly(componentFinder);
+  return images.slice(0, limit).map((image) => {
+    const owner = around?.(image);
+    const { name, at } = owner ? briefOf(editableAround(owner)) : {};
+    return { src: cut(image.getAttribute('src') ?? '', 200), component: name, at };
+  });
+}
+
 question('errors', ({ ngCode, limit }) => {
   const all = newest(Infinity, (it) => !ngCode || it.ngCode === ngCode);
   return {
     total: all.length,
     dropped: faults.dropped || undefined,
     errors: all.slice(0, limit).map((it) => rowOf(it)),
+    brokenImages: ngCode ? undefined : brokenImages(limit),
   };
 });
 
@@ -107,6 +123,7 @@ question('console', () => ({
 sections.set('errors', (limit) => ({
   total: faults.entries.length,
   newest: newest(limit).map((it) => rowOf(it, false)),
+  brokenImages: brokenImages(limit),
 }));
 sections.set('console', (limit) => ({
   total: lines.entries.length + lines.dropped,

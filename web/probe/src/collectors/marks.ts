@@ -27,7 +27,9 @@ function targetOf({ component, selector }: { component?: string; selector?: stri
   const contents = document.createRange();
   contents.selectNodeContents(element.shadowRoot ?? element);
   element.scrollIntoView({ block: 'nearest', behavior: 'instant' });
-  const boxes = [element, contents]
+  // The range also covers what scrolls, or is hidden, inside the element.
+  const isInline = /^(inline|contents)$/.test(getComputedStyle(element).display) || !element.clientHeight;
+  const boxes = (isInline ? [element, contents] : [element])
     .map((it) => it.getBoundingClientRect())
     .filter((it) => it.width && it.height);
   const [left, top] = [Math.min(...boxes.map((it) => it.left)), Math.min(...boxes.map((it) => it.top))];

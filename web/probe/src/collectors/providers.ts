@@ -76,14 +76,24 @@ function overview() {
       .map((it) => environmentsFrom(it).slice(0, 2).map(environmentInjector))
       .map(([it, parent]) => [it?.id, parent?.id]),
   );
-  const rows = injectors.slice(0, MAX_ROWS).map((it) => ({
-    id: it.id,
-    name: it.name,
-    kind: it.kind,
-    parent: parents.get(it.id),
-    provides: namesOf(it).join(', '),
-  }));
-  return { total: injectors.length, injectors: rows, note: productionNote() };
+  // Each row of a list has the same providers.
+  const rows = new Map<string, { alike?: number; [fact: string]: unknown }>();
+  for (const it of injectors) {
+    const { id, name, kind } = it;
+    const provides = namesOf(it).join(', ');
+    const key = kind === 'element' ? `${name} ${provides}` : id;
+    const first = rows.get(key);
+    if (first) first.alike = (first.alike ?? 0) + 1;
+    else rows.set(key, { id, name, kind, parent: parents.get(id), provides });
+  }
+  return { total: rows.size, injectors: [...rows.values()].slice(0, MAX_ROWS), note: productionNote() };
+}
+
+/** Ends a sentence that says that no injector has the token. */
+function similarTo({ token }: Wanted): string {
+  const names = providingInjectors().flatMap(namesOf);
+  const similar = names.filter((it) => token && it.toLowerCase().includes(token.toLowerCase()));
+  return similar.length ? ` Similar names: ${listed([...new Set(similar)], 10)}` : '';
 }
 
 /** Where a token is provided, and who holds each instance in a field. */
@@ -117,7 +127,7 @@ async function usesOf(wanted: Wanted, injectors: Injector[]) {
   }
   const note = found.length
     ? productionNote()
-    : 'No injector has it. One that is providedIn root shows once it is first injected.';
+    : `No injector has it. One that is providedIn root shows once it is first injected.${similarTo(wanted)}`;
   return { total: found.length, providedBy, note };
 }
 
@@ -146,7 +156,7 @@ question('providerValue', async ({ injector, path, depth = 2, limit, ...wanted }
   const name = wanted.token ?? wanted.tokenId;
   if (!first)
     throw new Error(
-      `no injector has ${name}, or nothing has injected it yet; inspect_providers lists what they have`,
+      `no injector has ${name}, or nothing has injected it yet; inspect_providers lists what they have.${similarTo(wanted)}`,
     );
   const { from, provider } = first;
   if (!provider.isCreated)

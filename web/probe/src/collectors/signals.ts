@@ -8,7 +8,16 @@ import { question, sections } from '../core/questions.ts';
 import { classOf, fieldsOf, has, isObject, numbering, own, type Private, quietly } from '../core/safe.ts';
 import { stackHere } from '../core/stack.ts';
 import { describe, memberOf, nodeOf, unwrap } from '../core/values.ts';
-import { componentAround, components, findElement, HOST, idOf, labelOf, listed } from '../core/views.ts';
+import {
+  componentAround,
+  components,
+  findElement,
+  HOST,
+  idOf,
+  isLibrarys,
+  labelOf,
+  listed,
+} from '../core/views.ts';
 import { checkedSteps, isPlainData } from './components.ts';
 import { noteLine } from './errors/watch.ts';
 
@@ -64,10 +73,13 @@ function signalsOf({ name, instance }: Holder): [Private, string][] {
   });
 }
 
-const everyHolder = (): Holder[] => [
-  ...components().map((it) => ({ name: labelOf(it), instance: it.instance })),
+const everyHolder = (all = components()): Holder[] => [
+  ...all.map((it) => ({ name: labelOf(it), instance: it.instance })),
   ...serviceHolders(),
 ];
+
+/** A library's component is shown when it is named. */
+const appsHolders = (): Holder[] => everyHolder(components().filter((it) => !isLibrarys(it)));
 
 /** Among several names of one node, the first stays. */
 const namesIn = (holders: Holder[]) => new Map(holders.flatMap(signalsOf).reverse());
@@ -100,7 +112,9 @@ question('signals', async ({ component, selector, node: wanted, history = true }
   const around = selector && componentAround(findElement(selector));
   if (selector && !around) throw new Error(`${selector} is in no component`);
   const scope = around ? idOf(around.instance) : component;
-  const { holders, others } = scope ? holdersOf(scope) : { holders: everyHolder(), others: undefined };
+  const { holders, others } = scope
+    ? holdersOf(scope)
+    : { holders: wanted ? everyHolder() : appsHolders(), others: undefined };
   const names = namesIn(scope ? [...holders, ...everyHolder()] : holders);
   const templates = holders.flatMap(({ view }) =>
     [view?.[23], view?.[24]].filter((it) => view && it?.lView === view),
@@ -234,7 +248,7 @@ question('setSignal', ({ component, property, value }) => {
 sections.set('signals', (limit) => {
   // One instance of each class: a list's rows would crowd out the rest.
   const firsts = new Map(
-    everyHolder()
+    appsHolders()
       .reverse()
       .map((it) => [classOf(it.instance), it]),
   );

@@ -131,7 +131,15 @@ export function servicesHeldBy(it: Instance, path = lookupPath(it)) {
     if (!isObject(value) || value === it.instance) return [];
     for (const { name, id, providers } of path) {
       const provider = providers.find((candidate) => candidate.value === value);
-      if (provider) return [{ field, service: tokenName(provider.token), from: `${name} ${id}` }];
+      if (!provider) continue;
+      const isAnother = (other: Provider) =>
+        other.token === provider.token && other.isCreated && other.value !== value;
+      // Only of what is meant to be shared: each outlet has a route of its own, for one.
+      const isService = own(provider.token, '\u0275prov')?.providedIn === 'root';
+      const shared =
+        isService && path.find((other) => other.kind === 'environment' && other.providers.some(isAnother));
+      const shadows = shared ? `${shared.name} ${shared.id}` : undefined;
+      return [{ field, service: tokenName(provider.token), from: `${name} ${id}`, shadows }];
     }
     return [];
   });

@@ -25,7 +25,7 @@ export const fieldsOf = (object: object): [string, Private][] =>
 export function nameOf(token: unknown): string {
   if (typeof token === 'string') return token;
   const name = own(token, '_desc') ?? own(token, 'name');
-  return (typeof name === 'string' && name.replace(/^_(?=[A-Z])/, '')) || '(unnamed)';
+  return (typeof name === 'string' && name.replace(/^_(?=[_A-Z\u0275])/, '')) || '(unnamed)';
 }
 
 export const classOf = (object: object): Private => own(Object.getPrototypeOf(object), 'constructor');

@@ -16,6 +16,8 @@ export interface Bounds {
   text?: number;
   /** In all. */
   values?: number;
+  /** The root is opened even if it is a service or a component. */
+  isAskedFor?: boolean;
 }
 
 /** The reactive node behind a signal. */
@@ -53,6 +55,8 @@ function opaque(value: Private): string | undefined {
   if (ArrayBuffer.isView(value)) return `[${nameOf(classOf(value))}, ${value.byteLength} bytes]`;
   if (Array.isArray(value)) return has(own(value, 1), 'bindingStartIndex') ? '[view]' : undefined;
   if (has(value, 'records', 'scopes') || has(value, '_lView')) return `[${nameOf(classOf(value))}]`;
+  if (has(value, 'unsubscribe', '_finalizers'))
+    return `[${own(value, 'closed') ? 'closed' : 'open'} Subscription]`;
   if (has(value, 'subscribe', 'pipe') && !has(value, '_value')) return `[${nameOf(classOf(value))}]`;
   return undefined;
 }
@@ -112,7 +116,7 @@ export function describe(root: unknown, bounds: Bounds = {}): unknown {
   const { depth = 2, limit = 30, text = MAX_TEXT } = bounds;
   const ancestors: unknown[] = [];
   let budget = bounds.values ?? MAX_VALUES;
-  const visit = (wrapped: unknown): unknown => {
+  const visit = (wrapped: unknown, level: number): unknown => {
     const value = unwrap(wrapped);
     budget--;
     if (typeof value === 'string') return cut(value, text);
@@ -128,19 +132,26 @@ export function describe(root: unknown, bounds: Bounds = {}): unknown {
     if (ancestors.includes(value)) return '[circular]';
     const keys = isList(value) ? undefined : keysOf(value);
     const size: number = keys?.length ?? (value instanceof Set ? value.size : value.length);
-    if (size && (ancestors.length >= depth || budget <= 0)) {
+    // A subject only wraps its value. A service or a component is another's state, and leads to all of the app.
+    const isWrapper = has(value, 'subscribe', '_value');
+    const isOthers = own(classOf(value), '\u0275fac') && !(bounds.isAskedFor && !ancestors.length);
+    if (size && (budget <= 0 || (!isWrapper && (level >= depth || isOthers)))) {
       return { $collapsed: `${nameOf(classOf(value) ?? Object)}(${size})` };
     }
     const read = readerOf(value);
     const shown = keys?.slice(0, limit) ?? Array.from({ length: Math.min(size, limit) }, (_, at) => `${at}`);
     ancestors.push(value);
-    const members = shown.map((key): [string, unknown] => [wellFormed(blank(key)), visit(read(key)?.value)]);
+    const inner = isWrapper ? level : level + 1;
+    const members = shown.map((key): [string, unknown] => [
+      wellFormed(blank(key)),
+      visit(read(key)?.value, inner),
+    ]);
     ancestors.pop();
     const more = size > limit ? { $more: size - limit } : undefined;
     if (keys) return { ...Object.fromEntries(members), ...more };
     return [...members.map(([, member]) => member), ...(more ? [more] : [])];
   };
-  return visit(root);
+  return visit(root, 0);
 }
 
 /** `items.0.name` and `items[0].name` are the same. */
@@ -161,5 +172,6 @@ export function memberOf(wrapped: unknown, step: string): Private {
 /** What is at a path. A text there is shown whole, within reason. */
 export function describeAt(root: unknown, { path, depth = 1, limit }: Bounds & { path?: string }): unknown {
   const value = stepsOf(path).reduce(memberOf, root);
-  return describe(value, { depth, limit, text: typeof unwrap(value) === 'string' ? 1_000_000 : MAX_TEXT });
+  const text = typeof unwrap(value) === 'string' ? 1_000_000 : MAX_TEXT;
+  return describe(value, { depth, limit, text, isAskedFor: true });
 }

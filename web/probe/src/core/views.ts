@@ -59,6 +59,18 @@ export function sourceOf(def: Private): string | undefined {
   return filePath && `${filePath}:${lineNumber}`;
 }
 
+/** A library's components come compiled, with no debug data. Where the app's have none either, none counts as one. */
+export const isLibrarys = ({ def }: Instance): boolean =>
+  !def.debugInfo &&
+  angular.apps.some(({ ref }) => ref.componentTypes.some((it: Private) => it['\u0275cmp']?.debugInfo));
+
+/** The nearest component whose template the app can change. */
+export function editableAround(start: Instance): Instance {
+  let at: Instance | undefined = start;
+  while (at && isLibrarys(at)) at = at.parent;
+  return at ?? start;
+}
+
 /** Without debug data, Oriel looks a component up in the project by its selector. */
 export function placeOf(it: Instance): { at?: string; $selector?: string } {
   const at = sourceOf(it.def);

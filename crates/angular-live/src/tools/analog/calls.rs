@@ -24,6 +24,7 @@ pub(super) const MAX_ROWS: usize = 1000;
 const SLOW_START_MS: f64 = 60_000.0;
 /// Clocks of two processes differ by this much at most.
 const SLACK_MS: f64 = 50.0;
+const OTHER_PORT: &str = "The render handed this over under the app's own port, and the page is on another.";
 
 pub(super) fn tool() -> Tool {
     Tool::new(NAME, "List Analog's server calls", Tier::Read, &ANALOG, list).listed()
@@ -130,6 +131,13 @@ fn is_from_browser(request: &Request) -> bool {
     request.request_headers.get("user-agent").is_some_and(|it| it.starts_with("Mozilla/"))
 }
 
+/// A proxy, such as that of `--app`, sets `Host` and leaves `Referer`.
+fn is_through_another_port(request: &Request) -> bool {
+    let referrer = request.request_headers.get("referer").and_then(|it| Url::parse(it).ok());
+    let host = request.request_headers.get("host");
+    referrer.zip(host).is_some_and(|(url, host)| url[Position::BeforeHost..Position::AfterPort] != **host)
+}
+
 fn is_same(call: &ServerCall, request: &Request) -> bool {
     (&call.method, &call.url) == (&request.method, &request.url)
 }
@@ -162,8 +170,15 @@ fn rows(recorded: &Recorded) -> Vec<Value> {
             && !repeated.iter().any(|it| std::ptr::eq(*it, call))
         {
             repeated.push(call);
-            let why = page.why_not_transferred(call).unwrap_or_else(|| http::OTHER_KEY.into());
-            row["fetchedTwice"] = json!({ "request": page.id, "pageUrl": page.url, "why": why });
+            match page.why_not_transferred(call) {
+                None if row["kind"] == json!(Kind::Load) && is_through_another_port(request) => {
+                    row["note"] = OTHER_PORT.into()
+                }
+                why => {
+                    let why = why.unwrap_or_else(|| http::OTHER_KEY.into());
+                    row["fetchedTwice"] = json!({ "request": page.id, "pageUrl": page.url, "why": why });
+                }
+            }
         }
         rows.push(row);
     }

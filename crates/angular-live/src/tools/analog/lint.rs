@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 use oriel_angular_scan::Location;
-use oriel_angular_scan::lint::{Finding, Settings, Severity};
+use oriel_angular_scan::lint::Severity::Warning;
+use oriel_angular_scan::lint::live::LiveRules;
+use oriel_angular_scan::lint::{Finding, Settings};
 use oriel_angular_scan::tools::ANALOG;
 use oriel_tool::{Context, Tier, Tool};
 use schemars::JsonSchema;
@@ -15,29 +17,36 @@ use super::calls::MAX_ROWS;
 use super::scanned;
 use crate::page::Page;
 use crate::pages::{Found, find};
-use crate::tools::ssr;
+use crate::tools::finding::Rule;
+use crate::tools::listing;
+use crate::tools::ssr::{self, MISMATCH};
 
 const NAME: &str = "analog_lint_live";
-const RULES: [(&str, Severity, &str); 5] = [
-    (
-        "load-fetched-twice",
-        Severity::Warning,
-        "Have the first answer handed over: provide requestContextInterceptor, which does so in a build, or set the \
-         transfer cache option that the message names, if no shared cache keeps the page.",
-    ),
-    (
-        "fn-fetched-twice",
-        Severity::Warning,
-        "Read it with injectServerFn, with the same input on both sides, or call it only in the browser.",
-    ),
-    ("restart-needed", Severity::Warning, "Reload the page. If this stays, restart the dev server."),
-    ("hydration-error", Severity::Error, ssr::MISMATCH_FIX),
-    (
-        "api-not-found",
-        Severity::Warning,
-        "Correct the URL or the method, or add the file under src/server/routes.",
-    ),
-];
+const LOAD_TWICE: Rule = Rule {
+    id: "load-fetched-twice",
+    severity: Warning,
+    fix: "Have the first answer handed over: provide requestContextInterceptor, which does so in a build, or set the \
+        transfer cache option that the message names, if no shared cache keeps the page.",
+};
+const FN_TWICE: Rule = Rule {
+    id: "fn-fetched-twice",
+    severity: Warning,
+    fix: "Read it with injectServerFn, with the same input on both sides, or call it only in the browser.",
+};
+const RESTART: Rule = Rule {
+    id: "restart-needed",
+    severity: Warning,
+    fix: "Reload the page. If this stays, restart the dev server.",
+};
+const NO_ENDPOINT: Rule = Rule {
+    id: "api-not-found",
+    severity: Warning,
+    fix: "Correct the URL or the method, or add the file under src/server/routes.",
+};
+
+pub(crate) fn rules() -> LiveRules {
+    listing("analog_lint", "live-ssr.md", [LOAD_TWICE, FN_TWICE, RESTART, MISMATCH, NO_ENDPOINT])
+}
 
 pub(super) fn tool() -> Tool {
     Tool::new(NAME, "Lint the running Analog app", Tier::Read, &ANALOG, lint)
@@ -49,24 +58,26 @@ struct Lint {
     page: Option<String>,
 }
 
-/// A rule's id, a message, and a `file:line`.
-type Fault = (&'static str, String, Option<String>);
+/// A rule, a message, and a `file:line`.
+type Fault = (Rule, String, Option<String>);
 
 async fn lint(context: Context, Lint { page: id }: Lint) -> Result<Value> {
     let (mut faults, mut unchecked) = (Vec::new(), Vec::new());
-    let mut skip = |rules: &[&str], why: String| unchecked.push(json!({ "rules": rules, "why": why }));
+    let mut skip = |rules: &[Rule], why: String| {
+        unchecked.push(json!({ "rules": rules.iter().map(|it| it.id).collect::<Vec<_>>(), "why": why }))
+    };
     match find(&context, id.as_deref()).await {
         Ok(Found::Elsewhere(server, page)) => return server.call(NAME, &json!({ "page": page })).await,
         Ok(Found::Here(page)) => {
             let mismatches = ssr::mismatches(&context, &page).await?;
-            faults.extend(mismatches.into_iter().map(|it| ("hydration-error", it.message, it.at)));
+            faults.extend(mismatches.into_iter().map(|it| (MISMATCH, it.message, it.at)));
             match unknown_pages(&context, &page).await? {
                 Some(found) => faults.extend(found),
-                None => skip(&["restart-needed"], "the page does not come from a dev server".into()),
+                None => skip(&[RESTART], "the page does not come from a dev server".into()),
             }
         }
         Err(error) if id.is_some() => return Err(error),
-        Err(_) => skip(&["hydration-error", "restart-needed"], "no page is open".into()),
+        Err(_) => skip(&[MISMATCH, RESTART], "no page is open".into()),
     }
     match context.call("analog_list_server_calls", json!({ "limit": MAX_ROWS, "page": id })).await {
         Ok(text) => {
@@ -74,15 +85,21 @@ async fn lint(context: Context, Lint { page: id }: Lint) -> Result<Value> {
                 faults.extend(fault_in(&context, row).await);
             }
         }
-        Err(error) => skip(&["load-fetched-twice", "fn-fetched-twice", "api-not-found"], error.to_string()),
+        Err(error) => skip(&[LOAD_TWICE, FN_TWICE, NO_ENDPOINT], error.to_string()),
     }
     let settings = context.config().section::<Settings>();
-    let finding = |(rule, message, at): Fault| {
+    let finding = |(Rule { id, severity, fix }, message, at): Fault| {
         let location = at.as_deref().and_then(|at| at.rsplit_once(':'));
         let location =
             location.and_then(|(file, line)| Some(Location { file: file.into(), line: line.parse().ok()? }));
-        let &(_, severity, fix) = RULES.iter().find(|it| it.0 == rule && settings.is_on(rule))?;
-        Some(Finding { severity, location, column: None, rule: rule.into(), message, fix: fix.into() })
+        settings.is_on(id).then(|| Finding {
+            severity,
+            location,
+            column: None,
+            rule: id.into(),
+            message,
+            fix: fix.into(),
+        })
     };
     let findings: BTreeSet<Finding> = faults.into_iter().filter_map(finding).collect();
     Ok(json!({ "findings": findings, "unchecked": unchecked }))
@@ -101,17 +118,17 @@ async fn fault_in(context: &Context, row: &Value) -> Option<Fault> {
             let matched = apps.iter().flatten().filter_map(|app| app["matched"].as_array()).flatten();
             let servers: Vec<&str> = matched.filter_map(|page| page["server"].as_str()).collect();
             // Under a layout with a load() of its own, it may be either.
-            Some(("load-fetched-twice", message, (servers.len() == 1).then(|| format!("{}:1", servers[0]))))
+            Some((LOAD_TWICE, message, (servers.len() == 1).then(|| format!("{}:1", servers[0]))))
         }
         "fn" => {
             let message = again(row["function"].as_str().unwrap_or(url))?;
-            Some(("fn-fetched-twice", message, row["at"].as_str().map(str::to_owned)))
+            Some((FN_TWICE, message, row["at"].as_str().map(str::to_owned)))
         }
         // An endpoint's own 404 has other words.
         "api" if row["status"] == 404 && row["failure"].as_str()?.starts_with("Cannot find any") => {
             let message =
                 format!("No endpoint answers {} {}", row["method"].as_str()?, url.split('?').next()?);
-            Some(("api-not-found", message, None))
+            Some((NO_ENDPOINT, message, None))
         }
         _ => None,
     }
@@ -133,7 +150,7 @@ async fn unknown_pages(context: &Context, page: &Page) -> Result<Option<Vec<Faul
     let app = apps.into_iter().max_by_key(|app| count(app));
     let fault = |route: &Value| {
         let message = format!("The running router does not have the page {}", route["fullPath"].as_str()?);
-        Some(("restart-needed", message, Some(format!("{}:1", route["file"].as_str()?))))
+        Some((RESTART, message, Some(format!("{}:1", route["file"].as_str()?))))
     };
     Ok(Some(routes.iter().filter(|it| Some(&it["app"]) == app && !is_known(it)).filter_map(fault).collect()))
 }

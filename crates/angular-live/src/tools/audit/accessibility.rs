@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::page::{PATIENCE, Page, Way};
-use crate::tools::performance::typed;
+use crate::tools::typed;
 
 pub(super) const TOOL: &str = "check_accessibility";
 const AXE_LIMIT: Duration = Duration::from_secs(60);

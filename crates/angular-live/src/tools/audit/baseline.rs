@@ -7,7 +7,7 @@ use anyhow::{Context as _, Result};
 use oriel_tool::Context;
 use serde_json::{Map, Value, json};
 
-use super::{Finding, Report};
+use super::{Entry, Finding, Report};
 
 const MAX_KEPT: usize = 20;
 
@@ -54,10 +54,10 @@ impl Baselines {
 
 impl Baseline {
     /// Only what was looked for both times can be fixed or new.
-    pub fn compare(&self, now: &Report, is_shown: impl Fn(&&Finding) -> bool, limit: usize) -> Value {
+    pub fn compare(&self, now: &Report, is_shown: impl Fn(&&Entry) -> bool, limit: usize) -> Value {
         let before = &self.report;
         let is_comparable =
-            |it: &&Finding| before.complete.contains(it.source) && now.complete.contains(it.source);
+            |it: &&Entry| before.complete.contains(it.source) && now.complete.contains(it.source);
         let [(old, unchecked), (new, _)]: [(Vec<_>, Vec<_>); 2] =
             [before, now].map(|report| report.findings.iter().filter(&is_shown).partition(is_comparable));
         let (fixed, added) = (without(&old, &new), without(&new, &old));
@@ -68,8 +68,11 @@ impl Baseline {
                 Some((name.clone(), json!({ "before": before.numbers.get(name)?, "after": after })))
             })
             .collect();
-        let brief = |all: &[&Finding]| -> Vec<Value> {
-            let row = |it: &&Finding| json!({ "severity": it.severity, "area": it.area, "rule": it.rule, "message": it.message, "at": it.at });
+        let brief = |all: &[&Entry]| -> Vec<Value> {
+            let row = |it: &&Entry| {
+                let Finding { severity, rule, message, place, .. } = &it.finding;
+                json!({ "severity": severity, "area": it.area, "rule": rule, "message": message, "at": place.at })
+            };
             all.iter().take(limit).map(row).collect()
         };
         json!({
@@ -83,10 +86,10 @@ impl Baseline {
 }
 
 /// Each of `others` cancels one that is the same.
-fn without<'a>(all: &[&'a Finding], others: &[&'a Finding]) -> Vec<&'a Finding> {
+fn without<'a>(all: &[&'a Entry], others: &[&'a Entry]) -> Vec<&'a Entry> {
     let mut counts: HashMap<_, isize> = HashMap::new();
     others.iter().for_each(|it| *counts.entry(identity(it)).or_default() += 1);
-    let is_left = |it: &&'a Finding| {
+    let is_left = |it: &&'a Entry| {
         let count = counts.entry(identity(it)).or_default();
         *count -= 1;
         *count < 0
@@ -95,7 +98,7 @@ fn without<'a>(all: &[&'a Finding], others: &[&'a Finding]) -> Vec<&'a Finding> 
 }
 
 /// An edit moves lines, and a second run changes times, counts and so plurals.
-fn identity(finding: &Finding) -> (&str, &str, String) {
-    let file = finding.at.as_deref().and_then(|at| at.rsplit_once(':')).map_or("", |(file, _)| file);
+fn identity(Entry { finding, .. }: &Entry) -> (&str, &str, String) {
+    let file = finding.place.at.as_deref().and_then(|at| at.rsplit_once(':')).map_or("", |(file, _)| file);
     (&finding.rule, file, finding.message.replace(|c: char| c.is_ascii_digit() || matches!(c, '.' | 's'), ""))
 }

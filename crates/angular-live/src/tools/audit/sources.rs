@@ -7,7 +7,7 @@ use oriel_tool::Context;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Area, Finding, Gap, Report, accessibility};
+use super::{Area, Entry, Finding, Gap, Report, accessibility};
 
 struct Source {
     area: Area,
@@ -61,7 +61,9 @@ pub(super) async fn gather(context: &Context, page: &str, is_wanted: impl Fn(Are
         };
         let rows = answer[if area == Area::Errors { "errors" } else { "findings" }].as_array();
         let rows = rows.map(Vec::as_slice).unwrap_or_default();
-        report.findings.extend(rows.iter().map(|row| finding(context, page, source, row)));
+        let images: Vec<_> =
+            answer["brokenImages"].as_array().into_iter().flatten().map(broken_image).collect();
+        report.findings.extend(rows.iter().chain(&images).map(|row| entry(context, page, source, row)));
         let gaps = gaps_in(source, &answer, rows.len());
         // With no recording or no collection, an empty list proves nothing.
         let was_blind =
@@ -95,17 +97,28 @@ fn gaps_in(source: &Source, answer: &Value, shown: usize) -> Vec<String> {
     gaps
 }
 
-fn finding(context: &Context, page: &str, source: &Source, row: &Value) -> Finding {
+fn broken_image(image: &Value) -> Value {
+    json!({
+        "rule": "broken-image", "severity": Severity::Warning, "at": image["at"],
+        "message": format!("The image {} did not load.", image["src"]),
+    })
+}
+
+fn entry(context: &Context, page: &str, source: &Source, row: &Value) -> Entry {
     let text = |key: &str| row[key].as_str().map(str::to_owned);
     let in_file = || Some(format!("{}:{}", row["file"].as_str()?, row["line"]));
     let mut calls = closer_look(source.area, row).into_iter().chain([(source.tool, json!({}))]);
-    Finding {
+    let finding = Finding {
         severity: Severity::deserialize(&row["severity"]).unwrap_or(Severity::Error),
-        area: source.area,
         rule: text("rule").or(text("ngCode")).unwrap_or("error".into()),
         message: text("message").unwrap_or_default(),
-        fix: text("fix"),
-        at: text("at").or_else(in_file),
+        fix: text("fix").unwrap_or_default(),
+        about: Default::default(),
+        place: text("at").or_else(in_file).into(),
+    };
+    Entry {
+        area: source.area,
+        finding,
         next: calls.find_map(|(tool, arguments)| context.call_of(tool, on_page(page, tool, arguments))),
         source: source.tool,
     }
@@ -116,7 +129,9 @@ fn closer_look(area: Area, row: &Value) -> Option<(&'static str, Value)> {
     let text = |key: &str| row[key].as_str();
     Some(match area {
         Area::Errors => ("explain_error", json!({ "id": text("id")? })),
-        Area::Router => ("list_routes", json!({})),
+        Area::Router => {
+            ("list_routes", json!({ "filter": text("message")?.split(' ').find(|it| it.starts_with('/')) }))
+        }
         Area::Forms => match text("path").filter(|path| !path.is_empty()) {
             Some(path) => ("explain_field", json!({ "form": text("form")?, "path": path })),
             None => ("inspect_forms", json!({ "form": text("form")? })),

@@ -9,8 +9,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::explain::{faults, faulty};
-use super::facts::{Changes, Forms, is_secret};
+use super::facts::{Changes, Forms};
 use super::join;
+use super::reading::is_secret;
 use crate::page::Page;
 use crate::tools::action::settled;
 

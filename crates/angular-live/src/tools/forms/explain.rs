@@ -168,6 +168,7 @@ pub(super) async fn submit(context: Context, page: Page, Submitting { form }: Su
     let effect = match submit.handler.as_deref() {
         _ if !blockers.is_empty() => "Nothing.",
         Some("action") => "It marks all fields touched, and runs the form's submission action.",
+        Some("click") => "A click on its submit button, or Enter, calls that button's (click) handler.",
         Some(_) if form.is_invalid() => "It calls the handler, although the form is invalid.",
         Some(_) => "It calls the handler.",
         None => {

@@ -1,15 +1,18 @@
 //! The form rules.
 
 use anyhow::Result;
-use oriel_angular_scan::lint::{Settings, Severity};
+use oriel_angular_scan::lint::Severity;
+use oriel_angular_scan::lint::live::LiveRules;
 use oriel_tool::Context;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::facts::{Binding, Field, Form, Forms};
 use super::{join, some};
 use crate::page::Page;
+use crate::tools::finding::{self, Finding, reported};
+use crate::tools::listing;
 
 const MAX_FINDINGS: usize = 100;
 const MAX_FORMS: usize = 200;
@@ -47,7 +50,11 @@ enum Check {
     Binding(fn(&Form, &Field, &Binding) -> bool),
 }
 
-const SETUP_ERROR: &str = "setup-error";
+const SETUP_ERROR: finding::Rule = finding::Rule {
+    id: "setup-error",
+    severity: Severity::Error,
+    fix: "Make the template's form directives agree with the form's controls. explain_error has more.",
+};
 
 const RULES: &[Rule] = &[
     Rule {
@@ -212,15 +219,8 @@ const RULES: &[Rule] = &[
     },
 ];
 
-#[derive(Serialize)]
-struct Finding {
-    rule: &'static str,
-    severity: Severity,
-    message: String,
-    fix: &'static str,
-    form: Option<String>,
-    path: Option<String>,
-    at: Option<String>,
+pub(crate) fn rules() -> LiveRules {
+    listing("lint_forms", "live-forms.md", [SETUP_ERROR].into_iter().chain(RULES.iter().map(Rule::words)))
 }
 
 /// Faults in the live page's forms, with file:line and a fix.
@@ -244,16 +244,14 @@ pub(super) async fn lint(context: Context, page: Page, Lint { form }: Lint) -> R
     });
     let mut findings: Vec<_> = errors.into_iter().map(|(_, finding)| finding).collect();
     findings.extend(forms.forms.iter().flat_map(|form| RULES.iter().flat_map(|rule| rule.findings(form))));
-    let settings = context.config().section::<Settings>();
-    findings.retain(|it| settings.is_on(it.rule));
-    findings.sort_by_key(|it| it.severity);
+    let findings = reported(&context, findings);
     let counts = json!({
         "moreFindings": some(findings.len().saturating_sub(MAX_FINDINGS)),
         "formsNotChecked": some(forms.more_forms),
         "fieldsNotChecked": some(forms.forms.iter().map(|it| it.more).sum()),
     });
     let mut answer = join(json!({ "formsChecked": forms.forms.len() }), counts);
-    answer["findings"] = findings.iter().take(MAX_FINDINGS).map(|it| join(it, Value::Null)).collect();
+    answer["findings"] = findings.iter().take(MAX_FINDINGS).map(|it| json!(it)).collect();
     Ok(answer)
 }
 
@@ -272,30 +270,24 @@ async fn setup_errors(page: &Page) -> Result<Vec<(Option<String>, Finding)>> {
         };
         let only = broken.first().filter(|_| broken.len() == 1 && !message.contains('\''));
         let source = broken.iter().find(is_named).or(only).unwrap_or(error);
-        (has_code || message.contains("Cannot find control with")).then(|| {
-            let fix =
-                "Make the template's form directives agree with the form's controls. explain_error has more.";
-            let (rule, severity, at) = (SETUP_ERROR, Severity::Error, text(source, "at"));
-            (text(source, "component"), Finding { rule, severity, message, fix, form: None, path: None, at })
-        })
+        (has_code || message.contains("Cannot find control with"))
+            .then(|| (text(source, "component"), SETUP_ERROR.finding(message, text(source, "at"))))
     };
     Ok(log["errors"].as_array().into_iter().flatten().filter_map(finding).collect())
 }
 
 impl Rule {
+    fn words(&self) -> finding::Rule {
+        finding::Rule { id: self.id, severity: self.severity, fix: self.fix }
+    }
+
     fn findings(&self, form: &Form) -> Vec<Finding> {
         let id = &form.summary.id;
         let finding = |field: Option<&Field>, at: Option<&String>| {
             let path = field.map(|it| it.path.clone()).filter(|path| !path.is_empty());
-            Finding {
-                rule: self.id,
-                severity: self.severity,
-                message: format!("{} {}", path.as_ref().unwrap_or(id), self.message),
-                fix: self.fix,
-                form: Some(id.clone()),
-                path,
-                at: at.or(form.summary.at.as_ref()).cloned(),
-            }
+            let message = format!("{} {}", path.as_ref().unwrap_or(id), self.message);
+            let at = at.or(form.summary.at.as_ref()).cloned();
+            self.words().finding(message, at).with("form", id).with("path", path)
         };
         let of_field = |field: &Field| match self.check {
             Check::Field(fails) if fails(field) => {
@@ -314,18 +306,6 @@ impl Rule {
                 fails(form).then(|| finding(None, form.submit.at.as_ref())).into_iter().collect()
             }
             _ => form.fields.iter().filter_map(of_field).collect(),
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn config_can_name_each_rule() {
-        for id in RULES.iter().map(|rule| rule.id).chain([SETUP_ERROR]) {
-            assert!(oriel_angular_scan::lint::live::FORMS.ids.contains(&id), "{id}");
         }
     }
 }

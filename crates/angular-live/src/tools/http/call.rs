@@ -93,6 +93,30 @@ impl Calls {
     }
 }
 
+/// An HttpErrorResponse has no stack, so its line is that of the call which it names.
+pub(crate) async fn place_failures(page: &Page, errors: &mut [Value]) -> Result<()> {
+    let is_unplaced = |it: &Value| {
+        it["at"].is_null() && it["message"].as_str().is_some_and(|it| it.starts_with("Http failure"))
+    };
+    if !errors.iter().any(is_unplaced) {
+        return Ok(());
+    }
+    let Calls { origin, calls, .. } = Calls::of(page).await?;
+    for error in errors.iter_mut().filter(|it| is_unplaced(it)) {
+        let message = error["message"].as_str().unwrap_or_default();
+        let is_named = |call: &&Call| {
+            let urls = [call.whole_url(&origin), call.url.clone()];
+            urls.iter().any(|url| {
+                message.contains(&format!(" for {url}: ")) || message.ends_with(&format!(" for {url}"))
+            })
+        };
+        if let Some(call) = calls.iter().rfind(is_named) {
+            (error["at"], error["call"]) = (json!(call.at), call.id.into());
+        }
+    }
+    Ok(())
+}
+
 /// As a rule's pattern: `*` is any text, and a first `^` is the start of the path.
 fn matches_pattern(url: &str, pattern: &str) -> bool {
     let Some(pattern) = pattern.strip_prefix('^') else { return holds_glob(url, pattern) };
@@ -169,6 +193,8 @@ impl Call {
     }
 
     pub fn flags(&self) -> Vec<&'static str> {
+        // A cache seldom answers a write, or with an error.
+        let is_no_copy = self.has_failed() || !matches!(&*self.method, "GET" | "HEAD");
         let flags = [
             ("pending", self.status.is_none() && !self.cancelled),
             ("mocked", self.is_replaced && self.status.is_some() && !self.has_failed() && !self.cancelled),
@@ -176,7 +202,8 @@ impl Call {
             ("delayed", self.rules.as_ref().is_some_and(|ids| ids.len() > usize::from(self.is_replaced))),
             ("cancelled", self.cancelled),
             ("redirected", self.redirected_to.is_some()),
-            ("cached", self.cached),
+            ("cached", self.cached && !is_no_copy),
+            ("intercepted", self.cached && is_no_copy),
         ];
         flags.into_iter().filter_map(|(name, is_set)| is_set.then_some(name)).collect()
     }

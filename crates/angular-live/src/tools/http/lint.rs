@@ -3,20 +3,42 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use oriel_angular_scan::lint::{Settings, Severity};
+use oriel_angular_scan::lint::Severity::Warning;
+use oriel_angular_scan::lint::live::LiveRules;
 use oriel_tool::{Context, Tier, Tool};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::call::{Call, Calls, tenths};
 use super::server::{self, Repeat};
 use crate::page::Page;
-use crate::tools::{page_tool, ssr};
+use crate::tools::finding::{Finding, Rule, reported};
+use crate::tools::{listing, page_tool, ssr};
 
 const DUPLICATE_MS: f64 = 2000.0;
 const MIN_CHAIN: usize = 3;
 const MAX_NAMED: usize = 6;
+
+const REFETCH: Rule = Rule {
+    id: "refetch",
+    severity: Warning,
+    fix: "Let the transfer cache take it, with withHttpTransferCacheOptions if need be, or put the value in TransferState, or send it on one side only.",
+};
+const DUPLICATE: Rule = Rule {
+    id: "duplicate",
+    severity: Warning,
+    fix: "Share one request: shareReplay(1), one httpResource or toSignal in a service, or a single `async` pipe.",
+};
+const WATERFALL: Rule = Rule {
+    id: "waterfall",
+    severity: Warning,
+    fix: "Start those that do not need each other's answer together, with forkJoin or Promise.all, or have one endpoint return all of it.",
+};
+
+pub(crate) fn rules() -> LiveRules {
+    listing("lint_http", "live-http.md", [DUPLICATE, WATERFALL, REFETCH])
+}
 
 pub(super) fn tool() -> Tool {
     page_tool("lint_http", "Lint HTTP calls", Tier::Read, lint)
@@ -26,45 +48,29 @@ pub(super) fn tool() -> Tool {
 #[derive(Deserialize, JsonSchema)]
 struct Lint {}
 
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct Finding {
-    rule: &'static str,
-    severity: Severity,
-    message: String,
-    fix: &'static str,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    at: Option<String>,
-    calls: Vec<u64>,
-    lost_ms: f64,
-}
-
 async fn lint(context: Context, page: Page, _: Lint) -> Result<Value> {
     let Calls { calls, dropped, .. } = Calls::of(&page).await?;
-    let settings = context.config().section::<Settings>();
     let mut findings: Vec<_> = duplicates(&calls).chain(waterfalls(&calls)).collect();
     if let Some(Ok(render)) = ssr::render_of(&context, &page).await {
         let calls = server::browsers_calls(&context, &page).await?;
         findings.extend(server::repeats(&render, &calls).into_iter().map(refetch));
     }
-    findings.retain(|finding| settings.is_on(finding.rule));
-    findings.sort_by(|a, b| b.lost_ms.total_cmp(&a.lost_ms));
-    Ok(json!({ "checked": calls.len(), "dropped": dropped, "findings": findings }))
+    let lost = |it: &Finding| it.about["lostMs"].as_f64().unwrap_or_default();
+    findings.sort_by(|a, b| lost(b).total_cmp(&lost(a)));
+    Ok(json!({ "checked": calls.len(), "dropped": dropped, "findings": reported(&context, findings) }))
+}
+
+/// The first of several calls is not the one at fault.
+fn finding(rule: Rule, message: String, calls: &[&Call], lost_ms: f64) -> Finding {
+    let at = calls.get(1).or(calls.first()).and_then(|call| call.at.clone());
+    let ids: Vec<_> = calls.iter().map(|call| call.id).collect();
+    rule.finding(message, at).with("calls", ids).with("lostMs", tenths(lost_ms))
 }
 
 fn refetch(Repeat { call, why }: Repeat) -> Finding {
-    Finding {
-        rule: "refetch",
-        severity: Severity::Warning,
-        message: format!(
-            "{} {} was sent by the server's render, and again by the browser: {why}.",
-            call.method, call.url
-        ),
-        fix: "Let the transfer cache take it, with withHttpTransferCacheOptions if need be, or put the value in TransferState, or send it on one side only.",
-        at: call.at.clone(),
-        calls: vec![call.id],
-        lost_ms: tenths(call.ms.unwrap_or_default()),
-    }
+    let Call { method, url, .. } = call;
+    let message = format!("{method} {url} was sent by the server's render, and again by the browser: {why}.");
+    finding(REFETCH, message, &[call], call.ms.unwrap_or_default())
 }
 
 fn duplicates(calls: &[Call]) -> impl Iterator<Item = Finding> {
@@ -83,14 +89,9 @@ fn duplicates(calls: &[Call]) -> impl Iterator<Item = Finding> {
             _ => last_of.clear(),
         }
     }
-    repeats.into_iter().map(|(url, same)| Finding {
-        rule: "duplicate",
-        severity: Severity::Warning,
-        message: format!("GET {url} was sent {} times, each repeat within 2 s of the last.", same.len()),
-        fix: "Share one request: shareReplay(1), one httpResource or toSignal in a service, or a single `async` pipe.",
-        at: same[1].at.clone(),
-        calls: same.iter().map(|call| call.id).collect(),
-        lost_ms: tenths(same[1..].iter().filter_map(|call| call.ms).sum()),
+    repeats.into_iter().map(|(url, same)| {
+        let message = format!("GET {url} was sent {} times, each repeat within 2 s of the last.", same.len());
+        finding(DUPLICATE, message, &same, same[1..].iter().filter_map(|call| call.ms).sum())
     })
 }
 
@@ -120,15 +121,8 @@ fn waterfall(chain: &[&Call]) -> Finding {
     let names: Vec<_> = chain.iter().take(MAX_NAMED).map(|it| format!("{} {}", it.method, it.url)).collect();
     let more = if chain.len() > MAX_NAMED { " and more" } else { "" };
     let longest = chain.iter().filter_map(|call| call.ms).fold(0.0, f64::max);
-    Finding {
-        rule: "waterfall",
-        severity: Severity::Warning,
-        message: format!("{} calls ran one after another: {}{more}.", chain.len(), names.join(" → ")),
-        fix: "Start those that do not need each other's answer together, with forkJoin or Promise.all, or have one endpoint return all of it.",
-        at: chain[1].at.clone(),
-        calls: chain.iter().map(|call| call.id).collect(),
-        lost_ms: tenths(chain[chain.len() - 1].ended() - chain[0].began - longest),
-    }
+    let message = format!("{} calls ran one after another: {}{more}.", chain.len(), names.join(" → "));
+    finding(WATERFALL, message, chain, chain[chain.len() - 1].ended() - chain[0].began - longest)
 }
 
 #[cfg(test)]
@@ -148,8 +142,9 @@ mod tests {
         };
         let calls: Vec<_> = calls.iter().zip(1..).map(call).collect();
         let findings: Vec<_> = duplicates(&calls).chain(waterfalls(&calls)).collect();
-        let found: Vec<_> = findings.iter().map(|it| (it.rule, &*it.calls, it.lost_ms)).collect();
-        assert_eq!(found, expected);
+        let found: Vec<_> =
+            findings.iter().map(|it| (&it.rule, &it.about["calls"], &it.about["lostMs"])).collect();
+        assert_eq!(json!(found), json!(expected));
     }
 
     #[test]

@@ -1,9 +1,9 @@
 //! What holds an object, read from a V8 heap snapshot.
 //!
 //! A development build's debug data keeps destroyed components alive, which is no leak of the app's. So the search
-//! from the roots never enters that data, the probe's variables or the debugger's own handles.
+//! from the roots never enters that data, Oriel's own scripts, V8's hidden classes or the debugger's handles.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 
 use anyhow::{Context as _, Result};
 use serde::Deserialize;
@@ -12,6 +12,9 @@ use serde::Deserialize;
 const SUSPECTS: &str = "orielSuspects";
 /// A function of each of the probe's two parts.
 const PROBE: [&str; 2] = ["__orielProbe", "orielAnswer"];
+const AXE: &str = "__orielAxe";
+/// Angular's table of views, through which all that is on the page is held.
+const VIEWS: &str = "the variable TRACKED_LVIEWS";
 const DEBUG_DATA: &str = "DIDebugData";
 /// The two edges to a `WeakMap`'s value, from its key and from its table, share the name that follows this.
 const PAIR: &str = " / part of key ";
@@ -38,6 +41,17 @@ struct Meta {
     edge_types: Vec<serde_json::Value>,
 }
 
+/// How the app holds a suspect.
+#[derive(Debug, PartialEq)]
+pub(super) struct Held {
+    /// From the outside in.
+    pub chain: Vec<String>,
+    /// The outermost suspect on the way, or array of them, such as a destroyed view. Those that share it are one leak.
+    pub gate: usize,
+    /// The edges from there to this one.
+    pub distance: usize,
+}
+
 struct Graph<'a> {
     snapshot: &'a Snapshot,
     name_at: usize,
@@ -56,19 +70,29 @@ struct Edge<'a> {
 }
 
 impl Snapshot {
-    /// By a suspect's place in the probe's list, the shortest chain that holds it, from the outside in. Those that
-    /// the app does not hold are left out.
-    pub fn holders(&self) -> Result<HashMap<usize, Vec<String>>> {
+    /// By a suspect's place in the probe's list. Those that the app does not hold are left out.
+    pub fn holders(&self) -> Result<HashMap<usize, Held>> {
         let graph = Graph::of(self).context("the heap snapshot has an unknown format")?;
         let list = graph
             .properties(SUSPECTS)
             .find(|node| graph.name(*node) == "Array")
             .context("the page reloaded during the heap snapshot")?;
-        let reached = graph.reach();
-        let held = graph.edges(list).filter(|edge| edge.kind == "element").filter_map(|item| {
-            let target = graph.edges(item.to).find(|edge| edge.kind == "weak" && edge.name == "target")?.to;
-            reached.get(target)?.as_ref().map(|_| (item.index, graph.chain(&reached, target)))
-        });
+        let target = |item: Edge| {
+            Some((
+                item.index,
+                graph.edges(item.to).find(|edge| edge.kind == "weak" && edge.name == "target")?.to,
+            ))
+        };
+        let suspects: Vec<_> =
+            graph.edges(list).filter(|edge| edge.kind == "element").filter_map(target).collect();
+        let gates = graph.gates(suspects.iter().map(|(_, node)| *node).collect());
+        let reached = graph.reach(&gates);
+        let held =
+            suspects.into_iter().filter(|(_, node)| reached[*node].is_some()).filter_map(|(index, node)| {
+                let outwards = std::iter::successors(Some(node), |at| Some(reached[*at]?.0));
+                let (distance, gate) = outwards.enumerate().filter(|(_, at)| gates.contains(at)).last()?;
+                Some((index, Held { chain: graph.chain(&reached, node), gate, distance }))
+            });
         Ok(held.collect())
     }
 }
@@ -122,20 +146,33 @@ impl<'a> Graph<'a> {
         all.filter(move |edge| edge.kind == "property" && edge.name == name).map(|edge| edge.to)
     }
 
-    /// For each node that the app holds, the node before it and the edge between them.
-    fn reach(&self) -> Vec<Option<(usize, Edge<'a>)>> {
+    /// The suspects, and the arrays that have one.
+    fn gates(&self, mut suspects: HashSet<usize>) -> HashSet<usize> {
+        let has_one = |node: &usize| {
+            self.name(*node) == "Array"
+                && self.edges(*node).any(|it| it.kind == "element" && suspects.contains(&it.to))
+        };
+        let arrays: Vec<_> = (0..self.len()).filter(has_one).collect();
+        suspects.extend(arrays);
+        suspects
+    }
+
+    /// For each node that the app holds, the node before it and the edge between them. A way leads through a gate only
+    /// where there is no other, so that one leak does not hide the next.
+    fn reach(&self, gates: &HashSet<usize>) -> Vec<Option<(usize, Edge<'a>)>> {
         let mut reached = vec![None; self.len()];
         let probes_scopes = PROBE.map(|name| {
             let scope = |function| self.edges(function).find(|edge| edge.name == "context");
             self.properties(name).find_map(scope).map(|edge| edge.to)
         });
         let mut half_reached = HashMap::new();
-        let mut queue = VecDeque::from([0]);
-        while let Some(node) = queue.pop_front() {
+        let (mut queue, mut waiting) = (VecDeque::from([0]), VecDeque::new());
+        while let Some(node) = queue.pop_front().or_else(|| waiting.pop_front()) {
             for edge in self.edges(node) {
                 let is_followed = edge.kind != "weak"
                     && edge.to != 0
                     && !probes_scopes.contains(&Some(edge.to))
+                    && !matches!((edge.kind, edge.name), ("internal", "map") | (_, AXE))
                     && reached[edge.to].is_none()
                     && self.name(edge.to) != DEBUG_DATA
                     && !edge.name.ends_with("DevTools console")
@@ -145,7 +182,7 @@ impl<'a> Graph<'a> {
                         .is_none_or(|(_, pair)| *half_reached.entry(pair).or_insert(node) != node);
                 if is_followed {
                     reached[edge.to] = Some((node, edge));
-                    queue.push_back(edge.to);
+                    if gates.contains(&edge.to) { &mut waiting } else { &mut queue }.push_back(edge.to);
                 }
             }
         }
@@ -156,7 +193,9 @@ impl<'a> Graph<'a> {
         let links = std::iter::successors(reached[target], |(node, _)| reached[*node]);
         let mut steps: Vec<String> = links.filter_map(|(node, edge)| step(self.name(node), edge)).collect();
         steps.dedup();
-        steps.truncate(MAX_STEPS);
+        // The table's own `Map` and the view in it go too.
+        let end = steps.iter().position(|it| it == VIEWS).filter(|at| *at > 2).map_or(MAX_STEPS, |at| at - 2);
+        steps.truncate(end.min(MAX_STEPS));
         steps.reverse();
         steps
     }
@@ -241,6 +280,39 @@ mod tests {
             ("Leaky", &[]),
         ]);
         let chain = ["Bus.seen", "WeakMap"].map(String::from);
-        assert_eq!(heap.holders().unwrap(), HashMap::from([(1, chain.into())]));
+        assert_eq!(
+            heap.holders().unwrap(),
+            HashMap::from([(1, Held { chain: chain.into(), gate: 10, distance: 0 })])
+        );
+    }
+
+    #[test]
+    fn what_only_a_suspect_holds_shares_its_gate() {
+        let heap = snapshot(&[
+            (
+                "",
+                &[
+                    ("property", SUSPECTS, 1),
+                    ("property", "bus", 6),
+                    ("internal", "map", 12),
+                    ("property", AXE, 12),
+                ],
+            ),
+            ("Array", &[("element", "0", 2), ("element", "1", 3), ("element", "2", 4), ("element", "3", 5)]),
+            ("WeakRef", &[("weak", "target", 9)]),
+            ("WeakRef", &[("weak", "target", 10)]),
+            ("WeakRef", &[("weak", "target", 11)]),
+            ("WeakRef", &[("weak", "target", 12)]),
+            ("Bus", &[("property", "first", 9), ("property", "rest", 7)]),
+            ("Link", &[("property", "next", 8)]),
+            ("Link", &[("property", "listener", 11)]),
+            ("Parent", &[("property", "child", 10), ("property", "other", 11)]),
+            ("Child", &[]),
+            ("AlsoLeaky", &[]),
+            ("Clean", &[]),
+        ]);
+        let gates: HashMap<_, _> =
+            heap.holders().unwrap().into_iter().map(|(at, it)| (at, it.gate)).collect();
+        assert_eq!(gates, HashMap::from([(0, 9), (1, 9), (2, 11)]));
     }
 }

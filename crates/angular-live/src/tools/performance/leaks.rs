@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use anyhow::{Context as _, Result, bail, ensure};
-use oriel_angular_scan::lint::Severity::Warning;
+use oriel_angular_scan::lint::Severity::{Info, Warning};
 use oriel_tool::Context;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -12,8 +12,8 @@ use serde_json::{Value, json};
 use tokio::sync::mpsc;
 use tokio::time::timeout;
 
-use super::heap::Snapshot;
-use super::{Finding, Place, counted, how_to_start, typed};
+use super::heap::{Held, Snapshot};
+use super::{Finding, Place, Rule, counted, how_to_start, reported, typed};
 use crate::driven::Driven;
 use crate::page::{Page, Way};
 
@@ -21,6 +21,18 @@ const HEAP_LIMIT: Duration = Duration::from_secs(60);
 const MAX_HEAP_MB: f64 = 500.0;
 /// Where no collection can be forced, an instance that was destroyed more recently is not even a suspect.
 const GRACE_MS: u64 = 10_000;
+
+const OUTLIVES: Rule = Rule {
+    id: "subscription-outlives-component",
+    severity: Warning,
+    fix: "Add takeUntilDestroyed() before subscribe, or use toSignal() or the async pipe.",
+};
+const RETAINED: Rule = Rule {
+    id: "destroyed-component-retained",
+    severity: Warning,
+    fix: "Let go of it when it is destroyed. Its heldBy in find_leaks leads from what holds it to the instance.",
+};
+pub(super) const RULES: [Rule; 2] = [OUTLIVES, RETAINED];
 
 /// Destroyed components that the live page still holds, and what holds them; subscriptions that outlive their
 /// component; root effects. In a page from open_page it collects garbage first.
@@ -53,6 +65,9 @@ struct Kind {
     count: u64,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     held_by: Vec<String>,
+    /// Destroyed instances of other classes that are held through these alone.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    also_holds: Option<u64>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -72,30 +87,25 @@ struct Effect {
     place: Place,
 }
 
-type Holders = HashMap<usize, Vec<String>>;
+type Holders = HashMap<usize, Held>;
 
 pub(super) async fn find(context: Context, page: Page, Find { component, limit }: Find) -> Result<Value> {
     let (facts, holders) = examine(&page).await?;
     let Facts { mut kinds, suspects, tracking, subscriptions, mut effects, dropped } = facts;
-    for (index, (kind, age)) in suspects.into_iter().enumerate() {
-        let Some(kind) = kinds.get_mut(kind) else { continue };
-        match &holders {
-            Ok(holders) => {
-                let Some(chain) = holders.get(&index) else { continue };
-                kind.held_by.clone_from(chain);
-            }
-            Err(_) if age < GRACE_MS => continue,
-            Err(_) => {}
+    ensure!(suspects.iter().all(|(kind, _)| *kind < kinds.len()), "the page's answer is not usable");
+    match &holders {
+        Ok(holders) => count_held(&mut kinds, &suspects, holders, component.is_some()),
+        Err(_) => {
+            suspects.iter().filter(|(_, age)| *age >= GRACE_MS).for_each(|(kind, _)| kinds[*kind].count += 1)
         }
-        kind.count += 1;
     }
+    let is_tracked = subscriptions.is_some();
+    let mut sites = merged(subscriptions.unwrap_or_default(), &kinds);
     let wanted = component.unwrap_or_default().to_lowercase();
     let is_wanted = |name: &str| name.to_lowercase().contains(&wanted);
     kinds.retain(|it| it.count > 0 && is_wanted(&it.name));
     // The app's own classes first: a library's directives are mostly held along with them.
-    kinds.sort_by_key(|it| (it.place == Place::default(), std::cmp::Reverse(it.count)));
-    let is_tracked = subscriptions.is_some();
-    let mut sites = merged(subscriptions.unwrap_or_default());
+    kinds.sort_by_key(|it| (it.place.is_unknown(), std::cmp::Reverse(it.count)));
     sites.retain(|it| is_wanted(it.component.as_deref().unwrap_or_default()));
     effects.retain(|it| it.place.at.is_some());
     effects.sort_by_key(|it| std::cmp::Reverse(it.count));
@@ -112,7 +122,7 @@ pub(super) async fn find(context: Context, page: Page, Find { component, limit }
         }
         answer[key] = rows;
     };
-    list("findings", json!(findings));
+    list("findings", json!(reported(&context, findings)));
     list(if holders.is_ok() { "retained" } else { "uncollected" }, json!(kinds));
     list("rootEffects", json!(effects));
     if is_tracked {
@@ -128,6 +138,30 @@ pub(super) async fn find(context: Context, page: Page, Find { component, limit }
                 .into();
     }
     Ok(answer)
+}
+
+/// A destroyed component holds all that was in and around it, and only the first of them is a leak. So the others
+/// count for that one, unless they are asked for.
+fn count_held(kinds: &mut [Kind], suspects: &[(usize, u64)], holders: &Holders, wants_all: bool) {
+    let mut held: Vec<_> = suspects
+        .iter()
+        .enumerate()
+        .filter_map(|(index, (kind, _))| Some((*kind, holders.get(&index)?)))
+        .collect();
+    held.sort_by_key(|(kind, it)| (it.distance, kinds[*kind].place.is_unknown()));
+    let mut firsts = HashMap::new();
+    for (kind, Held { chain, gate, .. }) in held {
+        let first = *firsts.entry(gate).or_insert(kind);
+        if first != kind {
+            *kinds[first].also_holds.get_or_insert(0) += 1;
+        }
+        if first == kind || wants_all {
+            kinds[kind].count += 1;
+            if kinds[kind].held_by.is_empty() {
+                kinds[kind].held_by.clone_from(chain);
+            }
+        }
+    }
 }
 
 /// The inner error says why it is not known which suspects the app holds.
@@ -178,11 +212,16 @@ async fn holders(driven: &Driven) -> Result<Holders> {
 }
 
 /// By line of the app's. One that a library made, under a line that only renders or boots, is its own business.
-fn merged(all: Vec<Site>) -> Vec<Site> {
+fn merged(all: Vec<Site>, kinds: &[Kind]) -> Vec<Site> {
+    let is_apps = |site: &Site| {
+        let is_owner = |kind: &Kind| Some(&kind.name) == site.component.as_ref() && !kind.place.is_unknown();
+        match &site.place.code {
+            Some(code) => code.contains("subscribe") || (site.outlived > 0 && kinds.iter().any(is_owner)),
+            None => site.outlived > 0,
+        }
+    };
     let mut sites: Vec<Site> = Vec::new();
-    for site in all.into_iter().filter(|it| {
-        it.outlived > 0 || it.place.code.as_deref().is_some_and(|code| code.contains("subscribe"))
-    }) {
+    for site in all.into_iter().filter(is_apps) {
         match sites.iter_mut().find(|it| it.component == site.component && it.place == site.place) {
             Some(known) => {
                 known.open += site.open;
@@ -197,27 +236,14 @@ fn merged(all: Vec<Site>) -> Vec<Site> {
 
 fn outliving(site: &Site) -> Finding {
     let name = site.component.as_deref().unwrap_or_default();
-    Finding {
-        rule: "subscription-outlives-component",
-        severity: Warning,
-        message: format!("{name} was destroyed and left {} open.", counted(site.outlived, "subscription")),
-        fix: "Add takeUntilDestroyed() before subscribe, or use toSignal() or the async pipe.",
-        component: site.component.clone(),
-        place: site.place.clone(),
-    }
+    let message = format!("{name} was destroyed and left {} open.", counted(site.outlived, "subscription"));
+    OUTLIVES.finding(message, site.place.clone()).with("component", &site.component)
 }
 
-fn retained(kind: &Kind) -> Finding {
-    Finding {
-        rule: "destroyed-component-retained",
-        severity: Warning,
-        message: format!(
-            "The page still holds {} of {}.",
-            counted(kind.count, "destroyed instance"),
-            kind.name
-        ),
-        fix: "Let go of it when it is destroyed. Its heldBy in find_leaks leads from what holds it to the instance.",
-        component: Some(kind.name.clone()),
-        place: kind.place.clone(),
-    }
+fn retained(Kind { name, place, count, also_holds, .. }: &Kind) -> Finding {
+    let more =
+        also_holds.map(|count| format!(", and through it {count} of other classes")).unwrap_or_default();
+    let message = format!("The page still holds {} of {name}{more}.", counted(*count, "destroyed instance"));
+    let rule = Rule { severity: if place.is_unknown() { Info } else { Warning }, ..RETAINED };
+    rule.finding(message, place.clone()).with("component", name)
 }

@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::{Finding, Place, rounded, typed};
+use super::{Place, Rule, reported, rounded, typed};
 use crate::page::Page;
 
 /// When the live page's app was started, rendered and first stable, in ms since navigation, and its slowest providers.
@@ -82,7 +82,11 @@ const VITALS: [Vital; 5] = [
     },
 ];
 
-pub(super) async fn vitals(_: Context, page: Page, _: Vitals) -> Result<Value> {
+pub(super) fn rules() -> [Rule; 5] {
+    VITALS.map(|Vital { key, fix, .. }| Rule { id: key, severity: Warning, fix })
+}
+
+pub(super) async fn vitals(context: Context, page: Page, _: Vitals) -> Result<Value> {
     let mut facts = page.ask("vitals", ()).await?;
     ensure!(facts.is_object(), "the page's answer is not usable");
     let interactions: Vec<Map<String, Value>> = typed(facts["interactions"].take())?;
@@ -113,14 +117,10 @@ pub(super) async fn vitals(_: Context, page: Page, _: Vitals) -> Result<Value> {
         .into();
         if value > good {
             let element = vital["element"].as_str().map(|it| format!(", at {it}")).unwrap_or_default();
-            findings.push(Finding {
-                rule: key,
-                severity: if value > fair { Warning } else { Info },
-                message: format!("{} is {value}{element}; up to {good} is good.", key.to_uppercase()),
-                fix,
-                component: vital["component"]["name"].as_str().map(str::to_owned),
-                place: Place::deserialize(&vital["component"]).unwrap_or_default(),
-            });
+            let rule = Rule { id: key, severity: if value > fair { Warning } else { Info }, fix };
+            let message = format!("{} is {value}{element}; up to {good} is good.", key.to_uppercase());
+            let place = Place::deserialize(&vital["component"]).unwrap_or_default();
+            findings.push(rule.finding(message, place).with("component", &vital["component"]["name"]));
         }
         answer[key] = vital;
     }
@@ -130,6 +130,6 @@ pub(super) async fn vitals(_: Context, page: Page, _: Vitals) -> Result<Value> {
         true => json!({ "unavailable": NOT_MEASURED }),
         false => facts["longTasks"].take(),
     };
-    answer["findings"] = json!(findings);
+    answer["findings"] = json!(reported(&context, findings));
     Ok(answer)
 }

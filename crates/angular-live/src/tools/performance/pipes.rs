@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::{Finding, Place, how_to_start, typed};
+use super::{Finding, Place, Rule, how_to_start, reported, typed};
 use crate::page::Page;
 
 const CHURN_RUN: u64 = 20;
@@ -55,8 +55,8 @@ struct Use {
 
 pub(super) async fn inspect(context: Context, page: Page, arguments: Inspect) -> Result<Value> {
     let Facts { recording, pipes } = typed(page.ask("pipes", arguments).await?)?;
-    let findings: Vec<_> =
-        pipes.iter().flat_map(|pipe| pipe.uses.iter().flat_map(|it| check(pipe, it))).collect();
+    let findings =
+        reported(&context, pipes.iter().flat_map(|pipe| pipe.uses.iter().flat_map(|it| check(pipe, it))));
     let mut answer = json!({ "recording": recording, "findings": findings, "pipes": pipes });
     if pipes.iter().any(|pipe| !pipe.figures.contains_key("calls")) {
         answer["skipped"]["calls"] = match recording {
@@ -71,48 +71,53 @@ pub(super) async fn inspect(context: Context, page: Page, arguments: Inspect) ->
     Ok(answer)
 }
 
-fn check(pipe: &Pipe, used: &Use) -> Vec<Finding> {
-    let Use { component, stale, duplicates, equal_run, switch_run, .. } = used;
-    let is_async = pipe.name == "async";
-    let rules = [
-        (
-            *stale > 0,
-            "pipe-stale",
-            "shows an old result: its input was changed in place, which a pure pipe does not see".into(),
-            "Pass a changed copy.",
-        ),
-        (
-            !is_async && *equal_run >= CHURN_RUN,
-            "pipe-churn",
-            format!("ran {equal_run} times in a row with an equal result"),
-            if pipe.pure {
-                "Keep its input in a field or a computed."
-            } else {
-                "Make it pure, or use a computed."
-            },
-        ),
-        (
-            is_async && *duplicates > 0,
-            "async-duplicate",
-            "subscribes more than once to one observable".into(),
-            "Subscribe once, with @let or toSignal().",
-        ),
-        (
-            is_async && *switch_run >= RESUBSCRIBE_RUN,
-            "async-resubscribes",
-            format!("got a new observable in {switch_run} checks in a row, and subscribed again each time"),
-            "Keep the observable in a field.",
-        ),
-    ];
-    let found = rules.into_iter().filter(|(holds, ..)| *holds);
-    found
-        .map(|(_, rule, what, fix): (_, _, String, _)| Finding {
-            rule,
+/// What the pipe does wrong in that component, if anything.
+type Check = fn(&Pipe, &Use) -> Option<String>;
+
+const RULES: [(Rule, Check); 4] = [
+    (Rule { id: "pipe-stale", severity: Warning, fix: "Pass a changed copy." }, |_, it| {
+        let fault = "shows an old result: its input was changed in place, which a pure pipe does not see";
+        (it.stale > 0).then(|| fault.into())
+    }),
+    (
+        Rule {
+            id: "pipe-churn",
             severity: Warning,
-            message: format!("`{}` in {component} {what}.", pipe.name),
-            fix,
-            component: Some(component.clone()),
-            place: used.place.clone(),
-        })
-        .collect()
+            fix: "Make the pipe pure, and keep its input in a field or a computed.",
+        },
+        |pipe, Use { equal_run, .. }| {
+            // A library's impure pipe, such as `async` or `translate`, is meant to run in each check.
+            let is_changeable = pipe.pure || pipe.figures.contains_key("at");
+            (is_changeable && *equal_run >= CHURN_RUN)
+                .then(|| format!("ran {equal_run} times in a row with an equal result"))
+        },
+    ),
+    (
+        Rule { id: "async-duplicate", severity: Warning, fix: "Subscribe once, with @let or toSignal()." },
+        |pipe, it| {
+            (pipe.name == "async" && it.duplicates > 0)
+                .then(|| "subscribes more than once to one observable".into())
+        },
+    ),
+    (
+        Rule { id: "async-resubscribes", severity: Warning, fix: "Keep the observable in a field." },
+        |pipe, Use { switch_run, .. }| {
+            (pipe.name == "async" && *switch_run >= RESUBSCRIBE_RUN).then(|| {
+                format!(
+                    "got a new observable in {switch_run} checks in a row, and subscribed again each time"
+                )
+            })
+        },
+    ),
+];
+
+pub(super) fn rules() -> [Rule; 4] {
+    RULES.map(|(rule, _)| rule)
+}
+
+fn check(pipe: &Pipe, used: &Use) -> impl Iterator<Item = Finding> {
+    RULES.into_iter().filter_map(|(rule, check)| {
+        let message = format!("`{}` in {} {}.", pipe.name, used.component, check(pipe, used)?);
+        Some(rule.finding(message, used.place.clone()).with("component", &used.component))
+    })
 }

@@ -73,16 +73,25 @@ pub(super) async fn navigate(context: Context, page: Page, mut order: Navigate) 
     let decisive = if has_arrived { first } else { last };
     let is_unmatched = text(&last.error["message"]).contains("NG04002");
     let hops = chain.iter().skip(1).map(|it| &it.url);
+    let decider = decisive.decided_by().or(first.decided_by());
+    // A guard that many routes share goes by the route's data.
+    let guarded = decider.and_then(|run| first.routes.iter().find(|it| it["route"] == run["route"]));
+    let afterwards = match state.is_null() {
+        true => Vec::new(),
+        false => navigations_after(&context, &page, order.app, last.id).await?,
+    };
     let answer = compact(json!({
         "id": first.id,
         "outcome": last.outcome,
         "finalUrl": routes.current["url"],
         "redirect": hops.collect::<Vec<_>>(),
         "configRedirects": config_redirects(&routes.tree, last),
-        "decidedBy": decisive.decided_by().or(first.decided_by()),
+        "decidedBy": decider,
+        "routeData": guarded.map(|it| &it["data"]),
         "reason": reason(&history, decisive),
         "error": last.error,
         "nearest": is_unmatched.then(|| nearest(&routes.tree, &last.url)),
+        "afterwards": afterwards,
         "stable": state["stable"],
         "newErrors": state["newErrors"],
     }));
@@ -90,6 +99,17 @@ pub(super) async fn navigate(context: Context, page: Page, mut order: Navigate) 
         if order.action == Action::Abort { last.outcome == Outcome::Aborted } else { has_arrived };
     ensure!(is_as_asked, "the navigation's outcome is {}: {answer}", text(&answer["outcome"]));
     Ok(answer)
+}
+
+/// Where the app went by itself while it settled, as from an interceptor.
+async fn navigations_after(context: &Context, page: &Page, app: Option<u32>, id: u64) -> Result<Vec<Value>> {
+    let (history, _) = History::read(context, page, app).await?;
+    let later = history.navigations.iter().filter(|it| it.id > id);
+    Ok(later
+        .map(|it| {
+            compact(json!({ "id": it.id, "url": it.url, "outcome": it.outcome, "at": it.initiator["at"] }))
+        })
+        .collect())
 }
 
 async fn ask_and_wait(page: &Page, question: &str, mut arguments: Value) -> Result<Value> {

@@ -128,6 +128,9 @@ pub(super) fn reason(history: &History, navigation: &Navigation) -> Option<Strin
         }
         Outcome::Rejected => format!("{} returned false.", subject("A guard")),
         Outcome::NoData => format!("{} completed without a value.", subject("A resolver")),
+        Outcome::Superseded if decider.is_some_and(|it| it["navigatedTo"].is_null()) => {
+            format!("{} returned false, and the app went to {target} instead.", subject(""))
+        }
         Outcome::Superseded if decider.is_some() => format!("{} navigated to {target} itself.", subject("")),
         Outcome::Superseded => {
             let at = next.and_then(|it| it.initiator["at"].as_str()).map(|at| format!(", from {at},"));

@@ -167,7 +167,10 @@ impl Navigation {
             Outcome::Rejected => with("refused"),
             Outcome::NoData => with("empty"),
             Outcome::Failed => with("threw").or_else(|| with("empty")),
-            Outcome::Superseded => self.runs.iter().find(|it| it["navigatedTo"].is_string()),
+            // A guard that navigates after an `await` is off the stack by then, and refuses a moment later.
+            Outcome::Superseded => {
+                self.runs.iter().find(|it| it["navigatedTo"].is_string()).or_else(|| with("refused"))
+            }
             _ => None,
         }
     }

@@ -1,7 +1,7 @@
 //! `hydration`: which components took over the server's DOM, and where that failed.
 
 use anyhow::{Context as _, Result};
-use oriel_angular_scan::lint::{Settings, Severity};
+use oriel_angular_scan::lint::Severity;
 use oriel_tool::{Context, Tier, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -10,11 +10,15 @@ use serde_json::{Value, json};
 use crate::hook::mode_in;
 use crate::page::Page;
 use crate::tools::errors::between;
+use crate::tools::finding::{Rule, reported};
 use crate::tools::{page_tool, without_nulls};
 
-const RULE: &str = "hydration-error";
-pub(crate) const MISMATCH_FIX: &str = "Render the same DOM on both sides: nest elements validly, and change the DOM only in afterNextRender. \
-    As a last resort, put ngSkipHydration on the host.";
+pub(crate) const MISMATCH: Rule = Rule {
+    id: "hydration-error",
+    severity: Severity::Error,
+    fix: "Render the same DOM on both sides: nest elements validly, and change the DOM only in afterNextRender. \
+        As a last resort, put ngSkipHydration on the host.",
+};
 
 pub(super) fn tool() -> Tool {
     page_tool("hydration", "Check hydration", Tier::Read, hydration).listed()
@@ -41,13 +45,9 @@ pub(crate) struct Mismatch {
 
 async fn hydration(context: Context, page: Page, _: Hydration) -> Result<Value> {
     let mismatches = mismatches(&context, &page).await?;
-    let finding = |it: &Mismatch| {
-        let finding = json!({ "rule": RULE, "severity": Severity::Error, "message": it.message, "fix": MISMATCH_FIX, "at": it.at });
-        without_nulls(finding)
-    };
-    let is_on = context.config().section::<Settings>().is_on(RULE);
+    let findings = mismatches.iter().map(|it| MISMATCH.finding(it.message.clone(), it.at.clone()));
     let mut answer = render_facts(&page).await?;
-    answer["findings"] = mismatches.iter().filter(|_| is_on).map(finding).collect();
+    answer["findings"] = json!(reported(&context, findings));
     answer["mismatches"] = mismatches.iter().map(|it| without_nulls(json!(it))).collect();
     Ok(answer)
 }

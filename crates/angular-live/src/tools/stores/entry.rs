@@ -13,6 +13,8 @@ use crate::page::Page;
 pub(super) struct History {
     total: u64,
     dropped: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
     pub entries: Vec<Entry>,
 }
 
@@ -65,6 +67,7 @@ impl History {
                 entry.facts.insert("storeName".into(), store.name.as_str().into());
             }
         }
+        super::effects::place(context, &mut history.entries).await;
         Ok(history)
     }
 }

@@ -12,6 +12,8 @@ use super::session::Session;
 
 /// How far `combineReducers` is followed.
 const MAX_DEPTH: usize = 4;
+/// An object with more keys that change is a map by id. Searching each of its members takes quadratic time.
+const MAX_COMBINED: usize = 50;
 
 pub(super) struct Slice<'a> {
     pub path: Vec<String>,
@@ -47,7 +49,10 @@ pub(super) fn changes(entry: &Entry, path: &[String]) -> bool {
 }
 
 fn overlap(changed: &[Value], path: &[String]) -> bool {
-    changed.iter().zip(path).all(|(step, key)| step_text(step) == *key)
+    changed
+        .iter()
+        .zip(path)
+        .all(|(step, key)| step.as_str().map_or_else(|| step_text(step) == *key, |it| it == key))
 }
 
 pub(super) fn value_at<'a>(state: &'a Value, path: &[String]) -> Option<&'a Value> {
@@ -84,6 +89,7 @@ impl<'a> Search<'a, '_> {
         let keys = self.changed_keys(&path);
         if feature.is_none()
             && path.len() < MAX_DEPTH
+            && keys.len() <= MAX_COMBINED
             && members.is_some_and(|it| it.values().all(Value::is_object))
             && reducer.is_none_or(|it| self.count_written(it, &keys) < keys.len())
         {

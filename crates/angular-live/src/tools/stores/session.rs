@@ -11,8 +11,9 @@ use serde_json::{Value, json};
 
 use super::entry::{Entry, History};
 use super::names::{Family, Stores};
-use crate::masking::masked;
+use crate::masking::{mask_angular_shapes, masked};
 use crate::page::Page;
+use crate::pages::{self, Found};
 use crate::tools::{GROUP, export, page_tool};
 
 const FORMAT: &str = "oriel-store-session";
@@ -72,11 +73,18 @@ async fn export_session(
     page: Page,
     Export { store, from, to, to_file }: Export,
 ) -> Result<Value> {
-    let stores = Stores::of(&context, &page, Family::Ngrx).await?;
+    let session = of_page(&context, &page, Range { store, from, to }).await?;
+    let (key, value) = export::deliver(&context, "session", &serde_json::to_string(&session)?, to_file)?;
+    Ok(json!({ "store": session.store.name, "entries": session.entries.len(), key: value }))
+}
+
+/// Masked only where a value's name is not its key.
+async fn of_page(context: &Context, page: &Page, Range { store, from, to }: Range) -> Result<Session> {
+    let stores = Stores::of(context, page, Family::Ngrx).await?;
     let mut name = store;
     if let (None, Some(seq)) = (&name, to.filter(|&to| from == Some(to))) {
         let history =
-            History::of(&context, &page, &stores, json!({ "seq": seq, "limit": 1, "changes": 0 })).await?;
+            History::of(context, page, &stores, json!({ "seq": seq, "limit": 1, "changes": 0 })).await?;
         name = history.entries.first().and_then(|it| Some(it.facts.get("store")?.as_str()?.to_owned()));
     }
     let store = match &*stores.named(name.as_deref())? {
@@ -93,9 +101,8 @@ async fn export_session(
         entries: serde_json::from_value(facts["entries"].take())
             .context("the page's answer is not usable")?,
     };
-    session.entries.iter_mut().for_each(|entry| entry.mask(&context));
-    let (key, value) = export::deliver(&context, "session", &serde_json::to_string(&session)?, to_file)?;
-    Ok(json!({ "store": store.name, "entries": session.entries.len(), key: value }))
+    session.entries.iter_mut().for_each(|entry| entry.mask(context));
+    Ok(session)
 }
 
 /// Reads what ngrx_export_session gave, for ngrx_inspect_entry and ngrx_generate_test. It changes no page.
@@ -175,6 +182,12 @@ impl Session {
         range: Range,
     ) -> Result<Self> {
         let Some(name) = name else {
+            if let Found::Here(page) = pages::find(context, page.as_deref()).await? {
+                let mut session = of_page(context, &page, range).await?;
+                mask_angular_shapes(context, &mut session.state);
+                let text = serde_json::to_string(&session)?;
+                return Ok(serde_json::from_str(&context.masker().mask_str(&text))?);
+            }
             let Range { store, from, to } = range;
             let arguments = json!({ "page": page, "store": store, "from": from, "to": to, "toFile": false });
             let mut answer: Value =

@@ -9,7 +9,7 @@ import { Answer, type Finding, Findings, Head, Section } from '../parts/frame.ts
 import { To, viewRoute } from '../parts/links.tsx';
 import { useTool } from '../tools.ts';
 
-type Found = Finding & { area: string };
+type Found = Finding & { area: string; more?: number };
 
 interface Report {
   total: number;
@@ -56,9 +56,14 @@ export function Audit(): JSX.Element {
 }
 
 function Run({ session }: { session?: string }): JSX.Element {
-  const areaOf = ({ area }: Found): JSX.Element => {
+  const areaOf = ({ area, more }: Found): JSX.Element => {
     const route = VIEWS[area];
-    return route ? <To route={route}>{area}</To> : <span class="muted">{area}</span>;
+    return (
+      <>
+        {route ? <To route={route}>{area}</To> : <span class="muted">{area}</span>}
+        {more && <span class="muted">{`and ${count(more)} more like it`}</span>}
+      </>
+    );
   };
   return (
     <Answer of={useTool<Report>('audit', { session, limit: 200 }, 'once')}>
@@ -82,11 +87,7 @@ function Run({ session }: { session?: string }): JSX.Element {
               ),
           )}
           <Section
-            title={
-              total > findings.length
-                ? `The first ${findings.length} of ${count(total)} findings`
-                : 'Findings'
-            }
+            title={total > findings.length ? `${findings.length} of ${count(total)} findings` : 'Findings'}
           >
             <Findings all={findings} more={areaOf} />
           </Section>

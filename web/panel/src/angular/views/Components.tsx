@@ -15,8 +15,9 @@ import { call, doing, isOn, pageId, useTool } from '../tools.ts';
 import { type Listed, type Node, nodesOf, visible } from './outline.ts';
 
 export function Components(): JSX.Element {
-  const listed = useTool<Listed>('list_components', {});
-  const { item } = route.value;
+  const { item, find } = route.value;
+  const [showsAll, setShowsAll] = useState(false);
+  const listed = useTool<Listed>('list_components', showsAll || find ? { libraries: true } : {});
   return (
     <>
       <Head title="Components">
@@ -24,6 +25,16 @@ export function Components(): JSX.Element {
       </Head>
       <div class="ng-tools">
         <Find label="Find a class, tag or directive" />
+        {(showsAll || listed.value?.leftOut) && (
+          <Button
+            icon="eye"
+            label="Libraries' components, and the elements that have only directives"
+            pressed={showsAll}
+            onClick={() => setShowsAll(!showsAll)}
+          >
+            Libraries
+          </Button>
+        )}
         <Picker />
       </div>
       <div class="ng-split">
@@ -138,7 +149,7 @@ interface Inspected {
   outputs: { name: string; listened: boolean }[];
   signals: string[];
   directives: { id: string; name: string }[];
-  services: { field: string; service: string; from?: string }[];
+  services: { field: string; service: string; from?: string; shadows?: string }[];
 }
 
 function accessTo({ id: component, inputs, outputs, signals }: Inspected): Access {
@@ -195,13 +206,14 @@ function State({ of }: { of: Inspected }): JSX.Element {
       )}
       {services.length > 0 && (
         <Section title="Services">
-          {services.map(({ field, service, from }) => (
+          {services.map(({ field, service, from, shadows }) => (
             <p key={field} class="ng-line">
               <code class="json-key">{field}</code>
               <To route={viewRoute('injectors', `${from?.split(' ').at(-1) ?? of.id}/${service}`)}>
                 {service}
               </To>
               {from && <span class="muted">from {from}</span>}
+              {shadows && <span class="tag">{`not the one in ${shadows}`}</span>}
             </p>
           ))}
         </Section>

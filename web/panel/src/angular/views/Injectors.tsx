@@ -14,6 +14,8 @@ interface Injector {
   kind: string;
   parent?: string;
   provides: string;
+  /** Further elements with this tag and these providers. */
+  alike?: number;
 }
 
 interface Inspected {
@@ -43,7 +45,7 @@ const COLUMNS: Column<Injector & { depth: number }>[] = [
       </strong>
     ),
   ],
-  ['Kind', 'w90 muted minor', ({ kind }) => kind],
+  ['Kind', 'w90 muted minor', ({ kind, alike }) => (alike ? `${alike + 1} elements` : kind)],
   ['Provides', 'grow muted', ({ provides }) => provides],
   ['Id', 'w50 muted', ({ id }) => id],
 ];

@@ -2,6 +2,8 @@
 
 export interface Listed {
   total: number;
+  /** Rows of libraries' components and of directives. */
+  leftOut?: number;
   kinds: { name: string; at?: string }[];
   outline: string[];
 }

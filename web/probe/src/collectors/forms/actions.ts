@@ -7,8 +7,9 @@ import { isObject, type Private, quietly, within } from '../../core/safe.ts';
 import { listed } from '../../core/views.ts';
 import { render } from '../components.ts';
 import { changes, takeMarker } from './changes.ts';
-import { choiceOf, isNative, submitButtons } from './elements.ts';
+import { choiceOf, isNative } from './elements.ts';
 import { oneForm } from './find.ts';
+import { submitButtons } from './inputs.ts';
 import {
   type Field,
   type Form,

@@ -5,7 +5,7 @@ import { labelOf, textOf } from '../../../../locator/src/names.ts';
 import { classOf, has, isObject, nameOf, own, type Private } from '../../core/safe.ts';
 import { cut, describe, unwrap } from '../../core/values.ts';
 import { type Instance, TVIEW } from '../../core/views.ts';
-import { handlerOf, selectorFor, shownBy } from './inputs.ts';
+import { handlerOf, selectorFor, shownBy, submitButtons } from './inputs.ts';
 import { type Field, type Form, inputsIn, isSignal, isUncommitted, NATIVE, read } from './model.ts';
 import { textOf as codeOf, templateAt } from './places.ts';
 
@@ -138,9 +138,6 @@ export async function bindingFacts(form: Form, field: Field, binding: Instance) 
     ...(read(node, 'invalid') ? errorTextOf(form, element, input) : undefined),
   };
 }
-
-export const submitButtons = ({ element }: Form): HTMLButtonElement[] =>
-  [...(element?.elements ?? [])].filter((it): it is HTMLButtonElement => (it as Private).type === 'submit');
 
 export async function submitFacts(form: Form) {
   const { element, host, root } = form;

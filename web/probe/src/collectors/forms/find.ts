@@ -2,7 +2,7 @@
 
 import { isDevelopment } from '../../core/boot.ts';
 import { classOf, fieldsOf, has, isObject, nameOf, type Private, quietly } from '../../core/safe.ts';
-import { type Instance, instances, labelOf, listed } from '../../core/views.ts';
+import { type Instance, instances, isLibrarys, labelOf, listed } from '../../core/views.ts';
 import { type Form, isBinding, isSignal, rootOf } from './model.ts';
 
 type Naming = Pick<Form, 'id' | 'holder' | 'property'>;
@@ -69,6 +69,8 @@ export function findForms(): Form[] {
     const isTemplateDriven = has(first.instance, '_directives') || has(first.instance, '_registered');
     // FormsModule puts an NgForm on every <form>, whatever its fields belong to.
     if (isTemplateDriven && !all.some(isBinding)) continue;
+    // A library's control may be built on another, through an ngModel of its own.
+    if (isTemplateDriven && !root.controls && first.parent && isLibrarys(first.parent)) continue;
     const naming = names.get(root) ?? namingOf(root, first);
     for (const base = naming.id; !names.has(root) && taken.has(naming.id); ) {
       counts.set(base, (counts.get(base) ?? 1) + 1);

@@ -26,8 +26,14 @@ export function shownBy(element: Private): unknown {
   return /checkbox|radio/.test(element.type) ? element.checked : element.value;
 }
 
-export function handlerOf({ host, root }: Form): string | undefined {
+export const submitButtons = ({ element }: Form): HTMLButtonElement[] =>
+  [...(element?.elements ?? [])].filter((it): it is HTMLButtonElement => (it as Private).type === 'submit');
+
+export function handlerOf(form: Form): string | undefined {
+  const { host, root } = form;
   if (has(host?.instance, 'fieldTree') && root.structure?.fieldManager.submitOptions?.action) return 'action';
   if (host?.instance.ngSubmit?.observers?.length) return 'ngSubmit';
-  return host?.tNode.attrs?.includes('submit') ? 'submit' : undefined;
+  if (host?.tNode.attrs?.includes('submit')) return 'submit';
+  const listeners = submitButtons(form).flatMap((it) => (globalThis as Private).ng?.getListeners?.(it) ?? []);
+  return listeners.some(({ name }) => name === 'click') ? 'click' : undefined;
 }

@@ -72,7 +72,7 @@ function matchIn(text: string, from: number, pattern: string): number {
 
 const keyPattern = (key: string): string => `(?<![\\w$])${literal(key)}["']?:`;
 const controlPattern = (key: string): string =>
-  `${keyPattern(key)} (\\[[^\\]]|new \\w*Form|[\\w.]+\\.(control|group|array)\\()|(add|set)Control\\(\\s*["']${literal(key)}["']`;
+  `${keyPattern(key)} (\\[[^\\]]|new \\w*Form|[\\w.]+\\.(control|group|array)\\()|((add|set)Control\\(\\s*|\\bkey: )["']${literal(key)}["']`;
 
 function offsetOf(form: Form, field?: Field): number {
   const text = membersOf(form);

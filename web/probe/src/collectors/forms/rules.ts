@@ -56,7 +56,10 @@ export function ruleFacts(form: Form, field: Field) {
 
 async function originInControl(form: Form, field: Field, key: string) {
   const { given, rulesAt } = noteOf(field.node);
-  if (given && given.errors === field.node.errors) return { origin: 'setErrors', $at: given.$at };
+  if (given && given.errors === field.node.errors) {
+    // A group's validator may mark one of its fields.
+    return { origin: given.$at.includes('_runValidator') ? 'validator' : 'setErrors', $at: given.$at };
+  }
   const rules = rulesOf(form, field);
   const made = `(?<=[{,]\\s*)["']?${literal(key)}["']?:`;
   const isBuiltIn = BUILT_IN.test(key);
@@ -76,8 +79,12 @@ async function originInControl(form: Form, field: Field, key: string) {
       !isBuiltIn && anywhere(`\\{ ["']?${literal(key)}["']?:`, key),
       templateAt(rule?.directive),
       call && ruleAt(form, field, call),
-      rulesAt,
+      // A directive adds its rules as the template moves on, to another line.
+      !rule?.directive && rulesAt,
     ),
+    // A group's rule is told which fields to compare where it is attached.
+    attached:
+      field.isLeaf || isBuiltIn ? undefined : { $at: await ruleAt(form, field, '(asyncV|v)alidators?(?=:)') },
   };
 }
 

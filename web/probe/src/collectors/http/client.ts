@@ -1,7 +1,7 @@
 // What only HttpClient knows: where the app asked for a request, and the responses that needed no network.
 
 import { onService } from '../../core/boot.ts';
-import { has, own, type Private, quietly, replace, spy, wallClock } from '../../core/safe.ts';
+import { classOf, has, own, type Private, quietly, replace, spy, wallClock } from '../../core/safe.ts';
 import { stackHere } from '../../core/stack.ts';
 import { describe } from '../../core/values.ts';
 import { begin, calls, end, type Origin, sending, shortUrl, startOf, urlOf } from './calls.ts';
@@ -17,18 +17,23 @@ const subscribedBy = (source: Private, around: (subscribe: () => unknown, subscr
     subscribe: { value: (...args: unknown[]) => around(() => source.subscribe(...args), args[0]) },
   });
 
-function noteCached(
-  origin: Origin,
-  { method, urlWithParams }: Private,
-  { status, body, url }: Private,
-): void {
+const textOf = (body: unknown): string =>
+  typeof body === 'string' ? body : JSON.stringify(describe(body, { depth: 8, limit: 50 }));
+
+/** A response or an HttpErrorResponse from a cache, an interceptor or a backend in memory. */
+function noteUnsent(origin: Origin, request: Private, { status, body, error, url }: Private): void {
+  const { method, urlWithParams } = request;
   // An interceptor that gives the request another context hides that it was sent.
   const answered = shortUrl(urlOf(url ?? urlWithParams));
   if (calls.entries.some((it) => !it.cached && it.began >= origin.began && it.url === answered)) return;
   sending.origin = origin;
-  const call = begin('HttpClient', method, urlOf(urlWithParams), []);
-  const text = typeof body === 'string' ? body : JSON.stringify(describe(body, { depth: 8, limit: 50 }));
-  end(call, { status, cached: true, response: { headers: [], body: startOf(text) } });
+  const sent = request.body && classOf(request.body) === Object ? textOf(request.body) : request.body;
+  const call = begin('HttpClient', method, urlOf(urlWithParams), [], sent);
+  end(call, {
+    status,
+    cached: true,
+    response: { headers: [], body: startOf(textOf(body ?? error ?? null)) },
+  });
 }
 
 function handleFrom(stack: string, handler: Private, request: Private): unknown {
@@ -36,11 +41,14 @@ function handleFrom(stack: string, handler: Private, request: Private): unknown 
   quietly(() => origins.set(request.context, origin));
   const events = handler.handle(request);
   const watch = (subscribe: () => unknown, subscriber: Private) => {
-    quietly(() =>
-      spy(subscriber, 'next', ([event]) => {
-        if (event.type === RESPONSE_EVENT && !origin.isSent) noteCached(origin, request, event);
-      }),
-    );
+    for (const method of ['next', 'error']) {
+      quietly(() =>
+        spy(subscriber, method, ([event]) => {
+          const isAnswer = method === 'next' ? event.type === RESPONSE_EVENT : event.status >= 400;
+          if (isAnswer && !origin.isSent) noteUnsent(origin, request, event);
+        }),
+      );
+    }
     return subscribe();
   };
   return has(events, 'subscribe') ? subscribedBy(events, watch) : events;

@@ -1,5 +1,6 @@
 // Pipes on the page and, while recording, their calls.
 
+import { frameOf } from '../../core/code.ts';
 import { question } from '../../core/questions.ts';
 import { fieldsOf, isObject, nameOf, now, own, type Private, quietly } from '../../core/safe.ts';
 import { isSecretName, MASK } from '../../core/secrets.ts';
@@ -135,7 +136,7 @@ function shown({ args, output }: LastCall, owner?: Instance) {
   return { input, output: input.includes(MASK) ? MASK : describe(output, SHOWN) };
 }
 
-question('pipes', ({ name }) => {
+question('pipes', async ({ name }) => {
   const found = new Map<Private, [object, Instance][]>();
   for (const [def, { calls }] of totals) if (calls) found.set(def, []);
   instances((view, owner) => {
@@ -148,7 +149,7 @@ question('pipes', ({ name }) => {
     }
   });
   const wanted = [...found].filter(([def]) => !name || [def.name, nameOf(def.type)].includes(name));
-  const pipes = wanted.map(([def, uses]) => {
+  const pipes = wanted.map(async ([def, uses]) => {
     const { newest, ms, ...counts } = totals.get(def) ?? {};
     // Only a pipe that is on the page has an owner to tell what is secret.
     const [pipe = def, owner] = uses.find(([it]) => it === newest?.deref()) ?? uses[0] ?? [];
@@ -161,7 +162,8 @@ question('pipes', ({ name }) => {
       ms: ms && round(ms),
       last: last && shown(last, owner),
       uses: usesOf(uses),
+      $at: totals.get(def)?.calls ? await frameOf(def.type) : undefined,
     };
   });
-  return { recording: Boolean(kept.pipes), pipes };
+  return { recording: Boolean(kept.pipes), pipes: await Promise.all(pipes) };
 });

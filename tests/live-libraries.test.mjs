@@ -1,0 +1,113 @@
+// The live tools on a page that is built on libraries: the app's own part comes first, and gets the blame.
+
+import assert from 'node:assert/strict';
+import { writeFileSync } from 'node:fs';
+import { test } from 'node:test';
+import { agentIn, built, filesOf, lineOf, listen } from './support/live.mjs';
+import { sandbox } from './support/sandbox.mjs';
+
+const line = (text) => lineOf('src/app/lab/vendor.ts', text);
+
+test('a page that is built on libraries', async (t) => {
+  const box = sandbox(t);
+  const origin = await listen(box, filesOf(await built()));
+  writeFileSync(
+    box.path('config.json'),
+    '{ "lint": { "rules": { "subscription-outlives-component": false } } }',
+  );
+  const { call, act } = await agentIn(box, { flags: ['--config', box.path('config.json')] });
+  await call('open_page', { url: `${origin}/vendor` });
+
+  await t.test('lists have the app’s own components and signals first', async () => {
+    const { outline, leftOut } = await call('list_components');
+    assert.deepEqual(
+      outline.map((it) => it.split(' <')[0]),
+      ['App', ' Vendor', '  Badge'],
+    );
+    assert.equal((await call('list_components', { libraries: true })).outline.length, 3 + leftOut);
+    assert.equal((await call('list_components', { filter: 'kit-chip' })).outline.length, 42);
+    const { components, signals, forms } = await call('snapshot');
+    assert.equal(components.kinds.at(-1).name, 'KitChip');
+    assert.doesNotMatch(JSON.stringify([signals, await call('inspect_signals')]), /KitChip/);
+    assert.equal((await call('inspect_signals', { component: 'KitChip' })).nodes[0].name, 'KitChip.inner');
+    assert.deepEqual(
+      forms.forms.map(({ id }) => id),
+      ['Vendor.form'],
+    );
+    const { injectors } = await call('inspect_providers');
+    assert.ok(injectors.length < 15 && injectors.some(({ alike }) => alike === 41));
+    assert.match((await call('inspect_providers', { token: 'car' })).note, /Similar names: .*\bCart\b/);
+  });
+
+  await t.test('a value opens subjects, and not services', async () => {
+    const { properties } = await call('inspect_component', { component: 'Vendor', depth: 2 });
+    assert.deepEqual(properties.roles$, { _value: { admin: true } });
+    const { value } = await call('inspect_component', { component: 'Vendor', path: 'links', depth: 5 });
+    assert.match(value.router.$collapsed, /^Router\(/);
+    const router = await call('inspect_component', { component: 'Vendor', path: 'links.router' });
+    assert.equal(router.value.navigated, true);
+  });
+
+  await t.test('a second instance of a root service, and a broken image, are named', async () => {
+    assert.match((await call('inspect_component', { component: 'Badge' })).services[0].shadows, /^Root/);
+    assert.equal((await call('inspect_component', { component: 'App' })).services[0].shadows, undefined);
+    const { steps } = await call('explain_injection', { injector: 'Badge', token: 'Cart' });
+    assert.match(steps.find(({ verdict }) => verdict === 'shadowed').injector, /^Root/);
+    assert.deepEqual((await call('list_errors')).brokenImages, [
+      { src: '/api/avatar.png', component: 'Badge', at: line('class Badge') },
+    ]);
+  });
+
+  await t.test('a group’s validator, a button’s handler and an interceptor’s error', async () => {
+    const [group, again] = (await call('explain_invalid_forms')).forms[0].failing;
+    assert.equal(group.errors[0].attachedAt, line('validators: same'));
+    assert.equal(again.errors[0].origin, 'validator');
+    assert.equal((await call('explain_submit')).handler, 'click');
+    await act('click', 'text=Send');
+    const [{ status, flags, id }] = (await call('list_http_calls', { failed: true })).calls;
+    assert.deepEqual([status, flags], [422, ['intercepted']]);
+    const error = await call('explain_error');
+    assert.deepEqual([error.at, error.call], [line('http.post'), id]);
+  });
+
+  await t.test('an audit blames the app’s template, and lists a rule’s first findings', async () => {
+    const { findings, total } = await call('audit', { limit: 200 });
+    const ruled = (rule) => findings.filter((it) => it.rule === rule);
+    assert.equal(ruled('button-name')[0].at, line('class Vendor'));
+    assert.equal(ruled('broken-image')[0].at, line('class Badge'));
+    assert.deepEqual(ruled('submission-error'), []);
+    const [hint, ...others] = ruled('missing-autocomplete');
+    assert.deepEqual([hint.more, others], [1, []]);
+    assert.equal(
+      findings.reduce((sum, { more = 0 }) => sum + 1 + more, 0),
+      total,
+    );
+  });
+
+  await t.test('a guard that navigates after an await is named, with its route’s data', async () => {
+    const { decidedBy, reason, routeData } = await call('navigate', { url: '/vendor/admin' });
+    assert.deepEqual([decidedBy.at, routeData], [line('function roleGuard'), { role: 'Admin' }]);
+    assert.match(reason, /roleGuard.* returned false, and the app went to \/vendor instead/);
+  });
+
+  await t.test('one leak is one finding', async () => {
+    await call('navigate', { url: '/', waitFor: 'stable' });
+    const { findings, retained } = await call('find_leaks');
+    assert.deepEqual(
+      findings.map((it) => it.component),
+      ['Vendor'],
+    );
+    assert.ok(retained[0].alsoHolds > 0);
+  });
+
+  await t.test('config switches a performance rule off', async () => {
+    await call('track_subscriptions', { action: 'start' });
+    for (const url of ['/perf/ticker', '/perf/tidy']) await call('navigate', { url, waitFor: 'stable' });
+    const { findings, subscriptions } = await call('find_leaks', { component: 'Ticker' });
+    assert.equal(subscriptions[0].outlived, 1);
+    assert.deepEqual(
+      findings.map((it) => it.rule),
+      ['destroyed-component-retained'],
+    );
+  });
+});
