@@ -5,6 +5,8 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { request as httpRequest } from 'node:http';
+import { createConnection } from 'node:net';
+import { pipeline } from 'node:stream';
 import { test } from 'node:test';
 import * as zlib from 'node:zlib';
 import { connect } from './support/clients.mjs';
@@ -276,4 +278,27 @@ test('https: trusts SSL_CERT_FILE, for the names in the certificate alone', asyn
     await proxy.stop();
   }
   assert.deepEqual(await outcomes(box), ['secure ok', 'secure ok', 'secure error', 'secure error']);
+
+  // Only the gateway knows where this name leads.
+  const remote = await serveMock(box, accept, await certify('remote', 'DNS:remote.test'));
+  const gateway = await serveMock(box, accept);
+  gateway.server.on('connect', ({ url, headers }, socket) => {
+    if (url !== 'remote.test:443' || headers['proxy-authorization'] !== `Basic ${btoa('me:p@ss')}`) {
+      return socket.end('HTTP/1.1 407 Who is it\r\n\r\n');
+    }
+    socket.write('HTTP/1.1 200 OK\r\n\r\n');
+    pipeline(socket, createConnection(new URL(remote.url).port, '127.0.0.1'), socket, () => {});
+  });
+  for (const [login, pattern] of [
+    ['me:p%40ss', /result/],
+    ['me:wrong', /HTTPS_PROXY opened no tunnel.*authentication/],
+  ]) {
+    const env = {
+      SSL_CERT_FILE: box.path('remote.pem'),
+      HTTPS_PROXY: gateway.origin.replace('//', `//${login}@`),
+    };
+    const proxy = await startProxy(box, 'https://remote.test/mcp', [], { env });
+    assert.match((await send(proxy.url, { body: modernCall(1, 'far') })).text, pattern);
+    await proxy.stop();
+  }
 });

@@ -130,12 +130,18 @@ test('explains an OAuth challenge once on stderr, and in the session', async (t)
   assert.deepEqual(await outcomes(box), ['initialize error', 'initialize error']);
 });
 
-test('passes a redirect on, and says that it leads around the proxy', async (t) => {
-  const { mock, proxy } = await startMocked(t, ({ response }) => {
-    response.writeHead(307, { location: `${mock.url}/` }).end();
+test('keeps a redirect within the server on the proxy, and says when one leads around it', async (t) => {
+  const { box, mock, proxy } = await startMocked(t, ({ request, response }) => {
+    response.writeHead(307, { location: request.url === '/mcp' ? `${mock.url}/?a=1` : other.url }).end();
   });
-  assert.equal((await send(proxy.url, { body: initialize('guest') })).headers.location, `${mock.url}/`);
-  await proxy.process.waitFor(/redirects to \S+\/mcp\/\. .* around the proxy/);
+  const other = await serveMock(box, accept);
+  const redirect = async (url) => (await send(url, { body: initialize('guest') })).headers.location;
+  assert.equal(await redirect(proxy.url), `${proxy.url}/?a=1`);
+  assert.equal(await redirect(`${proxy.url}/`), other.url);
+  await proxy.stop();
+  assert.deepEqual(proxy.process.stderr.match(/(?<=redirects to )\S+(?=\. .* around the proxy)/g), [
+    other.url,
+  ]);
 });
 
 test('a credential that a result repeats is masked there', async (t) => {
@@ -254,9 +260,16 @@ test('refuses to stand in front of itself', async (t) => {
   const box = sandbox(t);
   const mock = await serveMock(box, accept);
   mock.close();
-  const { code, stderr } = await box.oriel(['proxy', mock.url, '--port', new URL(mock.url).port]);
-  assert.equal(code, 2);
-  assert.match(stderr, /the proxy's own/);
+  const { port } = new URL(mock.url);
+  for (const origin of [
+    'http://127.0.0.1',
+    'https://localhost',
+    'http://0.0.0.0',
+    'http://[::ffff:127.0.0.1]',
+  ]) {
+    const { code, stderr } = await box.oriel(['proxy', `${origin}:${port}/mcp`, '--port', port]);
+    assert.deepEqual([code, /the proxy's own/.test(stderr)], [2, true], origin);
+  }
 });
 
 test('a slow call shows as a timeout, and its late reply corrects that', async (t) => {

@@ -24,7 +24,7 @@ use hyper::body::Incoming;
 use oriel_net::{Decoder, Guard, ReverseProxy, Upstream};
 use oriel_tool::Context;
 use tokio::net::TcpListener;
-use url::{Position, Url};
+use url::Position;
 
 use self::inject::Injector;
 pub use self::mount::{Mount, MountedPage};
@@ -40,7 +40,6 @@ const SOCKET_PATH: &str = "/__oriel/socket";
 const MAX_DECODED_CHUNK: usize = 64 << 20;
 
 struct Front {
-    app: Url,
     proxy: ReverseProxy,
     guard: Guard,
     tabs: Tabs,
@@ -61,7 +60,7 @@ pub async fn front(context: &Context, app: &str, port: Option<u16>) -> Result<St
     let url = format!("http://{host}:{port}{}", &app[Position::BeforePath..]);
     let guard = Guard::listening_on(Ipv4Addr::LOCALHOST.into());
     let proxy = ReverseProxy::new(Upstream::new(&app[..Position::AfterPort], [])?, guard.clone())?;
-    let front = Arc::new(Front { app, proxy, guard, tabs: Tabs::of(context)? });
+    let front = Arc::new(Front { proxy, guard, tabs: Tabs::of(context)? });
     tokio::spawn(oriel_net::accept(listener, move |request| front.clone().answer(request)));
     Ok(url)
 }
@@ -144,14 +143,6 @@ impl Front {
         }
         let (mut head, body) = self.proxy.pass(request).await.map(Body::new).into_parts();
         let headers = &mut head.headers;
-        if let Ok(target) = Url::parse(text(headers, header::LOCATION))
-            && target.origin() == self.app.origin()
-        {
-            headers.insert(
-                header::LOCATION,
-                format!("http://{host}{}", &target[Position::BeforePath..]).parse()?,
-            );
-        }
         let is_page = text(headers, header::CONTENT_TYPE).to_ascii_lowercase().starts_with("text/html")
             && !text(headers, header::CONTENT_DISPOSITION).starts_with("attachment");
         if !(is_document && is_page) {

@@ -7,7 +7,7 @@ use http::{HeaderMap, Method, StatusCode};
 use reqwest::redirect::Policy;
 use url::Url;
 
-use crate::{ClientError, Upstream, tls};
+use crate::{ClientError, Upstream, dial, tls};
 
 const MAX_REDIRECTS: usize = 10;
 
@@ -82,7 +82,10 @@ impl Reply {
         while let Some(chunk) = self.response.chunk().await.map_err(|error| failed(error, self.limit))? {
             body.extend_from_slice(&chunk);
             if body.len() > max_bytes {
-                return Err(ClientError::Failed(format!("it is larger than {} MiB", max_bytes >> 20)));
+                return Err(ClientError::Failed(match max_bytes % (1 << 20) {
+                    0 => format!("it is larger than {} MiB", max_bytes >> 20),
+                    _ => format!("it is larger than {max_bytes} bytes"),
+                }));
             }
         }
         Ok(body)
@@ -129,7 +132,13 @@ pub(crate) fn http_client(to: &Upstream) -> Result<reqwest::Client, ClientError>
 
 fn client_with(to: &Upstream, redirects: Policy) -> Result<reqwest::Client, ClientError> {
     let tls = tls::client_config(to).map_err(|error| ClientError::Failed(error.to_string()))?;
-    let builder = reqwest::Client::builder().tls_backend_preconfigured(tls).no_proxy();
+    let mut builder = reqwest::Client::builder().tls_backend_preconfigured(tls).no_proxy();
+    if let Some(gateway) = dial::gateway(to).map_err(|error| ClientError::Failed(error.to_string()))? {
+        let proxy = reqwest::Proxy::https(gateway.uri().to_string());
+        let proxy = proxy.map_err(|error| ClientError::Failed(root_cause(&error)))?;
+        builder = builder
+            .proxy(gateway.basic_auth().cloned().into_iter().fold(proxy, reqwest::Proxy::custom_http_auth));
+    }
     let client = builder.redirect(redirects).default_headers(to.headers()).build();
     client.map_err(|error| ClientError::Failed(root_cause(&error)))
 }

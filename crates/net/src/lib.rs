@@ -2,6 +2,7 @@
 
 mod client;
 mod coding;
+mod dial;
 mod fetch;
 mod guard;
 pub mod har;
@@ -29,6 +30,8 @@ pub enum Error {
     Origin(String),
     #[error("`{0}` is not a host name or an IP address")]
     Host(String),
+    #[error("HTTPS_PROXY must be the URL of an HTTP proxy, such as http://proxy.example.com:3128")]
+    Gateway,
     #[error("cannot set up TLS: {0}")]
     Tls(String),
 }

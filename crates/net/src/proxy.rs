@@ -17,7 +17,6 @@ use hyper::body::{Body, Incoming};
 use hyper::upgrade::OnUpgrade;
 use hyper_rustls::{HttpsConnector, HttpsConnectorBuilder};
 use hyper_util::client::legacy::Client;
-use hyper_util::client::legacy::connect::HttpConnector;
 use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
 use tokio::net::TcpListener;
 
@@ -25,9 +24,9 @@ use self::body::{RequestBody, ResponseBody};
 use self::endpoint::EndpointRewriter;
 pub use self::exchange::{Closure, Event, Observer};
 use self::exchange::{Exchange, describe};
+use crate::dial::Dialler;
 use crate::{Error, Guard, Refusal, Upstream, tls};
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// Node and uvicorn close an unused connection after 5 s, and a request sent at that moment is lost.
 const POOL_IDLE_TIMEOUT: Duration = Duration::from_secs(4);
 /// Accepting fails while file descriptors are used up; open exchanges will free some.
@@ -40,22 +39,18 @@ type Reply = Response<Either<ResponseBody, Full<Bytes>>>;
 pub struct ReverseProxy {
     upstream: Upstream,
     guard: Guard,
-    client: Client<HttpsConnector<HttpConnector>, RequestBody>,
+    client: Client<HttpsConnector<Dialler>, RequestBody>,
     exchanges: AtomicU64,
 }
 
 impl ReverseProxy {
     /// Connects to nothing yet. Fails if TLS cannot be set up.
     pub fn new(upstream: Upstream, guard: Guard) -> Result<Self, Error> {
-        let mut tcp = HttpConnector::new();
-        tcp.enforce_http(false);
-        tcp.set_nodelay(true);
-        tcp.set_connect_timeout(Some(CONNECT_TIMEOUT));
         let connector = HttpsConnectorBuilder::new()
             .with_tls_config(tls::client_config(&upstream)?)
             .https_or_http()
             .enable_http1()
-            .wrap_connector(tcp);
+            .wrap_connector(Dialler::to(&upstream)?);
         let client = Client::builder(TokioExecutor::new())
             .pool_timer(TokioTimer::new())
             .pool_idle_timeout(POOL_IDLE_TIMEOUT)
@@ -116,6 +111,7 @@ impl ReverseProxy {
         }
         head.version = Version::HTTP_11;
         remove_hop_headers(&mut head.headers);
+        self.upstream.keep_redirect_on(&own_origin, &mut head.headers);
         let rewriter = EndpointRewriter::for_response(&method, &mut head.headers, own_origin);
         Response::from_parts(head, Either::Left(ResponseBody::new(body, exchange, rewriter)))
     }

@@ -1,11 +1,12 @@
 //! The server behind the proxy, and what a request needs to reach it.
 
+use std::net::{SocketAddr, UdpSocket};
 use std::path::PathBuf;
 use std::str::FromStr;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use http::header::{AUTHORIZATION, CONTENT_LENGTH, HOST, ORIGIN, TRANSFER_ENCODING};
+use http::header::{AUTHORIZATION, CONTENT_LENGTH, HOST, LOCATION, ORIGIN, TRANSFER_ENCODING};
 use http::uri::{Authority, Scheme};
 use http::{HeaderMap, HeaderName, HeaderValue, Uri, request};
 use percent_encoding::percent_decode_str;
@@ -98,6 +99,19 @@ impl Upstream {
         headers
     }
 
+    /// Whether a connection to the server would reach this listener instead. It may look the server's name up.
+    pub fn leads_to(&self, listener: SocketAddr) -> bool {
+        let own = listener.ip();
+        let is_own = |server: &SocketAddr| match server.ip().to_canonical() {
+            // Only this machine's addresses can be bound.
+            ip if own.is_unspecified() => (own.is_ipv6() || ip.is_ipv4()) && UdpSocket::bind((ip, 0)).is_ok(),
+            ip if ip.is_unspecified() => own.is_loopback() && own.is_ipv4() == ip.is_ipv4(),
+            ip => ip == own,
+        };
+        self.url.port_or_known_default() == Some(listener.port())
+            && self.url.socket_addrs(|| None).is_ok_and(|addresses| addresses.iter().any(is_own))
+    }
+
     pub(crate) fn uses_tls(&self) -> bool {
         self.scheme == Scheme::HTTPS
     }
@@ -119,6 +133,17 @@ impl Upstream {
         }
         headers.extend(self.added.clone());
         Ok(())
+    }
+
+    /// A client that is sent to another of the server's paths would otherwise go around the proxy.
+    pub(crate) fn keep_redirect_on(&self, own_origin: &str, response: &mut HeaderMap) {
+        if let Some(location) = response.get_mut(LOCATION)
+            && let Ok(target) = Url::parse(&String::from_utf8_lossy(location.as_bytes()))
+            && target.origin() == self.url.origin()
+            && let Ok(kept) = format!("{own_origin}{}", &target[Position::BeforePath..]).parse()
+        {
+            *location = kept;
+        }
     }
 
     /// The URL's own path gets the URL's query, but for the keys that the client sets.

@@ -87,13 +87,13 @@ impl Proxy {
         let forwarder = ReverseProxy::new(upstream.clone(), guard(&options, &upstream)?)?;
         let listener = port::listen(options.host, options.port, options.name.as_deref(), home)?;
         let mut address = listener.local_addr()?;
+        if upstream.leads_to(address) {
+            return Err(ProxyError::Loop);
+        }
         if address.ip().is_unspecified() {
             address.set_ip(Ipv4Addr::LOCALHOST.into());
         }
         let server = upstream.url();
-        if upstream.origin().replace("//localhost:", "//127.0.0.1:") == format!("http://{address}") {
-            return Err(ProxyError::Loop);
-        }
 
         // One thread: a hand-over between threads would cost more than the copying does.
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;

@@ -12,7 +12,8 @@ pub(super) fn on(request: &request::Parts, response: &response::Parts, server_ur
     }
     let location =
         response.headers.get(LOCATION).filter(|_| response.status.is_redirection())?.to_str().ok()?;
-    let target = url::Url::parse(location).ok()?;
+    let server = url::Url::parse(server_url).ok()?;
+    let target = server.join(location).ok().filter(|target| target.origin() != server.origin())?;
     Some(format!(
         "The server redirects to {}. A client that follows goes around the proxy, and is not recorded. \
          Give that URL to `oriel proxy`.",
