@@ -26,7 +26,6 @@ import {
   recordTogether,
   sessions,
   storeBytes,
-  storeFile,
   storeFiles,
   storeHolds,
 } from './support/store.mjs';
@@ -169,12 +168,15 @@ describe('traffic flows, with one line on stderr, when the store', () => {
     assert.deepEqual(snapshot(box), before);
   });
 
-  test('is not a database; nothing touches it', async (t) => {
+  test("is another program's database; nothing touches it", async (t) => {
     const box = sandbox(t);
     mkdirSync(box.orielHome);
-    writeFileSync(storeFile(box), KILOBYTE);
-    assertOneLine(await record(box, 1000), /not a database/);
-    assert.equal(readFileSync(storeFile(box), 'utf8'), KILOBYTE);
+    const other = openStore(box);
+    other.exec('CREATE TABLE notes (text)');
+    other.close();
+    const before = snapshot(box);
+    assertOneLine(await record(box, 1000), /not a database of Oriel's/);
+    assert.deepEqual(snapshot(box), before);
   });
 });
 

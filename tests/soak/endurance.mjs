@@ -23,11 +23,9 @@ const SAMPLES = 30;
 const GROWTH = { tap: 1.5, proxy: 3, serve: 12, heap: 8, files: 8, nodes: 1500 };
 const random = seeded(11);
 
-/** Mostly small, now and then large, and never plain ASCII alone. */
-function payload() {
-  const bytes = random.below(200) ? random.below(random.below(10) ? 300 : 8000) : random.below(400_000);
-  return `é😀 "${'lorem ip'.repeat(bytes / 8)}"`;
-}
+const LARGEST = 400_000;
+const usualSize = () => random.below(random.below(200) ? (random.below(10) ? 300 : 8000) : LARGEST);
+const payload = (bytes = usualSize()) => `é😀 "${'lorem ip'.repeat(bytes / 8)}"`;
 
 /** Each party has `call()`, which makes one, and `wire()`, the frames that crossed each channel. */
 async function stdioParty(box, name) {
@@ -35,12 +33,19 @@ async function stdioParty(box, name) {
   const sent = [];
   const send = (text) => sent.push(text) && tap.write(text);
   send(initialize());
+  // Its buffers grow to fit the largest frame, which is no leak.
+  send(toolCall(1, 'echo', { text: payload(LARGEST) }));
   return {
     name,
     process: tap,
-    call(text = payload()) {
+    call() {
       const slow = random.below(20) === 0;
-      send(toolCall(sent.length, ...(slow ? ['wait', { ms: random.below(3000) }] : ['echo', { text }])));
+      send(
+        toolCall(
+          sent.length,
+          ...(slow ? ['wait', { ms: random.below(3000) }] : ['echo', { text: payload() }]),
+        ),
+      );
     },
     stop: async () => assert.deepEqual(await tap.end(), { code: 0, signal: null }),
     wire: () => ({ client: sent, server: tap.stdout.split(/(?<=\n)/), stderr: [`ready ${tap.serverPid}\n`] }),
@@ -182,7 +187,8 @@ test(`${TAPS} taps, a proxy, a server and ${VIEWS.length} panels: flat memory, a
   await rows(tabs[0].page, 'tap-last').first().waitFor();
   let frames = 0;
   for (const party of parties) frames += await assertStored(box, party);
-  const toolCalls = parties.reduce((sum, { wire }) => sum + wire().client.length, -TAPS);
+  const requests = [...parties, last].flatMap(({ wire }) => wire().client);
+  const toolCalls = requests.filter((text) => text.includes('tools/call')).length;
   await until(
     () => `${toolCalls} events, with ${ended.size} so far`,
     () => ended.size === toolCalls,

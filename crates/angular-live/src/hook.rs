@@ -41,6 +41,7 @@ const ACCEPT_RETRY: Duration = Duration::from_millis(50);
 /// The script for an app's server to load, which is deleted when this is dropped.
 pub struct HookFile {
     file: NamedTempFile,
+    _leftover: oriel_os::Leftover,
     listener: std::net::TcpListener,
     secret: Arc<str>,
 }
@@ -106,7 +107,7 @@ impl HookFile {
             .tempfile_in(context.home().folder("hooks")?)?;
         // Every Node that the command starts loads it, and one that is too old must still run.
         writeln!(file, "((ORIEL_HOOK) => {{try {{{SCRIPT}\n}} catch {{}}}})({link});")?;
-        Ok(Self { file, listener, secret: secret.into() })
+        Ok(Self { _leftover: oriel_os::Leftover::at(file.path())?, file, listener, secret: secret.into() })
     }
 
     /// The script for Node to preload. It holds the secret, and is removed when this value is dropped.

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use serde_json::json;
 use tokio::sync::Mutex;
+use tokio::task::JoinHandle;
 
 use crate::launch::Process;
 use crate::{Error, Launch, Result, Session, find};
@@ -16,10 +17,11 @@ const LAUNCH_LIMIT: Duration = Duration::from_secs(60);
 pub struct Browser {
     session: Session,
     /// `None` for a person's own browser.
-    process: Option<Process>,
+    process: Option<Arc<Process>>,
+    watch: JoinHandle<()>,
 }
 
-/// Hands out the running browser for some settings, and replaces one that has crashed.
+/// Hands out the running browser for some settings, and replaces one that has crashed or frozen.
 #[derive(Default)]
 pub struct Browsers {
     running: Mutex<Vec<(Launch, Weak<Browser>)>>,
@@ -40,6 +42,12 @@ impl Browsers {
     }
 }
 
+impl Drop for Browser {
+    fn drop(&mut self) {
+        self.watch.abort();
+    }
+}
+
 impl Browser {
     async fn launch(launch: &Launch) -> Result<Self> {
         let path = find()?;
@@ -48,7 +56,7 @@ impl Browser {
         let stderr = process.stderr();
         let cause =
             match tokio::time::timeout(LAUNCH_LIMIT, session.call("Browser.getVersion", json!({}))).await {
-                Ok(Ok(_)) => return Ok(Self { session, process: Some(process) }),
+                Ok(Ok(_)) => return Ok(Self::watched(session, Some(Arc::new(process)))),
                 Ok(Err(_)) => "it ended at once".into(),
                 Err(_) => format!("it gave no answer in {} s", LAUNCH_LIMIT.as_secs()),
             };
@@ -61,7 +69,16 @@ impl Browser {
     /// A browser that a person started for debugging, by its `webSocketDebuggerUrl`. It outlives this value,
     /// and its pages are tabs in the person's own profile.
     pub async fn attach(socket_url: &str) -> Result<Self> {
-        Ok(Self { session: crate::attach::connect(socket_url).await?, process: None })
+        Ok(Self::watched(crate::attach::connect(socket_url).await?, None))
+    }
+
+    fn watched(session: Session, process: Option<Arc<Process>>) -> Self {
+        let (watched, own) = (session.clone(), process.as_ref().map(Arc::downgrade));
+        let watch = tokio::spawn(async move {
+            watched.ended().await;
+            own.and_then(|it| it.upgrade()).inspect(|process| process.end());
+        });
+        Self { session, process, watch }
     }
 
     pub(crate) fn is_attached(&self) -> bool {

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -10,6 +11,10 @@ use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader
 use tokio::sync::{mpsc, oneshot};
 
 use crate::{Error, Result};
+
+const PULSE: Duration = Duration::from_secs(1);
+/// Counted in pulses, not in time, so that it stands still while Oriel itself is stopped.
+const FROZEN_AFTER_PULSES: u32 = 15;
 
 pub(crate) struct Event {
     pub session: Session,
@@ -30,7 +35,10 @@ struct Routes {
     last_id: u64,
     replies: HashMap<u64, Waiting>,
     listeners: HashMap<String, mpsc::UnboundedSender<Event>>,
-    is_closed: bool,
+    /// Why no more answers will come.
+    end: Option<Error>,
+    /// Since the browser last said anything, while it had something to answer.
+    silent_pulses: u32,
 }
 
 struct Waiting {
@@ -70,7 +78,7 @@ impl Session {
         let (reply, replied) = oneshot::channel();
         let mut routes = self.routes();
         let is_attached = self.id.as_ref().is_none_or(|id| routes.listeners.contains_key(id));
-        if !routes.is_closed && is_attached {
+        if routes.end.is_none() && is_attached {
             routes.last_id += 1;
             let id = routes.last_id;
             let mut message = json!({ "id": id, "method": method });
@@ -84,8 +92,12 @@ impl Session {
                 routes.replies.insert(id, Waiting { session: self.id.clone(), reply });
             }
         }
+        let routes = self.routes.clone();
         async move {
-            replied.await.map_err(|_| Error::Closed)?.map_err(|message| Error::Refused { method, message })
+            let end = |_| {
+                routes.lock().unwrap_or_else(PoisonError::into_inner).end.clone().unwrap_or(Error::Closed)
+            };
+            replied.await.map_err(end)?.map_err(|message| Error::Refused { method, message })
         }
     }
 
@@ -95,7 +107,30 @@ impl Session {
     }
 
     pub(crate) fn is_closed(&self) -> bool {
-        self.routes().is_closed
+        self.routes().end.is_some()
+    }
+
+    /// Returns once the browser has closed, or has frozen and been given up on. A page may take as long as it
+    /// likes: the browser's own process answers for it.
+    pub(crate) async fn ended(&self) {
+        while !self.is_closed() {
+            tokio::time::sleep(PULSE).await;
+            let silent_pulses = {
+                let mut routes = self.routes();
+                routes.silent_pulses += u32::from(!routes.replies.is_empty());
+                routes.silent_pulses
+            };
+            match silent_pulses {
+                2 => self.send("Browser.getVersion", json!({})),
+                FROZEN_AFTER_PULSES.. => self.end(Error::Frozen),
+                _ => {}
+            }
+        }
+    }
+
+    fn end(&self, cause: Error) {
+        let mut routes = self.routes();
+        *routes = Routes { end: routes.end.take().or(Some(cause)), ..Routes::default() };
     }
 
     /// The session with that id. Its events, and those of the targets it attaches, go to `listener`.
@@ -131,11 +166,12 @@ impl Session {
                 self.route(message);
             }
         }
-        *self.routes() = Routes { is_closed: true, ..Routes::default() };
+        self.end(Error::Closed);
     }
 
     fn route(&self, Incoming { id, session_id, method, params, error }: Incoming) {
         let mut routes = self.routes();
+        routes.silent_pulses = 0;
         if let Some(waiting) = id.and_then(|id| routes.replies.remove(&id)) {
             let refusal = error.map(|error| error["message"].as_str().unwrap_or_default().to_owned());
             let _ = waiting.reply.send(refusal.map_or(Ok(params), Err));

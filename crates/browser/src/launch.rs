@@ -6,7 +6,7 @@ mod platform;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::Child;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -17,7 +17,10 @@ use tempfile::TempDir;
 
 use crate::Session;
 
+const PROFILE_PREFIX: &str = "oriel-browser-";
 const STDERR_FILE: &str = "stderr.txt";
+/// Locked by the process whose profile it is.
+const OWNER_FILE: &str = "owner";
 
 const FLAGS: &[&str] = &[
     "--remote-debugging-pipe",
@@ -107,6 +110,7 @@ struct Running {
     child: Child,
     tree: Tree,
     profile: TempDir,
+    _owner: File,
 }
 
 /// Ends every browser that this process started, whoever still holds it, and returns once their profiles are gone.
@@ -118,10 +122,29 @@ fn running() -> MutexGuard<'static, BTreeMap<PathBuf, Running>> {
     RUNNING.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// They are left when nothing of Oriel survives to clean up, as after a power cut.
+fn remove_abandoned_profiles() {
+    let entries = fs::read_dir(std::env::temp_dir()).into_iter().flatten().flatten();
+    for entry in entries.filter(|it| it.file_name().as_encoded_bytes().starts_with(PROFILE_PREFIX.as_bytes()))
+    {
+        let owner = entry.path().join(OWNER_FILE);
+        // An empty file may be a moment away from its lock.
+        if owner.metadata().is_ok_and(|about| about.len() > 0)
+            && File::open(&owner).is_ok_and(|file| file.try_lock_shared().is_ok())
+        {
+            let _ = fs::remove_dir_all(entry.path());
+        }
+    }
+}
+
 impl Process {
     pub fn start(executable: &Path, launch: &Launch) -> io::Result<(Self, Session)> {
         let mut running = running();
-        let profile = tempfile::Builder::new().prefix("oriel-browser-").tempdir()?;
+        remove_abandoned_profiles();
+        let profile = tempfile::Builder::new().prefix(PROFILE_PREFIX).tempdir()?;
+        let mut owner = File::create(profile.path().join(OWNER_FILE))?;
+        oriel_os::hold(&owner)?;
+        writeln!(owner, "{}", std::process::id())?;
         let mut command = platform::command(executable, profile.path());
         Tree::detach(&mut command)
             .args(launch.flags())
@@ -131,8 +154,16 @@ impl Process {
             .stderr(File::create(profile.path().join(STDERR_FILE))?);
         let (child, session) = platform::spawn(&mut command)?;
         let path = profile.path().to_owned();
-        running.insert(path.clone(), Running { tree: Tree::of(child.id())?, child, profile });
+        running.insert(
+            path.clone(),
+            Running { tree: Tree::with_files(child.id(), &path)?, child, profile, _owner: owner },
+        );
         Ok((Self { profile: path }, session))
+    }
+
+    pub fn end(&self) {
+        let mut running = running();
+        running.remove(&self.profile);
     }
 
     /// Stays readable after the profile is removed.
@@ -143,8 +174,7 @@ impl Process {
 
 impl Drop for Process {
     fn drop(&mut self) {
-        let mut running = running();
-        running.remove(&self.profile);
+        self.end();
     }
 }
 

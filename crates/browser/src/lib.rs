@@ -40,6 +40,8 @@ pub enum Error {
     Attach(String),
     #[error("the browser or its page has closed")]
     Closed,
+    #[error("the browser has stopped answering; try again, which starts a new one")]
+    Frozen,
     #[error("the browser refused {method}: {message}")]
     Refused { method: &'static str, message: String },
     #[error("a script failed in the page: {0}")]

@@ -68,9 +68,10 @@ impl ConfigFile {
 
         let all =
             folder.read_dir()?.flatten().filter(|it| it.file_name().to_string_lossy().starts_with(&series));
-        let mut all: Vec<PathBuf> = all.map(|entry| entry.path()).collect();
+        let mut all: Vec<PathBuf> = all.map(|entry| entry.path()).filter(|it| *it != path).collect();
         all.sort();
-        all.iter().rev().skip(KEPT_BACKUPS).try_for_each(fs::remove_file)?;
+        // The new one stays, even if a clock that was set back has made it look the oldest.
+        all.iter().rev().skip(KEPT_BACKUPS - 1).try_for_each(fs::remove_file)?;
         Ok(path)
     }
 }

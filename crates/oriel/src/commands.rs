@@ -208,9 +208,13 @@ fn filter_of_sessions(words: &[String]) -> Result<Filter> {
 
 /// Masked by the rules of the project that the command runs in.
 fn open_store(reveal: bool) -> Result<Store> {
-    oriel_traffic::tools::store(
+    let store = oriel_traffic::tools::store(
         &project::Project::from_env().open_with(Options { reveal, ..Options::default() })?.context(),
-    )
+    )?;
+    if let Some(damaged) = oriel_store::SetAside::recent(store.home()) {
+        crate::terminal::tell(&format!("oriel: {damaged}"));
+    }
+    Ok(store)
 }
 
 fn writer() -> Result<Writer> {

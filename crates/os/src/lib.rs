@@ -9,11 +9,23 @@ use std::io;
 /// Like [`std::fs::canonicalize`], but on Windows in the form that other programs understand.
 pub use dunce::canonicalize;
 
-pub use self::platform::{Tree, changed_at, command, hold, inode, private_file, private_folder, shell};
+pub use self::platform::{
+    Leftover, Tree, changed_at, command, hold, inode, private_file, private_folder, shell,
+};
 
 /// This process's environment, with whatever is not Unicode replaced.
 pub fn variables() -> impl Iterator<Item = (String, String)> {
     std::env::vars_os().map(|(name, value)| (name.to_string_lossy().into(), value.to_string_lossy().into()))
+}
+
+/// Gives freed memory back to the system. glibc would keep each thread's peak for good.
+#[allow(unsafe_code)]
+pub fn release_memory() {
+    // SAFETY: it may be called at any time, from any thread.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    unsafe {
+        nix::libc::malloc_trim(0);
+    }
 }
 
 /// Listens for a request to stop: Ctrl-C, or SIGTERM. Not for SIGHUP, since that would undo `nohup`.

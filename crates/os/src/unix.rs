@@ -1,16 +1,18 @@
+#[path = "unix/tree.rs"]
+mod tree;
+
 use std::ffi::OsStr;
 use std::fs::{DirBuilder, File, Metadata, OpenOptions};
 use std::io;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
-use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use nix::sys::signal::{Signal, killpg};
-use nix::unistd::Pid;
 pub(crate) use tokio::signal::unix::{Signal as Interrupt, Signal as Terminate};
 use tokio::signal::unix::{SignalKind, signal};
+
+pub use self::tree::{Leftover, Tree};
 
 pub(crate) fn interrupt() -> io::Result<Interrupt> {
     signal(SignalKind::interrupt())
@@ -57,29 +59,4 @@ pub fn shell(line: &str) -> Command {
     let mut shell = Command::new("/bin/sh");
     shell.args(["-c", line]);
     shell
-}
-
-/// A child and all that it starts.
-pub struct Tree(Pid);
-
-impl Tree {
-    /// Call it before spawning. The terminal's Ctrl-C then no longer reaches the child.
-    pub fn detach(command: &mut Command) -> &mut Command {
-        command.process_group(0)
-    }
-
-    /// The tree of a child that was [detached](Self::detach).
-    pub fn of(child: u32) -> io::Result<Self> {
-        Ok(Self(Pid::from_raw(child.cast_signed())))
-    }
-
-    /// Asks its processes to end.
-    pub fn terminate(&self) {
-        let _ = killpg(self.0, Signal::SIGTERM);
-    }
-
-    /// Ends its processes at once.
-    pub fn kill(&self) {
-        let _ = killpg(self.0, Signal::SIGKILL);
-    }
 }

@@ -98,6 +98,11 @@ impl Tree {
         }
     }
 
+    /// The same as [`Self::of`]: nothing is left to remove `_files` after a killed process.
+    pub fn with_files(child: u32, _files: &Path) -> io::Result<Self> {
+        Self::of(child)
+    }
+
     /// Ends its processes: Windows has no way to ask.
     pub fn terminate(&self) {
         self.kill();
@@ -107,6 +112,16 @@ impl Tree {
     pub fn kill(&self) {
         // SAFETY: the handle is never closed.
         unsafe { TerminateJobObject(self.0, 1) };
+    }
+}
+
+/// On Unix it removes a file after a killed process. Here the file stays.
+pub struct Leftover;
+
+impl Leftover {
+    /// Cannot fail.
+    pub fn at(_path: &Path) -> io::Result<Self> {
+        Ok(Self)
     }
 }
 

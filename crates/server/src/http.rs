@@ -149,6 +149,7 @@ impl Server {
             stopped = stop_signal() => stopped.map_err(Into::into),
             ended = end => ended,
             never = ingest::end_idle_sessions(&shared) => match never {},
+            never = keep_memory_low() => match never {},
         };
         shared.stopping.cancel();
         ingest::with_inbox(&shared, Inbox::end_all_sessions).await?;
@@ -169,21 +170,24 @@ pub fn parse_base(text: &str) -> Result<String> {
     Ok(steps.iter().fold("/".into(), |base, step| format!("{base}{step}/")))
 }
 
+async fn keep_memory_low() -> std::convert::Infallible {
+    loop {
+        tokio::time::sleep(std::time::Duration::from_secs(10)).await;
+        oriel_os::release_memory();
+    }
+}
+
 pub(crate) async fn stop_signal() -> io::Result<()> {
     oriel_os::Stop::listen()?.asked().await;
     Ok(())
 }
 
 async fn bind(ip: IpAddr, port: Option<u16>) -> Result<TcpListener> {
-    let wanted = SocketAddr::new(ip, port.unwrap_or(DEFAULT_PORT));
     match oriel_net::listen(ip, port, DEFAULT_PORT).await {
         Err(error) if error.kind() == ErrorKind::AddrInUse => {
-            anyhow::bail!(
-                "port {} is in use. Stop what listens there, or choose another with --port",
-                wanted.port()
-            )
+            anyhow::bail!("{error}. Stop what listens there, or choose another with --port")
         }
-        bound => bound.with_context(|| format!("cannot listen on {wanted}")),
+        bound => Ok(bound?),
     }
 }
 

@@ -1,6 +1,10 @@
 use std::io;
 use std::path::PathBuf;
 
+use rusqlite::{ErrorCode, ffi};
+
+use crate::SetAside;
+
 /// A result whose error is the store's, unless another is named.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -20,8 +24,18 @@ pub enum Error {
     Foreign(PathBuf),
     #[error("the store is locked by a process that has not committed for {0} s")]
     Stalled(u64),
+    /// One value cannot be read. The rest of the store may be sound.
     #[error("the store is damaged: {0}")]
     Damaged(String),
+    /// SQLite finds the file itself unsound.
+    #[error("the store is damaged: {0}")]
+    Corrupt(String),
+    #[error("{0}")]
+    SetAside(SetAside),
+    #[error("the store was removed or set aside meanwhile")]
+    Moved,
+    #[error("the store cannot grow: its disk is full, or past a quota or a file size limit")]
+    Full,
     #[error("SQLite: {0}")]
     Sqlite(rusqlite::Error),
     /// A filter, size or duration that does not parse.
@@ -37,8 +51,9 @@ impl Error {
     }
 
     pub(crate) fn is_busy(&self) -> bool {
-        use rusqlite::ErrorCode::{DatabaseBusy, FileLockingProtocolFailed};
-        matches!(self, Self::Sqlite(error)
+        use ErrorCode::{DatabaseBusy, FileLockingProtocolFailed};
+        matches!(self, Self::Stalled(_))
+            || matches!(self, Self::Sqlite(error)
             if matches!(error.sqlite_error_code(), Some(DatabaseBusy | FileLockingProtocolFailed)))
     }
 }
@@ -46,7 +61,14 @@ impl Error {
 // By hand, because `#[from]` would make error chains print the cause twice.
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
-        Self::Sqlite(error)
+        match error.sqlite_error().map(|cause| (cause.code, cause.extended_code.get())) {
+            Some((ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase, _)) => {
+                Self::Corrupt(error.to_string())
+            }
+            Some((_, ffi::SQLITE_IOERR_SHORT_READ)) => Self::Corrupt("its log is cut short".into()),
+            Some((ErrorCode::DiskFull, _) | (_, ffi::SQLITE_IOERR_SHMSIZE)) => Self::Full,
+            _ => Self::Sqlite(error),
+        }
     }
 }
 

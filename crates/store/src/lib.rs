@@ -4,6 +4,8 @@
 //! hands out has passed through its masker.
 
 mod block;
+mod clock;
+mod database;
 mod error;
 mod filter;
 mod home;
@@ -13,9 +15,11 @@ pub mod recorder;
 mod rows;
 mod schema;
 mod session;
+mod set_aside;
 pub mod units;
 mod write;
 
+pub use database::FileId;
 pub use error::{Error, Result};
 pub use filter::{FILTER_HELP, Filter, nearest};
 pub use home::Home;
@@ -25,4 +29,5 @@ pub use read::{
 };
 pub use rows::*;
 pub use session::{About, EndedBy, Ending, Process, Transport};
+pub use set_aside::SetAside;
 pub use write::{DEFAULT_MAX_STORE, Pruned, Recording, Writer, max_store_size};

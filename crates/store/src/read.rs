@@ -23,7 +23,8 @@ pub use self::follow::{Follower, Place, Pulse};
 pub use self::frames::MaskedFrame;
 pub use self::preview::reason_in;
 pub use self::sessions::telling_line;
-use crate::{Home, Result, Writer, presence, schema, units};
+use crate::database::{Database, PATIENCE};
+use crate::{FileId, Home, Result, Writer, presence, units};
 
 const MAX_IDLE_CONNECTIONS: usize = 8;
 
@@ -32,12 +33,13 @@ const MAX_IDLE_CONNECTIONS: usize = 8;
 pub struct Store {
     home: Home,
     masker: Masker,
-    idle: Arc<Mutex<Vec<Connection>>>,
+    idle: Arc<Mutex<Vec<Database>>>,
 }
 
 /// One consistent look at the store.
 struct View<'a> {
     sql: &'a Connection,
+    file: FileId,
     masker: &'a Masker,
     now: Micros,
     /// Sessions that are open in the store, but whose recorder is gone.
@@ -47,7 +49,7 @@ struct View<'a> {
 impl Store {
     /// Makes the database if it is missing, and settles what killed recorders left. Reads go through `masker`.
     pub fn open(home: Home, masker: Masker) -> Result<Self> {
-        let connection = schema::connect(&home, schema::PATIENCE)?;
+        let connection = Database::open(&home, PATIENCE)?;
         Writer::settle_leftovers(&home);
         Ok(Self { home, masker, idle: Arc::new(Mutex::new(vec![connection])) })
     }
@@ -72,18 +74,37 @@ impl Store {
         self.view(|view| crate::write::size_of(view.sql))
     }
 
+    /// Changes when the store is removed or set aside, after which ids start again.
+    pub fn file(&self) -> Result<FileId> {
+        self.view(|view| Ok(view.file))
+    }
+
     fn view<T>(&self, look: impl FnOnce(&View<'_>) -> Result<T>) -> Result<T> {
         let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
         let spare = idle().pop();
-        let connection = spare.map_or_else(|| schema::connect(&self.home, schema::PATIENCE), Ok)?;
-        let outcome = {
+        let connection = match spare {
+            Some(spare) if !spare.has_moved() => spare,
+            Some(_) => {
+                idle().clear();
+                Database::open(&self.home, PATIENCE)?
+            }
+            None => Database::open(&self.home, PATIENCE)?,
+        };
+        let look = || {
             // Before the snapshot, so that a recorder which has just ended well is seen to have.
             let killed = self.killed_sessions(&connection)?;
             let snapshot = connection.unchecked_transaction()?;
             let mut echoed = snapshot.prepare_cached("SELECT DISTINCT value FROM echoed_secrets")?;
             let echoed: Vec<Vec<u8>> = echoed.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?;
-            look(&View { sql: &snapshot, masker: &self.masker.knowing(&echoed), now: units::now(), killed })
+            look(&View {
+                sql: &snapshot,
+                file: connection.file(),
+                masker: &self.masker.knowing(&echoed),
+                now: units::now(),
+                killed,
+            })
         };
+        let outcome = look().map_err(|error| connection.diagnose(error));
         if idle().len() < MAX_IDLE_CONNECTIONS {
             idle().push(connection);
         }

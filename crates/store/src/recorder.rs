@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use oriel_wire::Micros;
 
+use crate::clock::Clock;
 use crate::{Recording, Writer, units};
 
 /// How long a batch gathers before it is committed.
@@ -34,6 +35,11 @@ pub trait Source {
     /// The recordings to commit. One that has ended and has no news can be forgotten.
     fn recordings(&mut self) -> Vec<&mut Recording>;
 
+    /// The times that it gets from now on are off by `step` against the earlier ones.
+    fn follow_clock(&mut self, step: Micros) {
+        self.recordings().into_iter().for_each(|recording| recording.follow_clock(step));
+    }
+
     /// Called after each commit, stored or not. Returns the same as [`Self::tick`].
     fn committed(&mut self) -> Option<Micros> {
         None
@@ -44,13 +50,14 @@ pub trait Source {
 pub struct Recorder<E>(Arc<Shared<E>>);
 
 struct Shared<E> {
+    clock: Clock,
     queue: Mutex<Queue<E>>,
     has_work: Condvar,
     has_room: Condvar,
 }
 
 struct Queue<E> {
-    /// Each with its time and the length of its bytes.
+    /// Each with its time since the clock's start, and the length of its bytes.
     events: VecDeque<(Micros, E, usize)>,
     bytes: VecDeque<u8>,
     is_closing: bool,
@@ -68,7 +75,12 @@ impl<E: Send + 'static> Recorder<E> {
         let bytes = VecDeque::with_capacity(FULL_BYTES + BATCH_BYTES);
         let queue =
             Mutex::new(Queue { events: VecDeque::new(), bytes, is_closing: false, has_stopped: false });
-        let recorder = Self(Arc::new(Shared { queue, has_work: Condvar::new(), has_room: Condvar::new() }));
+        let recorder = Self(Arc::new(Shared {
+            clock: Clock::start(),
+            queue,
+            has_work: Condvar::new(),
+            has_room: Condvar::new(),
+        }));
         let running = Running(recorder.clone());
         std::thread::Builder::new()
             .name("recorder".into())
@@ -84,7 +96,7 @@ impl<E: Send + 'static> Recorder<E> {
         }
         let size_before = queue.size();
         queue.bytes.extend(bytes);
-        queue.events.push_back((units::now(), event, bytes.len()));
+        queue.events.push_back((self.0.clock.elapsed(), event, bytes.len()));
         let is_due = size_before == 0 || (size_before < BATCH_BYTES && queue.size() >= BATCH_BYTES);
         drop(queue);
         if is_due {
@@ -134,10 +146,14 @@ impl<E> Running<E> {
         let (mut has_warned, mut retry_wait) = (false, RETRY_WAITS.0);
         let mut wake_at = Some(units::now());
         let (mut last_taken, mut scratch) = (Instant::now(), Vec::new());
+        let mut clock = self.0.0.clock;
         loop {
             self.wait_for_batch(wake_at, last_taken);
             last_taken = Instant::now();
-            let is_last = self.take_batch(&mut source, &mut scratch);
+            if let Some(step) = clock.catch_up() {
+                source.follow_clock(step);
+            }
+            let is_last = self.take_batch(&mut source, &mut scratch, clock);
             wake_at = source.tick(units::now());
 
             let mut recordings = source.recordings();
@@ -147,6 +163,9 @@ impl<E> Running<E> {
                 && !std::mem::replace(&mut has_warned, true)
             {
                 warn(&format!("oriel: traffic flows, but is not being recorded: {error}\n"));
+            }
+            if let Some(damaged) = writer.take_set_aside() {
+                warn(&format!("oriel: {damaged}\n"));
             }
             let has_unstored = recordings.iter().any(|recording| recording.has_news());
             wake_at = wake_at.into_iter().chain(source.committed()).min();
@@ -173,7 +192,7 @@ impl<E> Running<E> {
             .unwrap_or_else(PoisonError::into_inner);
 
         // Events that came during the last commit have waited already.
-        let waited = queue.events.front().map_or(0, |(at, ..)| (units::now() - at).max(0) as u64);
+        let waited = queue.events.front().map_or(0, |(at, ..)| (self.0.0.clock.elapsed() - at) as u64);
         let rest = BATCH_TIME.saturating_sub(Duration::from_micros(waited).min(last_taken.elapsed()));
         let is_small = |queue: &mut Queue<E>| queue.size() < BATCH_BYTES && !queue.is_closing;
         drop(has_work.wait_timeout_while(queue, rest, is_small));
@@ -181,7 +200,7 @@ impl<E> Running<E> {
 
     /// Hands over the queue's events one by one, so that the wire never waits for the lock and no second
     /// queue is needed. Returns whether they were the last.
-    fn take_batch(&self, source: &mut impl Source<Event = E>, bytes: &mut Vec<u8>) -> bool {
+    fn take_batch(&self, source: &mut impl Source<Event = E>, bytes: &mut Vec<u8>, clock: Clock) -> bool {
         let mut taken = 0;
         loop {
             let mut queue = self.0.lock();
@@ -195,7 +214,7 @@ impl<E> Running<E> {
                 self.0.0.has_room.notify_all();
             }
             drop(queue);
-            source.take(at, event, bytes);
+            source.take(clock.wall_time(at), event, bytes);
             taken += length + size_of::<(Micros, E, usize)>();
         }
     }

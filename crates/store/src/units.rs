@@ -108,9 +108,9 @@ pub fn show_duration(ms: f64) -> String {
 
 /// In powers of 1024, to one decimal at most, such as `512 B` or `1.5 MiB`.
 pub fn show_size(bytes: u64) -> String {
-    let step = (bytes.max(1).ilog2() / 10).min(4);
-    let value = bytes as f64 / (1u64 << (10 * step)) as f64;
-    format!("{} {}", (value * 10.0).round() / 10.0, ["B", "KiB", "MiB", "GiB", "TiB"][step as usize])
+    let rounded = |step: usize| (bytes as f64 / (1u64 << (10 * step)) as f64 * 10.0).round() / 10.0;
+    let step = (0..4).find(|&step| rounded(step) < 1024.0).unwrap_or(4);
+    format!("{} {}", rounded(step), ["B", "KiB", "MiB", "GiB", "TiB"][step])
 }
 
 /// A rule of thumb, since every model has its own tokenizer.
@@ -121,4 +121,13 @@ pub fn approximate_tokens(bytes: u64) -> u64 {
 /// As milliseconds with a fraction. A negative span counts as 0.
 pub fn millis(micros: Micros) -> f64 {
     micros.max(0) as f64 / 1000.0
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_size_that_rounds_up_takes_the_next_unit() {
+        let shown = [0, 1023, 1024, 1_048_500, 1_048_575, (1 << 30) - 1].map(super::show_size);
+        assert_eq!(shown, ["0 B", "1023 B", "1 KiB", "1023.9 KiB", "1 MiB", "1 GiB"]);
+    }
 }

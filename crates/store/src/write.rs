@@ -9,15 +9,13 @@ mod sessions;
 
 use std::time::Duration;
 
-use rusqlite::Connection;
-
 use self::lock::Checkpointer;
 pub(crate) use self::prune::size_of;
 pub use self::prune::{DEFAULT_MAX_STORE, Pruned, max_store_size};
 pub use self::recording::Recording;
+use crate::database::{Database, PATIENCE};
 use crate::presence::Presence;
-use crate::schema::{self, PATIENCE};
-use crate::{Error, Home, Result};
+use crate::{Error, Home, Result, SetAside};
 
 const FIRST_WAIT: Duration = Duration::from_millis(500);
 
@@ -29,7 +27,10 @@ pub struct Writer {
     patience: Duration,
     is_log_held: bool,
     checkpointer: Checkpointer,
-    connection: Option<Connection>,
+    connection: Option<Database>,
+    /// How many stores it has left, because they were removed or set aside.
+    generation: u32,
+    set_aside: Option<SetAside>,
     presence: Option<Presence>,
     listener: Option<Listener>,
 }
@@ -52,6 +53,8 @@ impl Writer {
             is_log_held: false,
             checkpointer: Checkpointer::default(),
             connection: None,
+            generation: 0,
+            set_aside: None,
             presence: None,
             listener: None,
         }
@@ -65,7 +68,8 @@ impl Writer {
     /// Stores what is new in these recordings, in one transaction.
     ///
     /// After an error their new frames are gone and counted as missed, and commits stop waiting for a
-    /// locked store until one has succeeded.
+    /// locked store until one has succeeded. If the store is damaged or gone, the sessions go on in a new one,
+    /// but for those of an import.
     pub fn commit(&mut self, recordings: &mut [&mut Recording]) -> Result<()> {
         let patience = self.patience;
         let mut outcome = self.store(recordings, patience.min(FIRST_WAIT));
@@ -77,7 +81,8 @@ impl Writer {
         if outcome.is_ok() {
             self.patience = PATIENCE;
             // The frames are safe, and the next commit tries again.
-            let _ = self.keep_within_size();
+            let trimmed = self.keep_within_size();
+            let _ = self.checked(trimmed);
             if let Some(connection) = &self.connection {
                 self.checkpointer.start_if_due(connection, &self.home);
             }
@@ -94,11 +99,28 @@ impl Writer {
 
     /// A pinned session is spared when the store makes room. Fails with `NotFound` for an unknown id.
     pub fn set_pinned(&mut self, session: i64, pinned: bool) -> Result<()> {
-        let transaction = self.begin()?;
-        if transaction.execute("UPDATE sessions SET pinned = ? WHERE id = ?", (pinned, session))? == 0 {
-            return Err(Error::NotFound(format!("there is no session {session}")));
-        }
-        Ok(transaction.commit()?)
+        let outcome = self.begin().and_then(|transaction| {
+            if transaction.execute("UPDATE sessions SET pinned = ? WHERE id = ?", (pinned, session))? == 0 {
+                return Err(Error::NotFound(format!("there is no session {session}")));
+            }
+            Ok(transaction.commit()?)
+        });
+        self.checked(outcome)
+    }
+
+    /// The damaged store that it has come upon since the last call.
+    pub(crate) fn take_set_aside(&mut self) -> Option<SetAside> {
+        self.set_aside.take().or_else(|| self.connection.as_mut()?.replaced.take())
+    }
+
+    /// Sets the store aside if the outcome shows that it is damaged.
+    fn checked<T>(&mut self, outcome: Result<T>) -> Result<T> {
+        let Some(connection) = &self.connection else { return outcome };
+        outcome.map_err(|error| connection.diagnose(error)).inspect_err(|error| {
+            if let Error::SetAside(damaged) = error {
+                self.set_aside = Some(damaged.clone());
+            }
+        })
     }
 
     /// Closes the books of recorders that were killed or could not write. It never waits.
@@ -122,6 +144,30 @@ impl Writer {
 
     fn store(&mut self, recordings: &mut [&mut Recording], patience: Duration) -> Result<()> {
         self.patience = patience;
+        // An import is whole or nothing, so it stays with the store that it began in.
+        let may_move = recordings.iter().all(|recording| !recording.is_imported());
+        let mut attempt = || {
+            if self.connection.as_ref().is_some_and(Database::has_moved) {
+                may_move.then(|| self.leave_store()).ok_or(Error::Moved)?;
+            }
+            let outcome = self.write(recordings);
+            self.checked(outcome)
+        };
+        match attempt() {
+            Err(Error::SetAside(_)) if may_move => attempt(),
+            outcome => outcome,
+        }
+    }
+
+    fn leave_store(&mut self) {
+        // Its file may have gone with the store, and its last words name that store's sessions.
+        self.presence.take().iter_mut().for_each(Presence::take_back);
+        self.connection = None;
+        self.generation += 1;
+    }
+
+    fn write(&mut self, recordings: &mut [&mut Recording]) -> Result<()> {
+        recordings.iter_mut().for_each(|recording| recording.move_to(self.generation));
         let connected = self.connect().map(drop);
         // A store that must stay untouched gets no file beside it either.
         if self.presence.is_none() && !matches!(connected, Err(Error::Newer { .. } | Error::Foreign(_))) {
@@ -146,7 +192,7 @@ impl Writer {
         Ok(())
     }
 
-    fn connect(&mut self) -> Result<&Connection> {
+    fn connect(&mut self) -> Result<&Database> {
         connected(&mut self.connection, &self.home, self.patience)
     }
 
@@ -156,15 +202,11 @@ impl Writer {
     }
 }
 
-fn connected<'a>(
-    slot: &'a mut Option<Connection>,
-    home: &Home,
-    patience: Duration,
-) -> Result<&'a Connection> {
+fn connected<'a>(slot: &'a mut Option<Database>, home: &Home, patience: Duration) -> Result<&'a Database> {
     let connection = match slot.take() {
         Some(connection) => connection,
         None => {
-            let connection = schema::connect(home, patience)?;
+            let connection = Database::open(home, patience)?;
             lock::take_charge(&connection)?;
             connection
         }

@@ -10,7 +10,7 @@ mod session_resource;
 mod traffic_stats;
 
 use anyhow::Result;
-use oriel_store::{Filter, Store, Writer};
+use oriel_store::{Filter, SetAside, Store, Writer};
 use oriel_tool::{Context, Group, Pane};
 
 /// The group of the tools that work on recordings. It applies in every project.
@@ -76,8 +76,9 @@ fn filter_link(context: &Context, filter: &str) -> Option<String> {
 /// Says why a list is empty, and that Oriel's own sessions are left out of it.
 fn list_notes(store: &Store, filter: &str, is_empty: bool) -> Result<Vec<String>> {
     let has_any = |filter: Filter| Ok::<_, anyhow::Error>(!store.session_ids(&filter, None, 1)?.is_empty());
-    let mut notes = Vec::new();
-    if is_empty && !has_any(agent_filter("")?)? {
+    let mut notes =
+        Vec::from_iter(SetAside::recent(store.home()).map(|it| format!("Recordings are missing: {it}.")));
+    if is_empty && notes.is_empty() && !has_any(agent_filter("")?)? {
         notes.push(NOTHING_YET.to_owned());
     }
     if agent_filter(filter)?.leaves_out_oriel() && has_any("is:oriel".parse()?)? {

@@ -99,6 +99,13 @@ impl Pairer {
         }
     }
 
+    /// For a clock that has stepped. It counts as no change.
+    pub fn shift_deadlines(&mut self, by: Micros) {
+        for deadline in self.open.iter_mut().filter_map(|call| call.state.deadline.as_mut()) {
+            *deadline = deadline.saturating_add(by);
+        }
+    }
+
     /// What the frames so far say of the client, the server and the protocol.
     pub fn handshake(&self) -> &Handshake {
         &self.handshake

@@ -25,6 +25,7 @@ const HOST_PAGE: &str = concat!(
     "</script>"
 );
 const START_LIMIT: Duration = Duration::from_secs(60);
+const ANSWER_LIMIT: Duration = Duration::from_secs(5);
 const MAX_SHOT_HEIGHT: u32 = 16_000;
 
 /// A page whose sandbox waits for a panel.
@@ -61,7 +62,7 @@ impl Spare {
 
     /// Also proves that the page is alive.
     pub async fn answers(&self) -> bool {
-        self.host_page.run("").await.is_ok()
+        matches!(tokio::time::timeout(ANSWER_LIMIT, self.host_page.run("")).await, Ok(Ok(())))
     }
 
     pub async fn load(mut self, scene: &Scene, host: &Host) -> Result<(Chromium, Sightings)> {

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
 use anyhow::{Context, Result, anyhow, bail};
+use oriel_os::Tree;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
@@ -18,7 +19,7 @@ pub struct Jsdom {
     requests: mpsc::UnboundedSender<String>,
     /// Calls are made one at a time.
     answers: Mutex<mpsc::UnboundedReceiver<Value>>,
-    _node: Child,
+    _node: (Child, Tree),
 }
 
 impl Jsdom {
@@ -41,7 +42,10 @@ impl Jsdom {
             .env("TZ", "UTC")
             .envs(["PATH", "HOME", "SystemRoot"].iter().filter_map(|it| Some((it, std::env::var_os(it)?))));
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
+        Tree::detach(command.as_std_mut());
         let mut node = command.spawn().context("cannot run node")?;
+        // A panel in an endless loop never sees its stdin close.
+        let tree = Tree::of(node.id().context("node ended at once")?)?;
         let pipes = node.stdin.take().zip(node.stdout.take()).zip(node.stderr.take());
         let ((mut stdin, stdout), mut stderr) = pipes.context("node has no pipes")?;
 
@@ -63,7 +67,7 @@ impl Jsdom {
         let (sighted, sightings) = mpsc::unbounded_channel();
         let (answered, answers) = mpsc::unbounded_channel();
         tokio::spawn(read(stdout, sighted, answered));
-        Ok((Self { requests, answers: Mutex::new(answers), _node: node }, sightings))
+        Ok((Self { requests, answers: Mutex::new(answers), _node: (node, tree) }, sightings))
     }
 
     pub fn order(&self, order: &Order<'_>) {

@@ -8,7 +8,7 @@ use tokio::process::{ChildStdin, ChildStdout};
 
 use crate::Session;
 
-/// The shell outlives the browser, so the profile goes even when Oriel is killed.
+/// The shell outlives the browser, so the profile goes as soon as that ends by itself.
 const SUPERVISOR: &str = r#""$@" 3<&0 4>&1 </dev/null >/dev/null; rm -rf -- "$0""#;
 
 pub(super) fn command(executable: &Path, profile: &Path) -> Command {

@@ -100,6 +100,7 @@ fn write_file<T>(path: &Path, write: impl FnOnce(&std::fs::File) -> Result<T>) -
         return write(&std::fs::File::create(path)?);
     }
     let draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
+    let _leftover = oriel_os::Leftover::at(draft.path())?;
     let written = write(draft.as_file())?;
     draft.persist(path)?;
     Ok(written)

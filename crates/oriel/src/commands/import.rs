@@ -3,7 +3,6 @@ use std::io::{self, BufReader};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use oriel_store::Writer;
 use oriel_traffic::transfer;
 
 use crate::terminal::Output;
@@ -20,10 +19,9 @@ pub struct Import {
 
 impl Import {
     pub fn run(self) -> Result<()> {
-        let (store, mut writer) = (super::open_store(false)?, super::writer()?);
+        let store = super::open_store(false)?;
         for path in &self.files {
-            let ids =
-                import(path, &mut writer).with_context(|| format!("could not import {}", path.display()))?;
+            let ids = import(path).with_context(|| format!("could not import {}", path.display()))?;
             let sessions =
                 ids.into_iter().rev().map(|id| store.session(Some(id))).collect::<Result<Vec<_>, _>>()?;
             super::sessions::print(&mut Output::new(), &sessions, self.json)?;
@@ -32,7 +30,9 @@ impl Import {
     }
 }
 
-fn import(path: &Path, writer: &mut Writer) -> Result<Vec<i64>> {
+fn import(path: &Path) -> Result<Vec<i64>> {
+    // One for each file: all that a writer has imported is undone if its process is killed.
+    let writer = &mut super::writer()?;
     if path == Path::new("-") {
         return Ok(transfer::import(io::stdin().lock(), writer)?);
     }

@@ -57,6 +57,8 @@ impl Secrets {
 
     fn is_fresh(&self, file: &Path) -> bool {
         let written = fs::metadata(file).and_then(|file| file.modified());
-        written.is_ok_and(|written| written.elapsed().unwrap_or_default() < self.lifetime)
+        // A clock that is set back must not make one last for as long as that.
+        written
+            .is_ok_and(|written| written.elapsed().unwrap_or_else(|ahead| ahead.duration()) < self.lifetime)
     }
 }

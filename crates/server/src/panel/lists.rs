@@ -58,7 +58,7 @@ impl Writes {
 
 #[derive(Deserialize)]
 pub(super) struct Seen {
-    stamp: Option<(u64, u64, u64)>,
+    stamp: Option<(u64, u64, u64, u64)>,
 }
 
 /// Waits a moment for a write. The stamp that it answers with changes whenever any other answer may have.
@@ -73,7 +73,12 @@ pub(super) async fn pulse(shared: State, Json(Seen { stamp }): Json<Seen>) -> Re
         while Some(writes.count()?) == stamp.map(|(writes, ..)| writes) && began.elapsed() < PULSE_WAIT {
             std::thread::sleep(PULSE_CHECK);
         }
-        Ok((writes.count()?, store.silent_changes()?, super::angular::last_pointed(&context)?.0))
+        Ok((
+            writes.count()?,
+            store.silent_changes()?,
+            super::angular::last_pointed(&context)?.0,
+            store.file()?,
+        ))
     })
     .await
 }

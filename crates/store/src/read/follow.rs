@@ -1,6 +1,5 @@
 //! Follows what any process writes to the store.
 
-use rusqlite::Connection;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
@@ -8,7 +7,8 @@ use super::calls::{Located, status_from};
 use super::search::Order;
 use super::selection::Selection;
 use super::{Store, View, id_list};
-use crate::{CallRow, Error, Filter, Messages, Result, Status, schema};
+use crate::database::{Database, PATIENCE};
+use crate::{CallRow, Error, FileId, Filter, Home, Messages, Result, Status};
 
 const ENTRIES_PER_POLL: i64 = 8192;
 
@@ -17,6 +17,8 @@ const ENTRIES_PER_POLL: i64 = 8192;
 pub struct Follower {
     store: Store,
     filter: Filter,
+    /// The store of the last poll.
+    file: Option<FileId>,
     seen: i64,
     /// Matching or not: a pending call may yet become a failed one.
     open: FxHashMap<i64, Status>,
@@ -51,7 +53,14 @@ impl Store {
 
     /// Goes on from a place, such as one that [`Follower::place`] gave.
     pub fn follow_from(&self, filter: Filter, Place { seen, open }: Place) -> Follower {
-        Follower { store: self.clone(), filter, seen: seen.clamp(0, i64::MAX / 2), open, is_behind: false }
+        Follower {
+            store: self.clone(),
+            filter,
+            file: None,
+            seen: seen.clamp(0, i64::MAX / 2),
+            open,
+            is_behind: false,
+        }
     }
 
     /// A number that changes with what a [`Pulse`] cannot see: a call timing out, a recorder being killed.
@@ -66,20 +75,31 @@ impl Store {
 /// Tells, for a few microseconds a look, whether anyone has written to the store.
 #[derive(Debug)]
 pub struct Pulse {
-    connection: Connection,
+    home: Home,
+    connection: Database,
     version: Option<i64>,
 }
 
 impl Pulse {
     /// Opens a connection of its own, so that this process's writes count too.
     pub fn new(store: &Store) -> Result<Self> {
-        Ok(Self { connection: schema::connect(&store.home, schema::PATIENCE)?, version: None })
+        Ok(Self {
+            home: store.home.clone(),
+            connection: Database::open(&store.home, PATIENCE)?,
+            version: None,
+        })
     }
 
     /// Whether anything was committed since the last look. The first look says yes.
     pub fn has_changed(&mut self) -> Result<bool> {
-        let version =
-            self.connection.prepare_cached("PRAGMA data_version")?.query_row([], |row| row.get(0))?;
+        if self.connection.is_replaced() {
+            (self.connection, self.version) = (Database::open(&self.home, PATIENCE)?, None);
+        }
+        let version = self.connection.prepare_cached("PRAGMA data_version");
+        // Whoever reads next comes upon the cause of a failure, and deals with it.
+        let Ok(version) = version.and_then(|mut it| it.query_row([], |row| row.get(0))) else {
+            return Ok(true);
+        };
         Ok(self.version.replace(version) != Some(version))
     }
 }
@@ -121,9 +141,12 @@ impl Follower {
     }
 
     fn changes(&mut self) -> Result<Vec<Located>> {
-        let Self { store, filter, seen, open, is_behind } = self;
+        let Self { store, filter, file, seen, open, is_behind } = self;
         store.view(|view| {
             let newest = view.last_entry()?;
+            if file.replace(view.file).is_some_and(|earlier| earlier != view.file) || newest < *seen {
+                (*seen, *open) = Default::default();
+            }
             let new = *seen + 1..=newest.min(*seen + ENTRIES_PER_POLL);
             let mut statuses = Vec::new();
             if !open.is_empty() {

@@ -135,7 +135,8 @@ impl View<'_> {
         let newest_session = format!("SELECT id FROM sessions s WHERE {counts} ORDER BY id DESC LIMIT 1");
         let newest_run = format!(
             "SELECT id FROM runs WHERE EXISTS (SELECT 1 FROM run_sessions JOIN sessions s ON s.id = session
-                WHERE run = runs.id AND {counts}) ORDER BY last_at DESC, id DESC LIMIT 1"
+                WHERE run = runs.id AND {counts}) ORDER BY {} DESC, id DESC LIMIT 1",
+            crate::clock::activity_sql("runs", self.now)
         );
         let mut filter = filter.clone();
         for test in filter.terms.iter_mut().flat_map(|term| &mut term.tests) {

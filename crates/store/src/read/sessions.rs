@@ -141,7 +141,10 @@ impl Store {
                 view.is_live_sql()
             );
             let rows: Vec<(i64, Option<String>, Micros, Micros)> = view.all(
-                "SELECT id, client, started_at, last_at FROM runs ORDER BY last_at DESC, id DESC LIMIT ?",
+                &format!(
+                    "SELECT id, client, started_at, last_at FROM runs ORDER BY {} DESC, id DESC LIMIT ?",
+                    crate::clock::activity_sql("runs", view.now)
+                ),
                 [i64::try_from(limit).unwrap_or(-1)],
             )?;
             let run = |(id, client, started_at, last_at): (_, Option<String>, _, _)| {

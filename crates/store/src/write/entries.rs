@@ -1,6 +1,6 @@
 //! Writes the `entries` table, and remembers which id each of a session's entries got.
 
-use oriel_wire::{Entry, Side, State};
+use oriel_wire::{Entry, Micros, Side, State};
 use rusqlite::{Connection, Statement};
 
 use crate::Result;
@@ -152,6 +152,11 @@ pub(super) fn update(
         statement.raw_execute()?;
     }
     Ok(())
+}
+
+pub(super) fn shift_open(connection: &Connection, session: i64, by: Micros) -> Result<()> {
+    let sql = "UPDATE entries SET at = at + ?2, deadline = deadline + ?2 WHERE session = ?1 AND outcome = 0";
+    Ok(connection.execute(sql, (session, by)).map(drop)?)
 }
 
 struct Values<'a, 'c> {

@@ -8,7 +8,8 @@ use std::time::{Duration, Instant};
 
 use rusqlite::{Connection, Transaction, TransactionBehavior};
 
-use crate::schema::{self, PAGE_BYTES, PATIENCE};
+use crate::database::{Database, stalled};
+use crate::schema::PAGE_BYTES;
 use crate::{Error, Home, Result};
 
 /// Past this, a thread moves the log into the store while writing goes on.
@@ -41,7 +42,7 @@ impl Checkpointer {
         };
         if self.0.as_ref().is_none_or(JoinHandle::is_finished) && is_due() {
             let home = home.clone();
-            let work = move || drop(schema::connect(&home, Duration::ZERO).map(|own| catch_up(&own)));
+            let work = move || drop(Database::open(&home, Duration::ZERO).map(|own| catch_up(&own)));
             self.0 = std::thread::Builder::new().spawn(work).ok();
         }
     }
@@ -75,7 +76,7 @@ pub(super) fn begin<'c>(
             }
         }
         if waited >= patience {
-            return Err(Error::Stalled(PATIENCE.as_secs()));
+            return Err(stalled());
         }
         let version = connection.pragma_query_value(None, "data_version", |row| row.get::<_, i64>(0)).ok();
         if version.is_some() && version != last_progress.1 {

@@ -1,17 +1,25 @@
 //! Deletes recordings, in steps short enough that live taps do not notice.
 
-use rusqlite::{Connection, OptionalExtension};
+use std::collections::VecDeque;
+
+use rusqlite::{Connection, OptionalExtension, Row};
 use serde::Serialize;
 
 use super::{Writer, lock};
 use crate::schema::PAGE_BYTES;
-use crate::{Error, Result, presence, units};
+use crate::{Error, Home, Result, clock, presence, units};
 
 /// In bytes: 5 GiB.
 pub const DEFAULT_MAX_STORE: u64 = 5 << 30;
 const MIN_MAX_STORE: u64 = 1_000_000;
 const STEP_BYTES: u64 = 1 << 20;
 const STEP_BLOCKS: u32 = 1000;
+/// What a deletion counts for in a step, however little it frees.
+const LEAST_WORK_BYTES: u64 = 2 << 10;
+const DROPPABLE: &str = "NOT pinned AND NOT imported";
+/// A session's frames, and about what its rows take beside them.
+const SESSION_BYTES: &str =
+    "bytes - pruned_bytes + length(about) + 50 * (frames - missed_frames - pruned_frames)";
 
 /// `ORIEL_MAX_STORE`, or the default.
 pub fn max_store_size() -> Result<u64> {
@@ -34,45 +42,55 @@ pub struct Pruned {
     pub freed_bytes: u64,
 }
 
+/// A session in the queue for deletion.
+struct Doomed {
+    session: i64,
+    up_to_frame: i64,
+    /// Once begun, it goes even if the store has become small enough.
+    goes_whole: bool,
+}
+
+/// When to stop: at this size of the store, or when the sessions that may go hold no more than `spared`.
+#[derive(Clone, Copy)]
+struct Goal {
+    size: u64,
+    spared: Option<u64>,
+}
+
 impl Writer {
     /// Deletes these sessions, pinned or not. Of a live one, only what it has recorded so far.
     pub fn delete(&mut self, sessions: &[i64]) -> Result<Pruned> {
-        self.pruning(|writer, pruned| {
-            for &session in sessions {
-                let recorded: Option<i64> = writer
-                    .connect()?
-                    .query_row("SELECT frames FROM sessions WHERE id = ?", [session], |row| row.get(0))
-                    .optional()?;
-                while writer.step(session, recorded.unwrap_or(0), STEP_BYTES, pruned)? {}
-            }
-            Ok(())
+        self.pruning(None, |connection| {
+            let mut frames = connection.prepare_cached("SELECT frames FROM sessions WHERE id = ?")?;
+            let doomed = |&session: &i64| {
+                let recorded = frames.query_row([session], |row| row.get(0)).optional()?;
+                Ok(Doomed { session, up_to_frame: recorded.unwrap_or(0), goes_whole: true })
+            };
+            sessions.iter().map(doomed).collect()
         })
     }
 
     /// Drops the least recently active sessions, never pinned or imported ones, until the store fits.
     pub fn shrink_to(&mut self, size: u64) -> Result<Pruned> {
-        self.shrink(size, None)
+        self.shrink(Goal { size, spared: None })
     }
 
-    /// With `spared`, it stops when the sessions that it may drop hold no more than that.
-    fn shrink(&mut self, size: u64, spared: Option<u64>) -> Result<Pruned> {
-        let is_too_large = |writer: &mut Self| -> Result<bool> {
-            let connection = writer.connect()?;
-            let droppable = || bytes_of(connection, "NOT pinned AND NOT imported");
-            Ok(size_of(connection)? > size
-                && spared.map_or(Ok(true), |spared| droppable().map(|bytes| bytes > spared))?)
-        };
-        self.pruning(|writer, pruned| {
-            while is_too_large(writer)? {
-                let Some((session, has_ended)) = oldest(writer.connect()?)? else { break };
-                // An ended session goes whole, unless it alone is most of the store.
-                let goes_whole =
-                    has_ended && bytes_of(writer.connect()?, &format!("id = {session}"))? < size / 2;
-                while writer.step(session, i64::MAX, STEP_BYTES.min(size / 20), pruned)?
-                    && (goes_whole || is_too_large(writer)?)
-                {}
+    fn shrink(&mut self, goal: Goal) -> Result<Pruned> {
+        self.pruning(Some(goal), |connection| {
+            if goal.fits(connection)? || goal.spares_the_rest(connection)? {
+                return Ok(VecDeque::new());
             }
-            Ok(())
+            // An ended session goes whole, unless it alone is most of the store.
+            let mut oldest_first = connection.prepare(&format!(
+                "SELECT id, ended_at IS NOT NULL AND {SESSION_BYTES} < {} FROM sessions WHERE {DROPPABLE}
+                 ORDER BY {}, id",
+                goal.size / 2,
+                clock::activity_sql("sessions", units::now())
+            ))?;
+            let doomed = |row: &Row<'_>| {
+                Ok(Doomed { session: row.get(0)?, up_to_frame: i64::MAX, goes_whole: row.get(1)? })
+            };
+            oldest_first.query_and_then([], doomed)?.collect()
         })
     }
 
@@ -81,67 +99,88 @@ impl Writer {
         let slack = (self.max_size / 20).min(16 << 20);
         if size_of(self.connect()?)? > self.max_size {
             // Even when pinned and imported sessions fill the store, the newest traffic is kept.
-            self.shrink(self.max_size - slack, Some(self.max_size / 10))?;
+            self.shrink(Goal { size: self.max_size - slack, spared: Some(self.max_size / 10) })?;
         }
         Ok(())
     }
 
-    fn pruning(&mut self, work: impl FnOnce(&mut Self, &mut Pruned) -> Result<()>) -> Result<Pruned> {
-        let before = size_of(self.connect()?)?;
-        let mut pruned = Pruned::default();
-        let changes_before = self.connect()?.total_changes();
-        work(self, &mut pruned)?;
-        let connection = self.connect()?;
-        if connection.total_changes() != changes_before {
-            lock::empty_log(connection);
-        }
-        Ok(Pruned { freed_bytes: before.saturating_sub(size_of(connection)?), ..pruned })
+    fn pruning(
+        &mut self,
+        goal: Option<Goal>,
+        choose: impl FnOnce(&Connection) -> Result<VecDeque<Doomed>>,
+    ) -> Result<Pruned> {
+        let outcome = choose(self.connect()?).and_then(|queue| self.work_through(queue, goal));
+        self.checked(outcome)
     }
 
-    /// Deletes a session's oldest blocks and their entries, or the ended session that has none left.
-    /// Returns whether there may be more to do.
-    fn step(&mut self, session: i64, up_to_frame: i64, step_bytes: u64, pruned: &mut Pruned) -> Result<bool> {
-        let home = self.home.clone();
-        let transaction = self.begin()?;
-        let (mut last_frame, mut frames, mut bytes) = (0, 0, 0);
-        {
-            let mut oldest = transaction.prepare_cached(
-                "SELECT first_frame, last_frame, length(bytes) FROM blocks
-                 WHERE session = ? AND last_frame <= ? ORDER BY last_frame LIMIT ?",
-            )?;
-            let mut blocks = oldest.query((session, up_to_frame, STEP_BLOCKS))?;
-            while let Some(block) = blocks.next()?.filter(|_| frames == 0 || (bytes as u64) < step_bytes) {
-                let (first, last, length): (i64, i64, i64) = block.try_into()?;
-                (last_frame, frames, bytes) = (last, frames + last - first + 1, bytes + length);
-            }
+    fn work_through(&mut self, mut queue: VecDeque<Doomed>, goal: Option<Goal>) -> Result<Pruned> {
+        if queue.is_empty() {
+            return Ok(Pruned::default());
         }
-        if frames > 0 {
-            delete_frames(&transaction, session, last_frame, frames, bytes)?;
-        } else {
-            let recorder: Option<Option<String>> = transaction
-                .query_row(
-                    "SELECT iif(ended_at IS NULL, recorder, NULL) FROM sessions WHERE id = ?",
-                    [session],
-                    |row| row.get(0),
-                )
-                .optional()?;
-            let is_live = recorder
-                .as_ref()
-                .and_then(Option::as_ref)
-                .is_some_and(|name| presence::is_alive(&home, name));
-            if recorder.is_some() && !is_live {
-                delete_session(&transaction, session)?;
-                pruned.sessions += 1;
+        let (home, before) = (self.home.clone(), size_of(self.connect()?)?);
+        let (mut sessions, mut must_go_on) = (0, false);
+        while !queue.is_empty() {
+            let transaction = self.begin()?;
+            let is_spared = goal.map_or(Ok(false), |goal| goal.spares_the_rest(&transaction))?;
+            let mut budget = goal.map_or(STEP_BYTES, |goal| (goal.size / 20).clamp(1, STEP_BYTES));
+            while let Some(doomed) = queue.front().filter(|_| budget > 0) {
+                if !must_go_on && (is_spared || goal.map_or(Ok(false), |goal| goal.fits(&transaction))?) {
+                    queue.clear();
+                    break;
+                }
+                let deleted = delete_oldest_blocks(&transaction, doomed, budget)?;
+                must_go_on = deleted.is_some() && doomed.goes_whole;
+                if deleted.is_none() {
+                    sessions += u64::from(delete_if_ended(&transaction, &home, doomed.session)?);
+                    queue.pop_front();
+                }
+                budget = budget.saturating_sub(deleted.unwrap_or(0).max(LEAST_WORK_BYTES));
             }
+            // Each step of this statement gives one page back.
+            transaction
+                .prepare_cached("PRAGMA incremental_vacuum")?
+                .query_map([], |_| Ok(()))?
+                .try_for_each(|page| page)?;
+            transaction.commit()?;
         }
-        // Each step of this statement gives one page back.
-        transaction
-            .prepare_cached("PRAGMA incremental_vacuum")?
-            .query_map([], |_| Ok(()))?
-            .try_for_each(|page| page)?;
-        transaction.commit()?;
-        Ok(frames > 0)
+        let connection = self.connect()?;
+        lock::empty_log(connection);
+        Ok(Pruned { sessions, freed_bytes: before.saturating_sub(size_of(connection)?) })
     }
+}
+
+impl Goal {
+    fn fits(self, connection: &Connection) -> Result<bool> {
+        let free: i64 =
+            connection.prepare_cached("PRAGMA freelist_count")?.query_row([], |row| row.get(0))?;
+        Ok(size_of(connection)?.saturating_sub(free as u64 * PAGE_BYTES) <= self.size)
+    }
+
+    fn spares_the_rest(self, connection: &Connection) -> Result<bool> {
+        let Some(spared) = self.spared else { return Ok(false) };
+        let sql =
+            format!("SELECT coalesce(sum({SESSION_BYTES}), 0) <= {spared} FROM sessions WHERE {DROPPABLE}");
+        Ok(connection.prepare_cached(&sql)?.query_row([], |row| row.get(0))?)
+    }
+}
+
+/// Deletes about `budget` bytes of blocks, and their entries. Returns how many, or `None` if no block was left.
+fn delete_oldest_blocks(connection: &Connection, doomed: &Doomed, budget: u64) -> Result<Option<u64>> {
+    let (mut last_frame, mut frames, mut bytes) = (0, 0, 0);
+    {
+        let mut oldest = connection.prepare_cached(&format!(
+            "SELECT first_frame, last_frame, length(bytes) FROM blocks
+             WHERE session = ? AND last_frame <= ? ORDER BY last_frame LIMIT {STEP_BLOCKS}"
+        ))?;
+        let mut blocks = oldest.query((doomed.session, doomed.up_to_frame))?;
+        while let Some(block) = blocks.next()?.filter(|_| (bytes as u64) < budget) {
+            let (first, last, length): (i64, i64, i64) = block.try_into()?;
+            (last_frame, frames, bytes) = (last, frames + last - first + 1, bytes + length);
+        }
+    }
+    (frames > 0)
+        .then(|| delete_frames(connection, doomed.session, last_frame, frames, bytes).map(|()| bytes as u64))
+        .transpose()
 }
 
 fn delete_frames(
@@ -160,16 +199,24 @@ fn delete_frames(
     for was_call in delete_entries.query_map((session, last_frame), |row| row.get::<_, i64>(0))? {
         calls += was_call?;
     }
-    connection.execute("DELETE FROM blocks WHERE session = ? AND last_frame <= ?", (session, last_frame))?;
-    connection.execute(
+    connection
+        .prepare_cached("DELETE FROM blocks WHERE session = ? AND last_frame <= ?")?
+        .execute((session, last_frame))?;
+    let mut count = connection.prepare_cached(
         "UPDATE sessions SET pruned_frames = pruned_frames + ?, pruned_calls = pruned_calls + ?,
             pruned_bytes = pruned_bytes + ? WHERE id = ?",
-        (frames, calls, bytes, session),
     )?;
-    Ok(())
+    Ok(count.execute((frames, calls, bytes, session)).map(drop)?)
 }
 
-fn delete_session(connection: &Connection, session: i64) -> Result<()> {
+fn delete_if_ended(connection: &Connection, home: &Home, session: i64) -> Result<bool> {
+    let found: Option<(bool, String)> = connection
+        .prepare_cached("SELECT ended_at IS NULL, recorder FROM sessions WHERE id = ?")?
+        .query_row([session], |row| row.try_into())
+        .optional()?;
+    if found.is_none_or(|(is_open, recorder)| is_open && presence::is_alive(home, &recorder)) {
+        return Ok(false);
+    }
     for sql in [
         "DELETE FROM runs WHERE id IN (SELECT run FROM run_sessions WHERE session = ?1)
             AND NOT EXISTS (SELECT 1 FROM run_sessions WHERE run = runs.id AND session <> ?1)",
@@ -179,27 +226,9 @@ fn delete_session(connection: &Connection, session: i64) -> Result<()> {
         "DELETE FROM echoed_secrets WHERE session = ?",
         "DELETE FROM sessions WHERE id = ?",
     ] {
-        connection.execute(sql, [session])?;
+        connection.prepare_cached(sql)?.execute([session])?;
     }
-    Ok(())
-}
-
-fn oldest(connection: &Connection) -> Result<Option<(i64, bool)>> {
-    let mut statement = connection.prepare_cached(
-        "SELECT id, ended_at IS NOT NULL FROM sessions WHERE NOT pinned AND NOT imported
-            AND (ended_at IS NOT NULL OR EXISTS (SELECT 1 FROM blocks WHERE session = sessions.id))
-         ORDER BY last_at LIMIT 1",
-    )?;
-    Ok(statement.query_row([], |row| row.try_into()).optional()?)
-}
-
-/// The frames of the sessions that meet a condition, and about what their rows take beside them.
-fn bytes_of(connection: &Connection, condition: &str) -> Result<u64> {
-    let sql = format!(
-        "SELECT coalesce(sum(bytes - pruned_bytes + length(about) + 50 * (frames - missed_frames - pruned_frames)), 0)
-         FROM sessions WHERE {condition}"
-    );
-    Ok(connection.query_row(&sql, [], |row| row.get::<_, i64>(0))? as u64)
+    Ok(true)
 }
 
 pub(crate) fn size_of(connection: &Connection) -> Result<u64> {

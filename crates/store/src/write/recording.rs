@@ -18,6 +18,7 @@ use crate::{About, EndedBy, Ending, Result, units};
 const BLOCK_BYTES: usize = 64 << 10;
 const KEPT_CAPACITY: usize = 4 << 20;
 const MAX_NOTES: usize = 50;
+const NOTED_STEP: Micros = 1_000_000;
 /// The most that the TypeScript SDK reads in one line.
 const LONG_FRAME_BYTES: u64 = 10 << 20;
 
@@ -32,6 +33,10 @@ pub struct Recording {
     pending_echoes: BTreeSet<Vec<u8>>,
     entry_ids: EntryIds,
     run: Option<Run>,
+    /// The writer's, when these ids were given out.
+    generation: u32,
+    /// How far the clock has stepped since the last commit.
+    clock_step: Micros,
     has_news: bool,
 }
 
@@ -63,6 +68,8 @@ impl Recording {
             pending_echoes: BTreeSet::new(),
             entry_ids: EntryIds::default(),
             run: None,
+            generation: 0,
+            clock_step: 0,
             has_news: true,
         }
     }
@@ -121,6 +128,27 @@ impl Recording {
         }
     }
 
+    /// The wall clock has stepped, with no frame pending. Open calls move with it, so their durations stay right.
+    pub fn follow_clock(&mut self, step: Micros) {
+        self.pairer.shift_deadlines(step);
+        self.clock_step += step;
+        // A step forward may be a night's sleep, which is a true gap.
+        if step < 0 {
+            self.record.last_at += step;
+            self.run.iter_mut().for_each(|run| run.last_at += step);
+        }
+        if step.abs() >= NOTED_STEP {
+            let size = units::show_duration(units::millis(step.abs()));
+            self.note(match step < 0 {
+                true => format!("The clock was set back by {size}. Durations leave that out."),
+                false => {
+                    format!("The clock jumped, or the machine slept, for {size}. Durations leave that out.")
+                }
+            });
+        }
+        self.has_news = true;
+    }
+
     /// Notes how the session ended, which the next commit stores.
     pub fn end(&mut self, at: Micros, ending: Ending) {
         let by_server = ending.crashed || ending.ended_by == EndedBy::Server;
@@ -173,6 +201,21 @@ impl Recording {
         self.pending_bytes.len() + self.pending.len() * size_of::<PendingFrame>()
     }
 
+    pub(super) fn is_imported(&self) -> bool {
+        self.record.imported
+    }
+
+    /// In a new store the session starts again, and has missed what the old one took.
+    pub(super) fn move_to(&mut self, generation: u32) {
+        if std::mem::replace(&mut self.generation, generation) != generation && self.record.id.is_some() {
+            let missed_frames = self.record.frames - self.pending.len() as u64;
+            self.record =
+                SessionRecord { id: None, calls: 0, bytes: 0, missed_frames, ..self.record.clone() };
+            (self.entry_ids, self.run) = (EntryIds::default(), None);
+            self.note("This session began in a store that was removed, or set aside as damaged.");
+        }
+    }
+
     /// The session's row, as it will be once what is pending is stored.
     fn session_record(&self) -> SessionRecord {
         let handshake = self.handshake();
@@ -203,6 +246,10 @@ impl Recording {
     pub(super) fn write(&self, connection: &Connection, recorder: &str) -> Result<Receipt> {
         let mut record = self.session_record();
         let session = record.save(connection, recorder)?;
+        if self.clock_step != 0 {
+            entries::shift_open(connection, session, self.clock_step)?;
+            runs::pull_back(connection, self.run.filter(|_| self.clock_step < 0))?;
+        }
         let changes = self.pairer.changes();
         let span = Span::claim(connection, &changes.new)?;
         let id_of = |ordinal| span.id_of(ordinal).or_else(|| self.entry_ids.id_of(ordinal));
@@ -219,6 +266,7 @@ impl Recording {
     pub(super) fn mark_stored(&mut self, receipt: Receipt) {
         self.record = receipt.record;
         self.run = receipt.run;
+        self.clock_step = 0;
         self.entry_ids.add(receipt.span, || self.pairer.referable());
         self.clear_pending();
         self.has_news = false;

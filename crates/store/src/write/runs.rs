@@ -11,7 +11,7 @@ const IDLE_GAP: Micros = 5 * 60 * 1_000_000;
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Run {
     id: i64,
-    last_at: Micros,
+    pub last_at: Micros,
 }
 
 pub(super) struct Assignment {
@@ -76,6 +76,15 @@ pub(super) fn assign(
     }
     extend(connection, current.filter(|_| has_worked))?;
     Ok(Assignment { starts, current })
+}
+
+/// Takes a run along with a clock that was set back, so that its client's other sessions still find it.
+pub(super) fn pull_back(connection: &Connection, run: Option<Run>) -> Result<()> {
+    if let Some(run) = run {
+        let sql = "UPDATE runs SET last_at = ?1, started_at = min(started_at, ?1) WHERE id = ?2";
+        connection.execute(sql, (run.last_at, run.id))?;
+    }
+    Ok(())
 }
 
 fn extend(connection: &Connection, run: Option<Run>) -> Result<()> {

@@ -1,6 +1,7 @@
 //! Writes the `sessions` table.
 
 use std::fs;
+use std::path::Path;
 
 use oriel_wire::{Micros, Peer};
 use rusqlite::{Connection, params};
@@ -75,14 +76,23 @@ impl SessionRecord {
 impl Writer {
     pub(super) fn settle(&mut self) -> Result<()> {
         let home = self.home.clone();
+        for path in presence::leftovers(&home) {
+            self.undo_import(recorder_of(&path))?;
+        }
         let transaction = self.begin()?;
         // Listed under the write lock, and emptied before it is given up, so no two processes add one.
         let leftovers = presence::leftovers(&home);
         for path in &leftovers {
-            let recorder = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
+            let recorder = recorder_of(path);
             let last_words = fs::read(path).unwrap_or_default();
             for mut record in serde_json::from_slice::<Vec<SessionRecord>>(&last_words).unwrap_or_default() {
                 let is_new = record.id.is_none();
+                // The session may have been pruned since, or be of a store that this one has replaced.
+                let mut own =
+                    transaction.prepare_cached("SELECT 1 FROM sessions WHERE id = ? AND recorder = ?")?;
+                if !is_new && !own.exists((record.id, recorder))? {
+                    continue;
+                }
                 let session = record.save(&transaction, recorder)?;
                 if is_new {
                     record.ended_at.get_or_insert(record.last_at);
@@ -100,4 +110,18 @@ impl Writer {
         }
         Ok(transaction.commit()?)
     }
+
+    /// An import that has finished leaves no file in `live/`.
+    fn undo_import(&mut self, recorder: &str) -> Result<()> {
+        let sessions: Vec<i64> = self
+            .connect()?
+            .prepare("SELECT id FROM sessions WHERE imported AND recorder = ?")?
+            .query_map([recorder], |row| row.get(0))?
+            .collect::<Result<_, _>>()?;
+        self.delete(&sessions).map(drop)
+    }
+}
+
+fn recorder_of(leftover: &Path) -> &str {
+    leftover.file_name().and_then(|name| name.to_str()).unwrap_or_default()
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use anyhow::Result;
 use oriel_store::units::{self, Time};
-use oriel_store::{CallQuery, CallRow, Cursor, Filter, Follower, SessionRow, SessionStatus, Store};
+use oriel_store::{CallQuery, CallRow, Cursor, FileId, Filter, Follower, SessionRow, SessionStatus, Store};
 use oriel_wire::{Channel, Side, message};
 use serde::Serialize;
 use serde_json::value::RawValue;
@@ -18,6 +18,7 @@ const SNAPSHOT_CALLS: usize = 200;
 /// Turns what is written to the store into events, from a cursor on.
 pub struct Feed {
     store: Store,
+    file: FileId,
     follower: Follower,
     cursor: FeedCursor,
     with_raw: bool,
@@ -88,7 +89,10 @@ impl Feed {
         let calls = page.calls.into_iter().rev().collect();
         let snapshot =
             Snapshot { sessions, calls, has_older_calls: page.next.is_some(), cursor: cursor.to_string() };
-        Ok((Self { store, follower, cursor, with_raw, ended: BTreeMap::new() }, snapshot))
+        Ok((
+            Self { file: store.file()?, store, follower, cursor, with_raw, ended: BTreeMap::new() },
+            snapshot,
+        ))
     }
 
     /// Stands after the last event of the last poll.
@@ -108,7 +112,11 @@ impl Feed {
 
     /// Gives `send` what has happened since the last poll. It may block.
     pub fn poll(&mut self, mut send: impl FnMut(Event) -> Result<()>) -> Result<()> {
-        let Self { store, follower, cursor, with_raw, ended } = self;
+        let Self { store, file, follower, cursor, with_raw, ended } = self;
+        if std::mem::replace(file, store.file()?) != *file {
+            (*cursor, *ended) = Default::default();
+            follower.rewind(0, []);
+        }
         // Read first: the calls and frames below then include all of each session that has ended.
         let live = cursor.live_sessions.iter().copied().filter(|id| !ended.contains_key(id));
         let just_ended = store.sessions_changed(i64::MAX, live)?;

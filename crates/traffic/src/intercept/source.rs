@@ -148,6 +148,9 @@ impl Source for Program {
         self.sessions.values_mut().map(|session| &mut session.recording).collect()
     }
 
+    /// The program gives its frames their times.
+    fn follow_clock(&mut self, _: Micros) {}
+
     fn committed(&mut self) -> Option<Micros> {
         if self.is_gone {
             return None;

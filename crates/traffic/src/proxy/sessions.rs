@@ -142,6 +142,15 @@ impl Sessions {
         }
     }
 
+    pub fn follow_clock(&mut self, step: Micros) {
+        // A step forward may be a night's sleep, which counts as idle.
+        self.next_sweep += step.min(0);
+        for session in self.live.values_mut() {
+            session.last_at += step.min(0);
+            session.recording.follow_clock(step);
+        }
+    }
+
     pub fn end_all(&mut self, at: Micros, ending: &Ending) {
         for id in self.live.keys().copied().collect::<Vec<_>>() {
             let own_ending = self.get(id).and_then(|session| session.ending.take());

@@ -135,6 +135,10 @@ impl Source for ProxySource {
         self.sessions.end_idle(now)
     }
 
+    fn follow_clock(&mut self, step: Micros) {
+        self.sessions.follow_clock(step);
+    }
+
     fn recordings(&mut self) -> Vec<&mut Recording> {
         self.sessions.with_news()
     }

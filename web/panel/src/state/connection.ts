@@ -35,6 +35,7 @@ document.addEventListener('visibilitychange', () => {
 
 export async function connect(): Promise<never> {
   let stamp: number[] | undefined;
+  let storeFile: number | undefined;
   for (;;) {
     try {
       const { link, twin } = route.peek();
@@ -46,6 +47,12 @@ export async function connect(): Promise<never> {
       // Browsers allow few connections to a host, so hidden tabs hold none.
       if (stamp !== undefined && !isVisible.peek()) await changeOf([isVisible]);
       const latest = await ask<number[]>('pulse', { stamp });
+      // In a store that has replaced another, ids start again.
+      storeFile ??= latest[3];
+      if (storeFile !== latest[3]) {
+        history.replaceState(null, '', location.pathname);
+        location.reload();
+      }
       if (String(latest) !== String(stamp)) pulse.value++;
       stamp = latest;
       await followPointer(latest[2] ?? 0);

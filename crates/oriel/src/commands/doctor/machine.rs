@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use oriel_clients::{CLIENTS, ConfigFile, Kind, Launch, Server, SignIn};
 use oriel_mask::Masker;
-use oriel_store::{Filter, Home, Store, units};
+use oriel_store::{Filter, Home, SetAside, Store, units};
 use oriel_tool::{Options, running};
 
 use super::{Check, Status};
@@ -18,6 +18,7 @@ pub fn examine(project: &Project) -> Result<Vec<Check>> {
     let home = Home::from_env()?;
     let failed = |check| move |error: anyhow::Error| Status::Error.of(check, format!("{error:#}"));
     let mut checks = vec![browser(), store(&home).unwrap_or_else(failed("store"))];
+    checks.extend(kept_files(&home));
     checks.extend(ports(&home));
     checks.push(config(project).unwrap_or_else(failed("project")));
     checks.extend(clients(&std::path::absolute(project.given_root().unwrap_or_else(|| ".".into()))?));
@@ -46,6 +47,23 @@ fn store(home: &Home) -> Result<Check> {
     let sessions = counted(store.session_ids(&Filter::default(), None, usize::MAX)?.len() as u64, "session");
     let size = units::show_size(store.size()?);
     Ok(Status::Ok.of("store", format!("{}: {sessions}, {size} of {limit}", file.display())))
+}
+
+/// What takes room beside the store, and only a person deletes.
+fn kept_files(home: &Home) -> Vec<Check> {
+    let size_of = |folder: &Path| {
+        let files = folder.read_dir().into_iter().flatten().flatten();
+        files.filter_map(|file| file.metadata().ok()).map(|about| about.len()).sum::<u64>()
+    };
+    let advice = |folder: &Path| {
+        format!("{} holds {}, until you delete it.", folder.display(), units::show_size(size_of(folder)))
+    };
+    let damaged = SetAside::all(home).into_iter();
+    let damaged = damaged.map(|it| Status::Warning.of("store", it.to_string()).fix(advice(it.folder())));
+    let others = ["exports", "backups"].map(|name| home.path().join(name));
+    damaged
+        .chain(others.iter().filter(|it| size_of(it) > 0).map(|it| Status::Info.of("store", advice(it))))
+        .collect()
 }
 
 fn ports(home: &Home) -> Vec<Check> {
