@@ -291,7 +291,7 @@ test('https: trusts SSL_CERT_FILE, for the names in the certificate alone', asyn
   });
   for (const [login, pattern] of [
     ['me:p%40ss', /result/],
-    ['me:wrong', /HTTPS_PROXY opened no tunnel.*authentication/],
+    ['me:wrong', /HTTPS_PROXY opened no tunnel.*authorization/],
   ]) {
     const env = {
       SSL_CERT_FILE: box.path('remote.pem'),

@@ -301,7 +301,11 @@ describe('a browser', () => {
     return processes;
   };
   const FAULTS = {
-    'is killed': (browser) => signal(browser.slice(0, 1), 'SIGKILL'),
+    'is killed': (browser) =>
+      signal(
+        browser.filter((it) => !/--type=/.test(commandOf(it))),
+        'SIGKILL',
+      ),
     freezes: (browser) => signal(browser, 'SIGSTOP'),
     'loses its pages': (browser) =>
       signal(
@@ -314,7 +318,7 @@ describe('a browser', () => {
         'SIGSTOP',
       ),
   };
-  const EXPLAINED = /closed|crashed|stopped answering|frozen|stuck|not respond|no page/i;
+  const EXPLAINED = /closed|crashed|stopped (answering|responding)|frozen/;
 
   for (const [name, fault] of Object.entries(FAULTS)) {
     test(`that ${name} between renders or during one is replaced`, async (t) => {
@@ -335,7 +339,6 @@ describe('a browser', () => {
         html,
         csp: { connectDomains: [held.origin] },
       });
-      t.diagnostic(content[0].text);
       assert.match(content[0].text, EXPLAINED);
       await works();
       await killAfter(box, 0, { pid });
@@ -354,7 +357,6 @@ describe('a browser', () => {
         await call('snapshot', { page });
         fault(browserOf(box, pid));
         const said = await (waiting || refusal('snapshot', { page }));
-        t.diagnostic(said);
         assert.match(said, EXPLAINED);
       }
       await call('open_page', { url });
@@ -401,7 +403,7 @@ describe('a clock that jumps', () => {
         assert(status === 'ok' && durationMs > 6000 && durationMs < took, `${status} in ${durationMs} ms`);
       }
       assert.deepEqual(
-        (await calls(box, 'server:puppet', 'since:1m')).map(({ tool }) => tool),
+        (await calls(box, 'server:puppet', 'since:1m', 'tool:*')).map(({ tool }) => tool),
         ['hold', 'echo', 'release'],
       );
       assert.match(only(only(await sessions(box, 'server:puppet')).notes), /clock .* 5 h/);
@@ -465,7 +467,6 @@ test('a port in use is named, and nothing that was started stays', async (t) => 
   ]) {
     // It returns once nothing holds the command's output open.
     const { code, stderr } = await box.oriel(args);
-    t.diagnostic(stderr.trim());
     assert.deepEqual(
       [code, stderr.includes(port), /in use/.test(stderr)],
       [2, true, true],

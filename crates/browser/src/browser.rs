@@ -33,6 +33,7 @@ impl Browsers {
         let mut running = self.running.lock().await;
         running.retain(|(_, browser)| browser.upgrade().is_some_and(|browser| !browser.session.is_closed()));
         if let Some(browser) = running.iter().find(|(its, _)| its == launch).and_then(|(_, it)| it.upgrade())
+            && browser.session.call("Browser.getVersion", json!({})).await.is_ok()
         {
             return Ok(browser);
         }
