@@ -16,9 +16,9 @@ import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BROWSER, panel, renderer, serve } from '../support/apps.mjs';
-import { allGone, fakedClock, overwrite, PAGE_BYTES, setAside } from '../support/faults.mjs';
+import { allGone, fakedClock, overwrite, PAGE_BYTES, setAside, tableAt } from '../support/faults.mjs';
 import { agentIn, built, filesOf, listen } from '../support/live.mjs';
-import { SIGN_IN_LINK } from '../support/panel.mjs';
+import { launchBrowser, openPanel, rows, SIGN_IN_LINK } from '../support/panel.mjs';
 import { ORIEL, ROOT } from '../support/paths.mjs';
 import { killTree, survivors } from '../support/processes.mjs';
 import * as http from '../support/proxy.mjs';
@@ -290,6 +290,19 @@ describe('a store is never deleted, and recording goes on, after', () => {
         assert(fileBytes(join(folder, 'recordings.db')) && stderr.includes(folder));
     });
   }
+});
+
+test('an open panel moves on to the store that replaces a damaged one', async (t) => {
+  const box = sandbox(t);
+  const browser = await launchBrowser();
+  box.defer(() => browser.close());
+  await record(box, 1, { text: 'earlier' });
+  const { page } = await openPanel(box, browser);
+  await rows(page, 'earlier').waitFor();
+  overwrite(storeFile(box), tableAt(box, 'blocks'), Buffer.alloc(PAGE_BYTES));
+  await record(box, 1, { text: 'later' });
+  await rows(page, 'later').waitFor();
+  assert.deepEqual([await rows(page, 'earlier').count(), setAside(box).length], [0, 1]);
 });
 
 describe('a browser', () => {
