@@ -49,8 +49,7 @@ test('it reports on the machine, and names each thing that is broken', async (t)
   assert.match(used.said('error').join(), /^Claude Code: +moved: cannot start, since its tap .* is gone$/);
 
   const broken = sandbox(t, { ORIEL_BROWSER: 'no-such-browser' });
-  mkdirSync(broken.orielHome);
-  writeFileSync(storeFile(broken), 'not a database, but long enough to be read as one');
+  mkdirSync(storeFile(broken), { recursive: true });
   writeFileSync(broken.path('oriel.config.json'), '{"otpl": {}}');
   writeFileSync(broken.path('.mcp.json'), '{\n"mcpServers": {');
   const { code, stdout } = await broken.oriel(['doctor']);

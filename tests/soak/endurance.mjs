@@ -146,7 +146,7 @@ test(`${TAPS} taps, a proxy, a server and ${VIEWS.length} panels: flat memory, a
 
   const end = performance.now() + RUN_MS;
   async function repeat(work, pauseMs) {
-    for (let count = 0; performance.now() < end; count++) {
+    for (let count = 0; performance.now() < end && !t.signal.aborted; count++) {
       await work(count);
       await sleep(Math.max(0, Math.min(pauseMs(), end - performance.now())));
     }

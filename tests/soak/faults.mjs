@@ -3,15 +3,8 @@
 // It needs Linux, libfaketime, and `unshare` with the right to make a user namespace.
 
 import assert from 'node:assert/strict';
-import {
-  copyFileSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  rmSync,
-  truncateSync,
-  writeFileSync,
-} from 'node:fs';
+import { spawnSync } from 'node:child_process';
+import { copyFileSync, mkdirSync, readdirSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -306,7 +299,8 @@ test('an open panel moves on to the store that replaces a damaged one', async (t
 });
 
 describe('a browser', () => {
-  const commandOf = ({ pid }) => readFileSync(`/proc/${pid}/cmdline`, 'utf8');
+  const commandOf = ({ pid }) =>
+    spawnSync('ps', ['-ww', '-o', 'args=', '-p', pid], { encoding: 'utf8' }).stdout;
   const browserOf = (box, pid) => survivors(box.watch(pid)).filter((it) => /^\S*chrom/i.test(commandOf(it)));
   const signal = (processes, name) => {
     assert(processes.length);

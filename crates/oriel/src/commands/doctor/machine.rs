@@ -1,4 +1,5 @@
-//! The browser, the store, the ports, the project and the clients' configs. Nothing is started or changed.
+//! The browser, the store, the ports, the project and the clients' configs. Nothing is started, and
+//! nothing changed but that a damaged store is set aside, as by any reader.
 
 use std::net::{Ipv4Addr, TcpListener};
 use std::path::Path;
