@@ -15,8 +15,8 @@ import { withNpmPackage } from './wide/ways.mjs';
 const MAX_GROWTH = 20;
 /** Below this, growth is noise, and a gap goes to the end of the list. */
 const NOTICED_MS = 50;
-/** They have benchmarks of their own. */
-const ELSEWHERE = ['proxy', 'help'];
+/** Other benchmarks time the first two, and `help` is only a start. */
+const ELSEWHERE = ['proxy', 'audit', 'help'];
 
 await withNpmPackage(async () => {
   for (const [name, part] of Object.entries({ traffic, source, apps, setup })) {
