@@ -12,8 +12,8 @@ import { STORE_SHOP } from '../tests/support/store-shop.mjs';
 import { figure, median, printTable, printTargets } from './support/report.mjs';
 
 const ROUNDS = 3 * Number(process.env.BENCH_ROUNDS ?? 5);
-/** They are timed, and have no target: one runs all the others, and one reads the heap. */
-const EXEMPT = ['audit', 'find_leaks'];
+/** They are timed, and have no target: one runs all the others, one reads the heap, and one copies a whole store. */
+const EXEMPT = ['audit', 'find_leaks', 'ngrx_export_session'];
 const STORE_TOOL = /^(ngrx|redux|tanstack)_/;
 /** For required arguments, by name. */
 const VALUES = { component: 'Grid', condition: 'component', injector: 'Cell', url: '/grid', name: 'async' };

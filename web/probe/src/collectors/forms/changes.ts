@@ -137,25 +137,36 @@ function addValue(history: History, field: Field, from: unknown, to: unknown): v
 }
 
 function stateOf({ node, isLeaf }: Field): Record<string, Private> {
-  const keys = errorsOf(node).map(([key]) => key);
-  const own = (isLeaf ? ['value', 'dirty', 'touched'] : []).map((name) => [name, read(node, name)]);
-  return { ...Object.fromEntries(own), status: statusOf(node) + (keys.length ? `: ${keys.join(', ')}` : '') };
+  const errors = errorsOf(node);
+  const status = statusOf(node) + (errors.length ? `: ${errors.map(([key]) => key).join(', ')}` : '');
+  if (!isLeaf) return { status };
+  return { value: read(node, 'value'), dirty: read(node, 'dirty'), touched: read(node, 'touched'), status };
 }
 
 export function compare(form: Form, history: History): void {
   const { last, touched, cause = { origin: 'code' } } = history;
-  const states = new Map(fieldsIn(form).map((field) => [field, stateOf(field)]));
-  history.last = new Map([...states].map(([{ path }, state]) => [path, state]));
-  for (const [field, now] of states) {
+  const fields = fieldsIn(form);
+  const states = fields.map(stateOf);
+  history.last = new Map();
+  for (const [index, field] of fields.entries()) {
     const { node, path } = field;
-    const [old, outer, note] = [last.get(path), last.get(field.parent?.path ?? ''), noteOf(node)];
-    const [before, when] = [marker, note.touched ?? touched];
+    const now = states[index] as Record<string, Private>;
+    const old = last.get(path);
+    const outer = last.get(field.parent?.path ?? '');
+    const note = noteOf(node);
+    const before = marker;
+    const when = note.touched ?? touched;
+    history.last.set(path, now);
     note.pendingSince = now.status === 'pending' ? (note.pendingSince ?? Date.now()) : undefined;
-    if (!isSignal(node)) Object.assign(note, { ran: note.ran ?? validatorsOf(node), value: node.value });
+    if (!isSignal(node)) {
+      note.ran ??= validatorsOf(node);
+      note.value = node.value;
+    }
     // A Signal Form makes a field of a part of its model when that is first used.
     if (!old && outer && valueAt(outer.value, field.key) === undefined)
       add(history, { type: 'added', path, ...cause });
-    for (const [type, from] of Object.entries(old ?? {})) {
+    for (const type in old) {
+      const from = old[type];
       const to = now[type];
       if (!(type in now) || Object.is(from, to)) continue;
       if (type === 'value') addValue(history, field, from, to);
@@ -174,8 +185,9 @@ export function compare(form: Form, history: History): void {
     note.touched = undefined;
   }
   for (const path of last.keys()) {
+    if (history.last.has(path)) continue;
     const isTopmost = history.last.has(path.replace(/\.?[^.]*$/, ''));
-    if (!history.last.has(path) && isTopmost) add(history, { type: 'removed', path, ...cause });
+    if (isTopmost) add(history, { type: 'removed', path, ...cause });
   }
   history.cause = undefined;
   history.touched = undefined;

@@ -2,6 +2,7 @@
 
 import { isVisible, squeeze } from '../../../../locator/src/dom/tree.ts';
 import { labelOf, textOf } from '../../../../locator/src/names.ts';
+import { beforeQuestions } from '../../core/questions.ts';
 import { classOf, has, isObject, nameOf, own, type Private } from '../../core/safe.ts';
 import { cut, describe, unwrap } from '../../core/values.ts';
 import { type Instance, TVIEW } from '../../core/views.ts';
@@ -11,6 +12,11 @@ import { textOf as codeOf, templateAt } from './places.ts';
 
 const ERROR_LIKE = '[role=alert], mat-error, [class*=error], [class*=invalid-], [class*=danger]';
 const NEXT_PART = `${NATIVE}, button, fieldset, form, h1, h2, h3, h4, .ng-valid, .ng-invalid`;
+
+let counts = new WeakMap<Node, Map<string, number>>();
+beforeQuestions.push(() => {
+  counts = new WeakMap();
+});
 
 const accessorOf = ({ instance }: Instance): Private =>
   instance.valueAccessor ?? instance.controlValueAccessor;
@@ -118,7 +124,7 @@ export async function bindingFacts(form: Form, field: Field, binding: Instance) 
   const isLabelled = label || input.labels?.length || either('aria-label');
   return {
     ...facts,
-    selector: selectorFor(element),
+    selector: selectorFor(element, counts),
     input: input.matches(NATIVE) ? input.type : undefined,
     visible: isVisible(element),
     label: isLabelled ? cut(label ?? labelOf(input), 100) : undefined,
@@ -159,6 +165,6 @@ export async function submitFacts(form: Form) {
     ).length,
     refusedByBrowser: controls
       .filter((it) => isChecked && it.willValidate && !it.validity.valid)
-      .map(selectorFor),
+      .map((it) => selectorFor(it, counts)),
   };
 }

@@ -3,8 +3,8 @@
 import { has, type Private } from '../../core/safe.ts';
 import type { Form } from './model.ts';
 
-/** Matches this element alone, and again after a reload. */
-export function selectorFor(element: Element): string {
+/** Matches this element alone, and again after a reload. Calls for many elements share the `counts` of matches. */
+export function selectorFor(element: Element, counts = new WeakMap<Node, Map<string, number>>()): string {
   const tag = element.localName;
   // Libraries and Signal Forms number their ids and names as they go.
   const marks = ['data-testid', 'id', 'formcontrolname', 'name'].flatMap((name) => {
@@ -12,13 +12,20 @@ export function selectorFor(element: Element): string {
     return value && !/-\d+$|\.form\d+/.test(value) ? `${tag}[${name}=${JSON.stringify(value)}]` : [];
   });
   const root = element.getRootNode() as Document;
+  const known = counts.get(root) ?? new Map<string, number>();
+  counts.set(root, known);
+  const isUnique = (selector: string) => {
+    if (!known.has(selector)) known.set(selector, root.querySelectorAll(selector).length);
+    return known.get(selector) === 1;
+  };
   // A page often gets a second button or input, but seldom a second component of a kind.
-  const unique = [...marks, ...(/-|^form$/.test(tag) ? [tag] : [])].find(
-    (it) => root.querySelectorAll(it).length === 1,
-  );
+  const unique = [...marks, ...(/-|^form$/.test(tag) ? [tag] : [])].find(isUnique);
   const parent = element.parentElement;
   if (unique || !parent) return unique ?? tag;
-  return `${selectorFor(parent)} > ${tag}:nth-of-type(${[...parent.children].filter((it) => it.localName === tag).indexOf(element) + 1})`;
+  let place = 0;
+  for (let at: Element | null = element; at; at = at.previousElementSibling)
+    if (at.localName === tag) place++;
+  return `${selectorFor(parent, counts)} > ${tag}:nth-of-type(${place})`;
 }
 
 export function shownBy(element: Private): unknown {

@@ -22,15 +22,44 @@ export interface Form {
   host?: Instance;
 }
 
-export interface Field {
-  node: Private;
-  path: string;
-  key: string;
-  parent?: Field;
-  isLeaf: boolean;
-  isSecret: boolean;
+export class Field {
+  readonly node: Private;
+  readonly path: string;
+  readonly key: string;
+  readonly parent?: Field;
+  isLeaf = true;
+  readonly #form: Form;
+  #isSecret?: boolean;
+
+  constructor(form: Form, node: Private, key: string, parent?: Field) {
+    this.#form = form;
+    this.node = node;
+    this.key = key;
+    this.parent = parent;
+    this.path = parent?.path ? `${parent.path}.${key}` : key;
+  }
+
   /** The directives that show and edit its value. */
-  bindings: Instance[];
+  get bindings(): Instance[] {
+    return this.#form.directives.get(this.node)?.filter(isBinding) ?? [];
+  }
+
+  /** Looked up only when it is needed: each keystroke has all fields compared. */
+  get isSecret(): boolean {
+    this.#isSecret ??= this.noteSecrecy();
+    return this.#isSecret;
+  }
+
+  noteSecrecy(): boolean {
+    const { node, parent, key } = this;
+    const isPrivate = ({ element }: Instance) =>
+      inputsIn(element).some(isSecretField) || element.closest?.(PRIVATE_AREA);
+    const name = parent ? key : (this.#form.property ?? '');
+    const isNamedSo =
+      isSecretName(name) && (parent || !childrenOf(node)) && typeof read(node, 'value') !== 'boolean';
+    if (parent?.isSecret || isNamedSo || this.bindings.some(isPrivate)) secretNodes.add(node);
+    return secretNodes.has(node);
+  }
 }
 
 export const NATIVE = 'input, select, textarea';
@@ -46,7 +75,9 @@ export const isBinding = ({ instance }: Instance): boolean =>
   has(instance, 'valueAccessor', 'viewToModelUpdate') || has(instance, 'state', 'controlValueAccessors');
 
 export const statusOf = (node: Private): string =>
-  ['disabled', 'invalid', 'pending'].find((status) => read(node, status)) ?? 'valid';
+  isSignal(node)
+    ? (['disabled', 'invalid', 'pending'].find((status) => node[status]()) ?? 'valid')
+    : (node.status?.toLowerCase() ?? 'valid');
 
 /** Each error's key, with what the validator gave. */
 export const errorsOf = (node: Private): [string, Private][] =>
@@ -68,18 +99,6 @@ export const inputsIn = (element: Element): Element[] =>
     ? [element]
     : [...((element.shadowRoot ?? element).querySelectorAll?.(NATIVE) ?? [])];
 
-function fieldOf(form: Form, node: Private, key: string, parent?: Field): Field {
-  const bindings = form.directives.get(node)?.filter(isBinding) ?? [];
-  const isPrivate = ({ element }: Instance) =>
-    inputsIn(element).some(isSecretField) || element.closest?.(PRIVATE_AREA);
-  const name = parent ? key : (form.property ?? '');
-  const isNamedSo =
-    isSecretName(name) && (parent || !childrenOf(node)) && typeof read(node, 'value') !== 'boolean';
-  if (parent?.isSecret || isNamedSo || bindings.some(isPrivate)) secretNodes.add(node);
-  const path = parent?.path ? `${parent.path}.${key}` : key;
-  return { node, path, key, parent, isLeaf: true, isSecret: secretNodes.has(node), bindings };
-}
-
 /** The root, whose path is empty, and then all fields, parents first. */
 export function fieldsIn(form: Form): Field[] {
   const fields: Field[] = [];
@@ -87,9 +106,9 @@ export function fieldsIn(form: Form): Field[] {
     fields.push(field);
     const children = childrenOf(field.node);
     field.isLeaf = !children;
-    for (const [key, child] of children ?? []) visit(fieldOf(form, child, key, field));
+    for (const [key, child] of children ?? []) visit(new Field(form, child, key, field));
   };
-  visit(fieldOf(form, form.root, ''));
+  visit(new Field(form, form.root, ''));
   return fields;
 }
 

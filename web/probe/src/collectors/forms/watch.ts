@@ -6,7 +6,7 @@ import { stackHere } from '../../core/stack.ts';
 import { unwrap } from '../../core/values.ts';
 import { type Cause, compare, type History, nextMarker, noteOf, validatorsOf } from './changes.ts';
 import { findForms } from './find.ts';
-import { type Form, isSignal, rootOf } from './model.ts';
+import { type Form, fieldsIn, isSignal, rootOf } from './model.ts';
 
 /** Between two comparisons. */
 const MAX_STACKS = 50;
@@ -128,6 +128,8 @@ function watch(form: Form): void {
       else hookControls(prototype);
     }
   }
+  // While their inputs are there to tell.
+  for (const field of fieldsIn(form)) field.noteSecrecy();
   for (const see of formHooks) see(form);
 }
 
