@@ -39,9 +39,14 @@ test('pages stay streamed, redirects stay in front, and other HTML is left alone
   const reader = (await fetch(`${app}/slow`, { headers: DOCUMENT })).body.getReader();
   assert.match(
     Buffer.from((await reader.read()).value).toString(),
-    /<head><script src="\/__oriel\/probe.js"/,
+    /<head><script src="\/__oriel\/probe.js"><\/script>/,
   );
   finish.resolve();
+  // With that and no nonce, a browser keeps the probe's compiled code.
+  const { etag } = (await send(`${app}/__oriel/probe.js`)).headers;
+  const again = async (tag) =>
+    (await send(`${app}/__oriel/probe.js`, { headers: { 'if-none-match': tag } })).status;
+  assert.deepEqual([await again(etag), await again('"other"')], [304, 200]);
   assert.equal((await send(`${app}/old`)).headers.location, `${app}/new?a=1`);
   assert.doesNotMatch((await send(`${app}/part`, { headers: { 'sec-fetch-dest': 'empty' } })).text, /probe/);
 });

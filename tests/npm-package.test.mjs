@@ -38,6 +38,10 @@ function program(name, body) {
   return [OLDEST, `${name}.js`];
 }
 
+/** Only a program that exits waits for its recorder. */
+const endedSession = (name) =>
+  until('the recorder', async () => (await box.json('sessions', `server:${name}`)).find((it) => it.ending));
+
 async function succeeds(command, options) {
   const { code, stdout, stderr } = await box.run(command, options);
   assert.equal(code, 0, stdout + stderr);
@@ -61,9 +65,8 @@ test('a program loses nothing however it ends, and is not kept alive', async (t)
     const ended = await box.run(program(name, `const it = wrap('${name}'); ${body}`), { detached: true });
     assert.equal(ended.code, code, ended.stderr);
     const expected = { calls, frames: 2 * calls, failures: 0, ending: 'the program ended' };
-    const find = async () => (await box.json('sessions', `server:${name}`)).find((it) => it.ending);
-    // Only an exit waits for the recorder.
-    const session = code === null ? await until('the recorder', find) : await find();
+    const session =
+      code === null ? await endedSession(name) : (await box.json('sessions', `server:${name}`))[0];
     assert.partialDeepStrictEqual(session, expected);
     if (code !== null || calls === 1) assert.deepEqual(session.notes, []);
   };
@@ -75,10 +78,7 @@ test('a program loses nothing however it ends, and is not kept alive', async (t)
     for (let n = 0; n < 600; n++) inner.onmessage({ jsonrpc: '2.0', id: -n, result: {} });
     process.kill(process.pid, 'SIGKILL')`;
   await box.run(program('dying', dying));
-  const { notes } = await until('the recorder', async () =>
-    (await box.json('sessions', 'server:dying')).find((it) => it.ending),
-  );
-  assert.match(notes.join(), /killed in a flood/);
+  assert.match((await endedSession('dying')).notes.join(), /killed in a flood/);
 
   const last = "ping(wrap('last', { record: false }).on('tool:end', ({ tool }) => console.log(tool)))";
   assert.equal(await succeeds(program('last', last)), 'ping\n');
@@ -98,12 +98,22 @@ test('traffic flows with a recorder that is killed, missing or cannot write', as
   assert.match(running.stderr, /not being recorded: the recorder ended \(SIGKILL\)/);
   assert.partialDeepStrictEqual(await box.json('sessions', 'server:second'), [{ calls: 1 }]);
 
+  const full = `import fs from 'node:fs'; import { syncBuiltinESMExports } from 'node:module';
+    const it = wrap('full'); await ping(it);
+    fs.writeSync = () => { throw new Error('ENOSPC') }; syncBuiltinESMExports();
+    await ping(it); await it.flush(); process.exitCode = replies;`;
+  const ended = await box.run(program('full', full));
+  assert.equal(ended.code, 2, ended.stderr);
+  const cut = await endedSession('full');
+  assert.deepEqual([cut.calls, cut.ending], [1, 'the recording failed']);
+  assert.match(cut.notes.join(), /Later frames were not recorded.*ENOSPC/);
+
   for (const env of [{ ORIEL_BIN: box.path('missing') }, { ORIEL_HOME: box.path('package.json/home') }]) {
     const { code, stdout, stderr } = await box.run([OLDEST, 'survivor.js'], { env });
     assert.deepEqual([code, stdout], [0, 'ready\n3\n']);
     assert.match(stderr, /traffic flows, but is not being recorded/);
   }
-  assert.deepEqual(readdirSync(box.env.TMPDIR), []);
+  await until('the scratch folders to go', () => !readdirSync(box.env.TMPDIR).length);
 });
 
 test('the launcher passes on streams, signals and the exit status', async () => {
