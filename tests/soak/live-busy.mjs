@@ -48,7 +48,7 @@ test(`${SECONDS} seconds of a busy page`, async (t) => {
       oriel: execFileSync('ps', ['-o', 'rss=', '-p', `${server.process.pid}`]) / 1000,
     });
   }
-  // By the second quarter every log is full.
+  // By the second quarter every log is full. What still grows in the page is the engine's compiled code.
   const least = (some, key) => Math.min(...some.map((sample) => sample[key]));
   for (const [key, allowedMb] of Object.entries({ page: 1, oriel: 5 })) {
     const [early, late] = [least(samples.slice(3, 6), key), least(samples.slice(-3), key)];
