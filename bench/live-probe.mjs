@@ -10,7 +10,7 @@ import { withSandbox } from '../tests/support/sandbox.mjs';
 import { bareBrowser } from './support/bare-cdp.mjs';
 import { figure, median, printTable, printTargets, quantile } from './support/report.mjs';
 
-const MAX_ROUNDS = Number(process.env.BENCH_ROUNDS ?? 100);
+const MAX_ROUNDS = Number(process.env.BENCH_ROUNDS ?? 60);
 const MIN_ROUNDS = Math.min(20, MAX_ROUNDS);
 const SIZES = (process.env.BENCH_SIZES ?? '50,5000').split(',').map(Number);
 const TARGET = 3;
