@@ -117,11 +117,6 @@ impl Context {
 
     /// A link into the panel of a running `oriel serve`, such as for `call=12`. It holds no credential.
     pub fn panel_link(&self, hash: &str) -> Option<String> {
-        let mut servers = running::servers(self.home());
-        // This process first, then one for this project, then the newest.
-        servers.sort_by_key(|server| {
-            (server.pid == std::process::id(), server.root == self.root(), server.started_at)
-        });
-        servers.pop().map(|server| format!("{}#{hash}", server.url))
+        running::nearest(&running::servers(self.home()), self.root()).map(|it| format!("{}#{hash}", it.url))
     }
 }

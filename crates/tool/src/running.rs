@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{Seek, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use oriel_store::units::{self, Time};
@@ -80,6 +80,12 @@ impl Announcement {
 /// The note of the server in this process.
 pub fn own(all: &[RunningServer]) -> Option<&RunningServer> {
     all.iter().find(|server| server.pid == std::process::id())
+}
+
+/// The server whose panel a person in `root` means: this process's, or else this project's, or else the newest.
+pub fn nearest<'a>(all: &'a [RunningServer], root: &Path) -> Option<&'a RunningServer> {
+    let nearness = |it: &&RunningServer| (it.pid == std::process::id(), it.root == root, it.started_at);
+    Some(all.iter().max_by_key(nearness)?.shown_by(all))
 }
 
 pub fn servers(home: &Home) -> Vec<RunningServer> {

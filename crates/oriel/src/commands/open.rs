@@ -16,17 +16,16 @@ pub struct Open {
 
 impl Open {
     pub fn run(self) -> Result<()> {
-        let (home, folder) = (Home::from_env()?, std::env::current_dir().ok());
+        let home = Home::from_env()?;
         let servers = running::servers(&home);
-        let server = servers
-            .iter()
-            .filter(|server| self.port.is_none_or(|port| port == server.port))
-            .max_by_key(|server| (Some(&server.root) == folder.as_ref(), server.started_at))
-            .with_context(|| {
-                let on_port = self.port.map_or(String::new(), |port| format!(" on port {port}"));
-                format!("no server is running{on_port}; start one with `oriel serve`")
-            })?
-            .shown_by(&servers);
+        let server = match self.port {
+            Some(port) => servers.iter().find(|it| it.port == port).map(|it| it.shown_by(&servers)),
+            None => running::nearest(&servers, &std::env::current_dir().unwrap_or_default()),
+        };
+        let server = server.with_context(|| {
+            let on_port = self.port.map_or(String::new(), |port| format!(" on port {port}"));
+            format!("no server is running{on_port}; start one with `oriel serve`")
+        })?;
         let mut out = Output::new();
         out.text(&oriel_server::sign_in_link(&home, &server.url)?)?;
         out.flush()?;
