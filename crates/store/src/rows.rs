@@ -22,6 +22,9 @@ pub enum Status {
     Abandoned = 5,
 }
 
+/// The stored outcome of a call that was cancelled for a timeout. It is even, as those of all failures are.
+pub(crate) const GIVEN_UP: u8 = 6;
+
 impl Status {
     /// In the order of their numbers.
     pub const ALL: [Self; 6] =

@@ -95,5 +95,7 @@ bitflags::bitflags! {
         const CARRIER = 1 << 6;
         /// A response to no open request.
         const UNMATCHED = 1 << 7;
+        /// Its sender cancelled it for taking too long, as SDKs do with a call that hangs.
+        const TIMED_OUT = 1 << 8;
     }
 }

@@ -69,6 +69,7 @@ pub struct Body<'a> {
     pub is_error: Raw<'a>,
     pub result_type: Raw<'a>,
     pub request_id: Raw<'a>,
+    pub reason: Raw<'a>,
     pub progress_token: Raw<'a>,
     pub request_state: Raw<'a>,
     pub input_requests: Raw<'a>,

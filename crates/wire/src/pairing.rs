@@ -208,7 +208,8 @@ impl Pairer {
                     self.open.find(&Key::Progress(origin.sender.peer(), token), origin.exchange)
                 })
                 .inspect(|&call| self.extend_deadline(call, origin.at)),
-            "notifications/cancelled" => Id::of(params.request_id).and_then(|id| self.cancel(origin, id)),
+            "notifications/cancelled" => Id::of(params.request_id)
+                .and_then(|id| self.cancel(origin, id, &string(params.reason).unwrap_or_default())),
             "notifications/tasks" | "notifications/tasks/status" => self
                 .find_task(origin.sender.peer(), params)
                 .inspect(|&call| self.on_task_status(call, origin, params)),
@@ -218,7 +219,7 @@ impl Pairer {
         self.add(Entry { method: Some(method), parent, ..self.entry(Kind::Notification, origin) })
     }
 
-    fn cancel(&mut self, origin: Origin, id: Id) -> Option<u64> {
+    fn cancel(&mut self, origin: Origin, id: Id, reason: &str) -> Option<u64> {
         // A modern server ends a subscription by naming the client's request.
         let subscription = || {
             let call = self.open.find(&Key::Request(origin.sender.peer(), id.clone()), origin.exchange)?;
@@ -227,7 +228,13 @@ impl Pairer {
         let own = self.find_request(origin.sender, id.clone(), origin.exchange).map(|(call, _)| call);
         let call = own.or_else(subscription)?;
         // The call stays known, because a late reply is legal.
-        self.change(call, |state| state.finish(Outcome::Cancelled, origin.at));
+        let says_timeout = ["timed out", "timeout"].iter().any(|words| reason.to_lowercase().contains(words));
+        self.change(call, |state| {
+            if state.deadline.is_some_and(|deadline| says_timeout || deadline <= origin.at) {
+                state.marks |= Marks::TIMED_OUT;
+            }
+            state.finish(Outcome::Cancelled, origin.at);
+        });
         Some(call)
     }
 

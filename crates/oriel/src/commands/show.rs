@@ -1,6 +1,6 @@
 use anyhow::{Context, Result};
 use oriel_store::{CallDetail, CallQuery, Cursor, Filter, Store, units};
-use oriel_wire::HttpEvent;
+use oriel_wire::{HttpEvent, Kind};
 
 use super::calls;
 use crate::terminal::{Cell, Output, counted, style, time_of};
@@ -54,7 +54,11 @@ fn print(out: &mut Output, detail: &CallDetail, full: bool) -> Result<()> {
     }
 
     let messages = [
-        ("Request", &detail.request, Some(call.request_bytes)),
+        (
+            if call.kind == Kind::Call { "Request" } else { "Message" },
+            &detail.request,
+            Some(call.request_bytes),
+        ),
         ("Response", &detail.response, call.response_bytes),
     ];
     for (name, message, bytes) in messages {

@@ -15,7 +15,7 @@ use super::{Store, View, preview};
 use crate::units::{self, Time};
 use crate::{CallRow, Filter, Result, Status};
 
-const MARK_NAMES: [(Marks, &str); 7] = [
+const MARK_NAMES: [(Marks, &str); 8] = [
     (Marks::NEGOTIATION, "negotiation"),
     (Marks::SUBSCRIPTION, "subscription"),
     (Marks::INPUT_REQUIRED, "inputRequired"),
@@ -23,6 +23,7 @@ const MARK_NAMES: [(Marks, &str); 7] = [
     (Marks::ID_TYPE_MISMATCH, "idTypeMismatch"),
     (Marks::REPEATED, "repeated"),
     (Marks::UNMATCHED, "unmatched"),
+    (Marks::TIMED_OUT, "timedOut"),
 ];
 const STREAM_PAGE: usize = 4096;
 
@@ -275,6 +276,7 @@ pub(super) fn status_from(number: u8) -> Status {
 }
 
 pub(super) fn is_failure(status: Status, marks: Marks) -> bool {
-    matches!(status, Status::Error | Status::Timeout | Status::Abandoned)
+    (matches!(status, Status::Error | Status::Timeout | Status::Abandoned)
+        || marks.contains(Marks::TIMED_OUT))
         && !marks.contains(Marks::NEGOTIATION)
 }

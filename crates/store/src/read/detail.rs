@@ -10,6 +10,8 @@ use super::{Store, View};
 use crate::{CallDetail, CallRow, Error, Filter, Messages, Result, Status, StderrLine};
 
 const MAX_RELATED: usize = 200;
+const MAX_STRAYS: usize = 10;
+const SEARCHED_FOR_STRAYS: i64 = 10_000;
 const MAX_STDERR_LINES: usize = 100;
 /// Stderr is a pipe of its own, so a line about a call may arrive just outside it.
 const NEARBY: Micros = 100_000;
@@ -23,9 +25,14 @@ impl Store {
             let located = view.entry(id)?;
             let mut messages = view.messages(std::slice::from_ref(&located))?.pop().unwrap_or_default();
             let (http, (request, response)) = (std::mem::take(&mut messages.http), messages.into_json());
-            let related = view.rows_where(format!("e.parent = {id}"), MAX_RELATED)?;
+            let mut related = view.rows_where(format!("e.parent = {id}"), MAX_RELATED)?;
             let all_related =
                 view.number("SELECT count(*) FROM entries WHERE parent = ?", [id])?.unwrap_or(0);
+            let related_omitted = (all_related as usize - related.len()) as u64;
+            if located.row.failed && located.reply.is_none() {
+                related.extend(view.strays_during(&located.row)?);
+                related.sort_by_key(|it| it.row.id);
+            }
             let (stderr, stderr_omitted) = view.nearby_stderr(&located.row)?;
             Ok(CallDetail {
                 call: located.row,
@@ -33,7 +40,7 @@ impl Store {
                 response,
                 request_frame: located.request.0,
                 response_frame: located.reply.map(|(frame, _)| frame),
-                related_omitted: (all_related as usize - related.len()) as u64,
+                related_omitted,
                 related: related.into_iter().map(|it| it.row).collect(),
                 stderr,
                 stderr_omitted,
@@ -121,6 +128,18 @@ impl View<'_> {
         Ok(heads)
     }
 
+    /// The reply to an unanswered call may be in a line that is not JSON-RPC.
+    fn strays_during(&self, call: &CallRow) -> Result<Vec<Located>> {
+        let CallRow { id, session, .. } = call;
+        let (stray, last) = (Kind::Stray as u8, id.saturating_add(SEARCHED_FOR_STRAYS));
+        let end =
+            call.duration_ms.map_or(self.now, |ms| call.started_at.0.saturating_add((ms * 1000.0) as Micros));
+        let condition = format!(
+            "e.id BETWEEN {id} AND {last} AND e.session = {session} AND e.kind = {stray} AND e.at <= {end}"
+        );
+        self.rows_where(condition, MAX_STRAYS)
+    }
+
     /// The last lines logged while the call was open, and how many earlier ones are left out.
     fn nearby_stderr(&self, call: &CallRow) -> Result<(Vec<StderrLine>, u64)> {
         if call.status == Status::Abandoned {
@@ -131,6 +150,8 @@ impl View<'_> {
             _ if call.status.is_open() => self.now,
             duration => start.saturating_add((duration.unwrap_or(0.0) * 1000.0) as Micros),
         };
+        // What follows a cancellation is about the next call.
+        let until = end.saturating_add(if call.status == Status::Cancelled { 0 } else { NEARBY });
         let mut frames = Vec::new();
         for (side, order) in [("<", "DESC"), (">=", "ASC")] {
             let mut statement = self.sql.prepare_cached(&format!(
@@ -140,7 +161,7 @@ impl View<'_> {
             let mut lines = statement.query((call.session, call.id))?;
             while let Some(line) = lines.next()? {
                 let (frame, at): (i64, Micros) = line.try_into()?;
-                if !(start.saturating_sub(NEARBY)..=end.saturating_add(NEARBY)).contains(&at) {
+                if !(start.saturating_sub(NEARBY)..=until).contains(&at) {
                     break;
                 }
                 frames.push(frame);

@@ -110,9 +110,10 @@ impl View<'_> {
 
     /// An entry's [`Status`], as its number.
     pub(super) fn status_sql(&self) -> String {
+        let (given_up, cancelled) = (crate::rows::GIVEN_UP, Status::Cancelled as u8);
         let (abandoned, timeout) = (Status::Abandoned as u8, Status::Timeout as u8);
         format!(
-            "CASE WHEN e.outcome THEN e.outcome
+            "CASE WHEN e.outcome = {given_up} THEN {cancelled} WHEN e.outcome THEN e.outcome
                 WHEN NOT EXISTS (SELECT 1 FROM sessions s WHERE s.id = e.session AND {}) THEN {abandoned}
                 WHEN e.deadline < unixepoch('subsec') * 1e6 THEN {timeout} ELSE 0 END",
             self.is_live_sql()

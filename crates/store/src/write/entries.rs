@@ -171,7 +171,11 @@ impl Values<'_, '_> {
     }
 
     fn bind_state(&mut self, state: &State) -> rusqlite::Result<()> {
-        self.bind(state.outcome as u8)?;
+        self.bind(if state.marks.contains(oriel_wire::Marks::TIMED_OUT) {
+            crate::rows::GIVEN_UP
+        } else {
+            state.outcome as u8
+        })?;
         self.bind(state.marks.bits())?;
         self.bind(state.deadline)?;
         self.bind(state.reply.map(|reply| reply.frame as i64))?;
