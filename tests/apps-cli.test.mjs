@@ -139,6 +139,18 @@ test('capture-fixture masks and lists secrets, from a URL or a recording', async
   }
 });
 
+test('capture-fixture keeps every digit of a recorded number', async (t) => {
+  const box = sandbox(t);
+  const data = '{"id":123456789012345678901234567890,"price":1.10,"rows":[[],{}]}';
+  const reply = `{"jsonrpc":"2.0","id":1,"result":{"content":[],"structuredContent":${data}}}`;
+  await box.run(tapped(['sh', '-c', `read line; echo '${reply}'`]), { input: toolCall(1, 'list', {}) });
+  const [{ id }] = await box.json('calls');
+  assert.equal(
+    await box.text('capture-fixture', '--call', String(id)),
+    '{\n  "id": 123456789012345678901234567890,\n  "price": 1.10,\n  "rows": [\n    [],\n    {}\n  ]\n}\n',
+  );
+});
+
 test('a profile that is slow to remove is gone when an interrupted command ends', async (t) => {
   const box = sandbox(t);
   // This browser fills its profile, and never answers.

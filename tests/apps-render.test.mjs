@@ -1,7 +1,7 @@
 // `render_panel` and `interact`, over MCP, in Chromium and in jsdom.
 
 import assert from 'node:assert/strict';
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { after, test } from 'node:test';
 import { AjvJsonSchemaValidator } from '@modelcontextprotocol/sdk/validation/ajv';
@@ -25,7 +25,7 @@ const box = new Sandbox();
 after(() => box.close());
 box.env.ORIEL_BROWSER = confinedBrowser(box);
 const { render, refusal, client } = await renderer(box);
-const { panelPath } = await buildTasks(box);
+const { panelPath, server } = await buildTasks(box);
 const dark = { theme: 'dark' };
 const tasks = (...titles) => ({ tasks: titles.map((title) => ({ title, done: false })) });
 
@@ -153,6 +153,17 @@ for (const runner of ['chromium', 'jsdom']) {
     );
   });
 
+  test(`${runner}: what a handler throws is an error, although the SDK catches it`, async () => {
+    for (const [path, fixture] of [
+      [panelPath, { tasks: 7 }],
+      [panelOf('basic-panel-1.0'), { content: [], isError: 'no' }],
+    ].slice(0, runner === 'jsdom' ? 1 : 2)) {
+      const { ok, errors } = await render({ ...on, panelPath: path, fixture, mode: 'dom' });
+      assert.equal(ok, false);
+      assert.match(errors[0], /^Uncaught error in notification handler: /);
+    }
+  });
+
   test(`${runner}: nothing is reached that the csp does not declare`, async () => {
     const api = await serve(box, (_, response) => response.end());
     const html = panel(
@@ -235,6 +246,59 @@ test('input is real, waits for its element, and reaches far down a tall panel', 
   assert.deepEqual(answer.images.map(sizeOf), Array(2).fill([400, answer.sizeReports[0].height]));
 });
 
+test('a row is picked by its text, a form says why it was held back, and the frame is resized', async () => {
+  const row = (name) => `<div>${name}<button onclick="show('${name} gone')">Remove</button></div>`;
+  const body = `<div>${row('Milk')}${row('Bread')}</div><form style="width: 500px"><input id="item" required></form>
+    <div style="background: #000"><div style="position: relative"><i style="position: absolute; inset: 0; background: #fff"></i>
+    <b style="position: relative; color: #000">Tab</b></div></div>`;
+  const script = `class Own extends Error {}
+    console.log(new Own('a') instanceof Error, Error('b').constructor === Error, (function maker() { return Error('c'); })().stack.split('\\n')[1]);`;
+  const answer = await render({
+    html: panel(body, script),
+    steps: [
+      step('click', 'div:has-text("bread") button'),
+      step('press', '#item', 'Enter'),
+      step('resize', undefined, { width: 320, height: 400 }),
+      step('wait', 'role=button[name="Remve"]', 0),
+    ],
+  });
+  assert.equal(answer.text, 'Milk Remove\nBread Remove\nTab\nBread gone');
+  assert.match(answer.notes.join(), /submits no such form. input#item: /);
+  assert.deepEqual(kinds(answer), ['too-wide']);
+  assert.match(answer.findings[0].message, /508 px wide in a frame of 320, so form is cut off/);
+  assert.deepEqual(answer.images.map(sizeOf), [[320, 400]]);
+  assert.equal(answer.failedStep.nearMatches[0], 'role=button[name="Remove"]');
+  assert.match(answer.consoleMessages[0].text, /^true true +at maker /);
+});
+
+test('an agent renders from a server that it has just put in config, which judges the arguments', async () => {
+  const [command, ...args] = server;
+  const env = { TASKS_PASSWORD: 'plum-orchard-4471' };
+  writeFileSync(
+    box.path('oriel.config.json'),
+    JSON.stringify({ servers: { tasks: { command, args, env } } }),
+  );
+  const from = async (more) => {
+    const { content } = await client.callTool('render_from_server', {
+      server: 'tasks',
+      tool: 'list_tasks',
+      ...more,
+    });
+    return JSON.parse(content[0].text);
+  };
+  const add = (title) => [step('fill', '#title', title), step('press', '#title', 'Enter')];
+  const real = await from({ steps: [...add('Weed'), ...add(env.TASKS_PASSWORD)] });
+  assert.deepEqual([real.ok, real.toolCalls[0].answeredBy], [true, 'server']);
+  assert.match(real.text, /Weed\n\[redacted\]/);
+
+  const html = panel('', `start = () => ask('tools/call', { name: 'add_task', arguments: { title: 7 } });`);
+  const wrong = await from({ html });
+  assert.deepEqual(kinds(wrong), ['tool-arguments']);
+  assert.match(wrong.findings[0].message, /title: must be string, not 7/);
+  assert.match(wrong.toolCalls[0].error, /title/);
+  assert.match((await render({ html })).notes.join(), /render_from_server/);
+});
+
 test('a link that takes the frame away is named', async () => {
   const answer = await render({
     html: panel('<a href="https://docs.test/">Docs</a>'),
@@ -253,7 +317,7 @@ test('bad arguments are refused by name', async () => {
     [{ html: '', csp: { connectDomain: [] } }, /connectDomain/],
     [{ html: '', mocks: [{ tool: 'a' }] }, /mocks\[0\]: it needs either/],
     [{ html: '', viewport: { width: 0 } }, /viewport/],
-    [{ html: '', steps: [step('click')] }, /step 1 \(click\): it needs a selector/],
+    [{ html: '', steps: [step('click')] }, /step 1 \(click\): this action needs a selector/],
     [{ html: '', steps: [step('press', undefined, 'Entre')] }, /not a key/],
     [{ html: '', runner: 'jsdom', mode: 'screenshot' }, /no screenshot/],
     [{ call: 7 }, /no call 7/],

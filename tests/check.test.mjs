@@ -32,6 +32,10 @@ const CASES = {
     quote: /^Error: the weather database is gone$/,
     spec: '2025-11-25/basic/lifecycle#shutdown',
   },
+  surroundings: {
+    found: [['surroundings', 'warning', /did not find stations\.json in \/.*where the client started it/]],
+    quote: /ENOENT/,
+  },
   handshake: {
     found: [['handshake', 'error', /the version "1\.0"/]],
     spec: '2025-11-25/basic/lifecycle#version-negotiation',
@@ -222,6 +226,67 @@ describe('each check, on a server that misbehaves', () => {
       assert.match(stderr, cause);
     }
   });
+});
+
+test('a server that works in a shell, and fails under a client', async (t) => {
+  const box = sandbox(t);
+  const script = `
+import json, os, subprocess, sys, traceback
+faults = {
+    'variable': lambda: os.environ['NOTES_LOGIN'],
+    'program': lambda: subprocess.run(['notes-sync']),
+    'asked': lambda: open('drafts/plan.txt'),
+    'absolute': lambda: open('/nowhere/plan.txt'),
+    'print': lambda: print('counting...', end=''),
+}
+for line in sys.stdin:
+    request = json.loads(line)
+    if 'id' not in request: continue
+    try: faults.get(request.get('params', {}).get('name'), dict)()
+    except Exception: traceback.print_exc()
+    print(json.dumps({'jsonrpc': '2.0', 'id': request['id'], 'result': {'content': []}}), flush=True)
+`;
+  writeFileSync(box.path('notes.py'), script);
+  const call = (name, args) => ({ method: 'tools/call', params: { name, arguments: args } });
+  const tap = box.spawn(tapped(['python3', 'notes.py']));
+  const stderrLines = async (text) => (await box.json('calls', 'kind:stderr', text)).length;
+  // Each waits for its traceback, which travels on another pipe than the reply.
+  for (const [id, [request, said]] of [
+    [call('variable'), 'KeyError'],
+    [call('program'), "directory: 'notes-sync"],
+    [call('asked', { path: 'drafts/plan.txt' }), "directory: 'drafts"],
+    [call('absolute'), "directory: '/nowhere"],
+  ].entries()) {
+    tap.write(line({ id, ...request }));
+    await until(said, () => stderrLines(`"${said}"`));
+  }
+  tap.write(line({ id: 9, ...call('print') }));
+  await until('the reply', async () => (await box.json('calls', 'kind:stray')).length);
+  tap.write(
+    line({ method: 'notifications/cancelled', params: { requestId: 9, reason: 'Request timed out' } }),
+  );
+  await tap.end();
+
+  const { findings } = await check(box);
+  const said = (rule) => findings.filter((it) => it.rule === rule).map(({ message }) => message);
+  assert.equal(said('surroundings').length, 2, JSON.stringify(findings));
+  assert.match(said('surroundings')[0], /the variable NOTES_LOGIN, which the client did not pass/);
+  assert.match(said('surroundings')[1], /the program notes-sync on the PATH/);
+  assert.match(only(said('unanswered')), /answer to the call of print was lost behind other text/);
+
+  const hung = only(await box.json('calls', 'status:failed'));
+  assert.partialDeepStrictEqual(hung, {
+    tool: 'print',
+    status: 'cancelled',
+    failed: true,
+    marks: ['timedOut'],
+  });
+  assert.deepEqual(await box.json('calls', 'status:cancelled'), [hung]);
+  const { related } = only(await box.json('show', hung.id));
+  assert.deepEqual(
+    related.map(({ kind }) => kind),
+    ['stray', 'notification'],
+  );
 });
 
 test('a broken handshake, a server that cannot start, and a secret in a quoted line', async (t) => {

@@ -4,7 +4,7 @@
 //
 // Each argument is the name of a check. With none, it behaves, in the revision that its client asks for.
 
-import { writeSync } from 'node:fs';
+import { readFile, writeSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 
@@ -59,6 +59,10 @@ async function forecast(city: unknown): Promise<Json> {
   if (has('crash')) {
     writeSync(2, 'connecting\nError: the weather database is gone\n    at forecast (faulty.ts)\n');
     process.exit(3);
+  }
+  if (has('surroundings')) {
+    await new Promise((done) => readFile('stations.json', (error) => done(writeSync(2, `${error}\n`))));
+    await sleep(50);
   }
   if (has('slow-call')) await sleep(300);
   if (has('failed-call') || has('repeated-failure'))

@@ -57,6 +57,7 @@ export interface Step {
       | 'check'
       | 'hover'
       | 'wait'
+      | 'resize'
       | 'result'
       | 'hostContext'
       | 'cancel'

@@ -1,12 +1,12 @@
 //! Checks, tests, soaks and benchmarks.
 
 use std::path::{self, PathBuf};
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::shell::{all, cargo, npm_tool, root, run, run_all};
+use crate::shell::{all, cargo, command, npm_tool, root, run, run_all};
 use crate::{bundle, setup};
 
 const TEST_FLAGS: &[&str] = &["--test-timeout=180000"];
@@ -17,6 +17,7 @@ pub fn lint() -> Result<()> {
     setup::npm_packages()?;
     run_all([
         cargo(&["fmt", "--all", "--check"]),
+        rustfmt_listed_modules()?,
         cargo(&["clippy", "--workspace", "--all-targets", "--", "-D", "warnings"]),
         npm_tool("biome", &["check", "--error-on-warnings"])?,
         npm_tool("tsc", &[])?,
@@ -27,6 +28,15 @@ pub fn lint() -> Result<()> {
         npm_tool("tsc", &["--project", "web/hook"])?,
         npm_tool("tsc", &["--project", "web/overlay"])?,
     ])
+}
+
+/// `cargo fmt` does not follow the modules that `listed_modules!` declares.
+fn rustfmt_listed_modules() -> Result<Command> {
+    let mut rustfmt = command("rustfmt", &["--edition=2024", "--check"]);
+    for folder in ["crates/apps/src/findings", "crates/recordings/src/check/rules"] {
+        rustfmt.args(files(folder, "", ".rs")?);
+    }
+    Ok(rustfmt)
 }
 
 pub fn test_all() -> Result<()> {

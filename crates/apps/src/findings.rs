@@ -1,19 +1,6 @@
 //! Why a real host would show a panel wrongly. Each kind of finding is one file.
 
-mod blank;
-mod blocked_url;
-mod capability;
-mod dark_theme;
-mod endless_growth;
-mod eval;
-mod halted;
-mod handshake;
-mod mime_type;
-mod no_size;
-mod openai;
-mod protocol;
-mod relative_url;
-
+use oriel_tool::Severity;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -22,41 +9,39 @@ use crate::host::Host;
 use crate::runner::Snapshot;
 use crate::session::Seen;
 
-/// Causes come before their effects.
-const CHECKS: [fn(&Facts<'_>) -> Vec<Finding>; 13] = [
-    halted::check,
-    mime_type::check,
-    blocked_url::check,
-    relative_url::check,
-    eval::check,
-    openai::check,
-    handshake::check,
-    protocol::check,
-    capability::check,
-    blank::check,
-    no_size::check,
-    endless_growth::check,
-    dark_theme::check,
-];
+oriel_tool::listed_modules! {
+    /// Causes come before their effects.
+    const CHECKS: &[fn(&Facts<'_>) -> Vec<Finding>] = check in [
+        halted,
+        mime_type,
+        blocked_url,
+        relative_url,
+        eval,
+        openai,
+        handshake,
+        protocol,
+        capability,
+        sandbox,
+        tool_arguments,
+        blank,
+        no_size,
+        endless_growth,
+        too_wide,
+        dark_theme,
+        unreadable,
+    ];
+}
 
 /// One reason why a real host would show the panel wrongly.
 #[derive(Debug, Serialize)]
 pub struct Finding {
     pub kind: &'static str,
+    /// An error keeps a report from being `ok`; a warning does not.
     pub severity: Severity,
     pub message: String,
     /// What to add to the resource's `_meta.ui.csp`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub csp: Option<Value>,
-}
-
-/// An error keeps a report from being `ok`; a warning does not.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub enum Severity {
-    /// The panel, or a part of it, would not come up.
-    Error,
-    Warning,
 }
 
 pub(crate) struct Facts<'a> {

@@ -19,6 +19,7 @@ pub use self::capabilities::Capabilities;
 pub use self::context::checked_context;
 use self::mocks::Mocks;
 pub use self::mocks::{Mock, is_whole_result, tool_result};
+pub use self::requests::failure;
 pub use self::sizing::Layout;
 use self::sizing::Sizing;
 use crate::request::Viewport;
@@ -66,6 +67,7 @@ pub enum Push {
     Result(Value),
     Cancel(Option<String>),
     Context(Map<String, Value>),
+    Resize(Viewport),
     ListTools,
     CallTool(AppToolCall),
     ListChanged(Listed),
@@ -134,6 +136,13 @@ pub struct Fault {
     pub is_in_handshake: bool,
 }
 
+/// A request of the view's that the live server has yet to answer.
+struct Forwarded {
+    method: String,
+    /// Its place in the activity.
+    entry: Option<(List, usize)>,
+}
+
 /// The host's side of the conversation with one view, and a record of what that view did.
 pub struct Host {
     setup: Setup,
@@ -142,7 +151,7 @@ pub struct Host {
     mocks: Mocks,
     sizing: Sizing,
     /// The view's requests that are with the server, and the host's that are with the view, by id as JSON.
-    forwarded: BTreeMap<String, String>,
+    forwarded: BTreeMap<String, Forwarded>,
     asked: BTreeMap<String, Value>,
     last_id: u64,
     effects: Vec<Effect>,
@@ -179,12 +188,19 @@ impl Host {
         match event {
             Event::FromView(message) => self.receive(message),
             Event::Answered { id, outcome } => {
-                if self.forwarded.remove(&id.to_string()).is_some() {
+                if let Some(Forwarded { entry, .. }) = self.forwarded.remove(&id.to_string()) {
+                    if let Some((entry, error)) =
+                        entry.and_then(|it| self.activity.entry(it)).zip(failure(&outcome))
+                    {
+                        entry["error"] = error.into();
+                    }
                     self.reply(id, outcome);
                 }
             }
             Event::Queue(mocks) => self.mocks.queue(mocks),
-            Event::Push(Push::Context(fields)) if self.phase == Phase::Silent => self.change_context(fields),
+            Event::Push(push @ (Push::Context(_) | Push::Resize(_))) if self.phase == Phase::Silent => {
+                self.push(push)
+            }
             Event::Push(push) if self.objection(&push).is_none() => self.push(push),
             Event::Push(_) => {}
             Event::Settled => self.sizing.settled(),
@@ -236,7 +252,7 @@ impl Host {
 
     /// The methods of the view's requests that the server has yet to answer.
     pub fn forwarded(&self) -> impl Iterator<Item = &String> {
-        self.forwarded.values()
+        self.forwarded.values().map(|it| &it.method)
     }
 
     /// The tool, resource or method of each mock that answered nothing. Mocks from a recording are left out.
@@ -321,6 +337,12 @@ impl Host {
                 self.notify("ui/notifications/tool-cancelled", params);
             }
             Push::Context(fields) => self.change_context(fields),
+            Push::Resize(viewport) => {
+                self.setup.viewport = viewport;
+                self.setup.context.shift_remove("containerDimensions");
+                let dimensions = context::dimensions(&self.context["displayMode"], &self.setup);
+                self.change_context(Map::from_iter([("containerDimensions".into(), dimensions)]));
+            }
             Push::ListTools => self.ask("tools/list", json!({})),
             Push::CallTool(call) => self.ask("tools/call", json!(call)),
             Push::ListChanged(Listed::Tools) => self.notify("notifications/tools/list_changed", json!({})),

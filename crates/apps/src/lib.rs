@@ -17,12 +17,12 @@ mod source;
 mod step;
 mod tools;
 
-pub use findings::{Finding, Severity};
+pub use findings::Finding;
 pub use report::Report;
 pub use request::{Interaction, Request, Viewport};
 pub use runner::Order;
 pub use scene::{Asker, Scene};
-pub use session::render;
+pub use session::{render, render_from_server};
 pub use source::{Live, Recorded};
 pub use tools::pane;
 

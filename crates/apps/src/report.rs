@@ -1,11 +1,12 @@
 //! What a render answers.
 
 use oriel_browser::Miss;
+use oriel_tool::Severity;
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::Finding;
 use crate::host::{Activity, List};
-use crate::{Finding, Severity};
 
 /// What the panel showed and did, and what is wrong with it.
 #[derive(Debug, Serialize)]

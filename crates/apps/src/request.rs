@@ -9,6 +9,8 @@ use serde_json::{Map, Value};
 
 use crate::step::Step;
 
+const MAX_VIEWPORT_SIDE: u32 = 8000;
+
 /// Renders an MCP Apps panel in a real host's sandbox and CSP. Returns its text, DOM, screenshot, errors, calls,
 /// and findings: why a host would show it wrongly. Give one of panelPath, html, panelUrl, panel, or just call.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -59,6 +61,19 @@ pub struct Interaction {
     pub steps: Vec<Step>,
 }
 
+/// interact, against a real server: its tool gives the result, HTML and CSP, and it answers the panel's calls.
+#[derive(Debug, Deserialize, JsonSchema)]
+pub(crate) struct FromServer {
+    /// A name under "servers" in oriel.config.json, such as {"servers":{"app":{"command":"node","args":["server.js"]}}}
+    pub server: String,
+    /// The tool whose panel is shown; it is called with toolArgs
+    pub tool: String,
+    #[serde(flatten)]
+    pub request: Request,
+    #[serde(default)]
+    pub steps: Vec<Step>,
+}
+
 #[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum Mode {
@@ -81,6 +96,16 @@ pub enum Runner {
 pub struct Viewport {
     pub width: u32,
     pub height: u32,
+}
+
+impl Viewport {
+    pub(crate) fn checked(self) -> anyhow::Result<Self> {
+        anyhow::ensure!(
+            [self.width, self.height].iter().all(|side| (1..=MAX_VIEWPORT_SIDE).contains(side)),
+            "viewport: each side must be from 1 to {MAX_VIEWPORT_SIDE}"
+        );
+        Ok(self)
+    }
 }
 
 impl Default for Viewport {

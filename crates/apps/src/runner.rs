@@ -55,6 +55,11 @@ pub(crate) enum Sighting {
     Missing {
         url: String,
     },
+    /// A form's field failed the browser's own validation.
+    Invalid {
+        field: String,
+        reason: String,
+    },
     Openai,
     /// Everything from before the flush has been told.
     Flushed,
@@ -88,6 +93,15 @@ pub(crate) struct Snapshot {
     pub text: String,
     pub has_graphics: bool,
     pub dark_text: Option<f64>,
+    #[serde(default)]
+    pub faint_text: Vec<String>,
+    pub overflow: Option<Overflow>,
+}
+
+#[derive(Debug, Deserialize)]
+pub(crate) struct Overflow {
+    pub width: u32,
+    pub element: String,
 }
 
 /// Dropping it ends the panel.

@@ -4,7 +4,6 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context as _, Result, bail, ensure};
-use oriel_store::Store;
 use oriel_tool::Context;
 use serde_json::{Value, json};
 
@@ -18,7 +17,6 @@ use crate::source::{Call, Live, MAX_HTML_BYTES, Recorded, build, file};
 
 const FETCH_LIMIT_MS: u64 = 10_000;
 const BUILD_LIMIT_MS: u64 = 120_000;
-const MAX_VIEWPORT_SIDE: u32 = 8000;
 const PERMISSIONS: [(&str, &str); 4] = [
     ("camera", "camera"),
     ("microphone", "microphone"),
@@ -27,23 +25,15 @@ const PERMISSIONS: [(&str, &str); 4] = [
 ];
 
 /// Who wrote the request.
-#[derive(Clone, Copy)]
-pub enum Asker<'a> {
+#[derive(Clone, Copy, PartialEq)]
+pub enum Asker {
     Agent,
-    /// A person may name any URL, and a tool of a live server.
-    Person {
-        live: Option<(&'a Live, &'a str)>,
-    },
+    /// A person may name any URL.
+    Person,
 }
 
-impl<'a> Asker<'a> {
-    pub(crate) fn live(self) -> Option<(&'a Live, &'a str)> {
-        match self {
-            Self::Person { live } => live,
-            Self::Agent => None,
-        }
-    }
-}
+/// A running server, and the name of the tool whose panel is shown.
+pub type LiveTool<'a> = Option<(&'a Live, &'a str)>;
 
 /// A panel's HTML, with the policy and the host's setup under which it is shown.
 pub struct Scene {
@@ -63,11 +53,15 @@ pub struct Scene {
 
 impl Scene {
     /// Resolves the request's sources, which may build a named panel or call a live server's tool.
-    pub async fn gather(context: &Context, mut request: Request, asker: Asker<'_>) -> Result<Self> {
+    pub async fn gather(
+        context: &Context,
+        mut request: Request,
+        asker: Asker,
+        live: LiveTool<'_>,
+    ) -> Result<Self> {
         let cwd = context.root().join(request.cwd.take().unwrap_or_default());
         let cwd =
             oriel_os::canonicalize(&cwd).with_context(|| format!("cannot use the cwd {}", cwd.display()))?;
-        let live = asker.live();
         let has_own_html = check_sources(&request, live.is_some())?;
         if let (Some(url), Asker::Agent) = (&request.panel_url, asker) {
             dev_server::check_allowed(context, url, &cwd)?;
@@ -90,8 +84,7 @@ impl Scene {
                     .await?
             }
             (None, Some(id)) => {
-                let store =
-                    context.service(|| Ok(Store::open(context.home().clone(), context.masker().clone())?))?;
+                let store = oriel_traffic::tools::store(context)?;
                 let masker = context.masker().clone();
                 tokio::task::spawn_blocking(move || Recorded::load(&store, id)?.into_call(&masker)).await??
             }
@@ -173,11 +166,6 @@ fn check_sources(request: &Request, is_live: bool) -> Result<bool> {
 
 /// The part that comes from the request alone, checked before anything is built or run.
 fn setup_of(request: &mut Request) -> Result<Setup> {
-    let viewport = request.viewport.unwrap_or_default();
-    ensure!(
-        [viewport.width, viewport.height].iter().all(|side| (1..=MAX_VIEWPORT_SIDE).contains(side)),
-        "viewport: each side must be from 1 to {MAX_VIEWPORT_SIDE}"
-    );
     ensure!(
         (request.runner, request.mode) != (Some(Runner::Jsdom), Some(Mode::Screenshot)),
         "the jsdom runner takes no screenshot; use the chromium runner, or the mode dom"
@@ -185,7 +173,7 @@ fn setup_of(request: &mut Request) -> Result<Setup> {
     Ok(Setup {
         capabilities: request.capabilities.take().map(Capabilities::parse).transpose()?.unwrap_or_default(),
         context: host::checked_context(request.host_context.take().unwrap_or_default())?,
-        viewport,
+        viewport: request.viewport.unwrap_or_default().checked()?,
         partial_args: std::mem::take(&mut request.partial_args),
         ..Setup::default()
     })

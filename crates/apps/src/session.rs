@@ -9,7 +9,8 @@ use anyhow::Result;
 use futures_util::StreamExt;
 use futures_util::future::BoxFuture;
 use futures_util::stream::FuturesUnordered;
-use oriel_browser::Miss;
+use oriel_browser::{Act, Miss};
+use oriel_net::Server;
 use oriel_tool::Context;
 use serde_json::json;
 
@@ -19,6 +20,7 @@ use crate::host::{Effect, Event, Host, Push};
 use crate::report::{FailedStep, Report, StepState};
 use crate::request::{Interaction, Mode};
 use crate::runner::{Order, Sighting, Sightings, Snapshot, Spares, Stage};
+use crate::scene::LiveTool;
 use crate::step::{self, Deed, Planned};
 use crate::{Asker, Live, Scene};
 
@@ -26,15 +28,37 @@ use crate::{Asker, Live, Scene};
 const GRACE: Duration = Duration::from_secs(8);
 
 /// Shows the panel and runs the steps. A fault of the panel or a failed step is in the report, and is no `Err`.
-pub async fn render(context: &Context, interaction: Interaction, asker: Asker<'_>) -> Result<Report> {
+pub async fn render(context: &Context, interaction: Interaction, asker: Asker) -> Result<Report> {
+    render_with(context, interaction, asker, None).await
+}
+
+/// As [`render`], with the panel, result and answers of a server's tool.
+pub async fn render_from_server(
+    context: &Context,
+    interaction: Interaction,
+    asker: Asker,
+    (server, tool): (&Server, &str),
+) -> Result<Report> {
+    let live = Live::connect(server, context.masker()).await?;
+    let report = render_with(context, interaction, asker, Some((&live, tool))).await;
+    live.close().await;
+    report
+}
+
+async fn render_with(
+    context: &Context,
+    interaction: Interaction,
+    asker: Asker,
+    live: LiveTool<'_>,
+) -> Result<Report> {
     let steps = step::plan(interaction.steps)?;
-    let scene = Scene::gather(context, interaction.request, asker).await?;
+    let scene = Scene::gather(context, interaction.request, asker, live).await?;
     let host = Host::new(scene.setup.clone());
     let (stage, sightings) = Stage::open(context, &scene, &host).await?;
     let session = Session {
         stage: &stage,
         scene: &scene,
-        server: asker.live().map(|(live, _)| live),
+        server: live.map(|(live, _)| live),
         sightings,
         host,
         forwards: FuturesUnordered::new(),
@@ -118,14 +142,14 @@ impl Session<'_> {
         let miss = |reason: &str| Some(Miss { reason: reason.into(), near_matches: Vec::new() });
         match deed {
             _ if self.seen.halt.is_some() => {}
-            Deed::Input { selector, input, patience } => {
+            Deed::Act(Act::Input { selector, input, patience }) => {
                 if let Some(miss) =
                     self.ask(patience, stage.input(selector.as_deref(), &input, patience)).await
                 {
                     return miss;
                 }
             }
-            Deed::Pause(time) => drop(self.serve_while(time, std::future::pending::<()>()).await),
+            Deed::Act(Act::Pause(time)) => drop(self.serve_while(time, std::future::pending::<()>()).await),
             Deed::Push(push) => match self.host.objection(&push) {
                 Some(objection) => return miss(objection),
                 None => self.apply(Event::Push(push)),

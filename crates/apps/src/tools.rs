@@ -1,37 +1,61 @@
-//! The `apps` group: `render_panel` and `interact`.
+//! The `apps` group of tools.
 
-use oriel_tool::{Context, Group, Pane, Section, Tier, Tool};
+use anyhow::Result;
+use oriel_recordings::Servers;
+use oriel_tool::{CONFIG_FILE, Context, Group, Pane, Section, Tier, Tool};
+use serde_json::json;
 
 use crate::config::{Apps, Panels};
-use crate::{Asker, Interaction, Report, Request, render};
+use crate::host::List;
+use crate::request::FromServer;
+use crate::{Asker, Interaction, Report, Request, render, render_from_server};
+
+const FROM_SERVER: &str = "render_from_server";
 
 static GROUP: Group = Group {
     instructions: |context| {
-        let tool = context.call_of("render_panel", serde_json::json!({}))?.tool;
+        let tool = context.call_of("render_panel", json!({}))?.tool;
         Some(format!("After editing an MCP Apps panel, check it with `{tool}` and read its findings first."))
     },
     ..Group::named("apps")
 };
 
-/// Both tools, and the `panels` and `apps` sections of config.
+/// The tools, and the `panels` and `apps` sections of config.
 pub fn pane() -> Pane {
-    let tools = [
+    let mocked = [
         Tool::new("render_panel", "Render a panel", Tier::Action, &GROUP, |context, request: Request| {
             run(context, Interaction { request, steps: Vec::new() })
         }),
         Tool::new("interact", "Use a panel", Tier::Action, &GROUP, run),
     ];
+    let real =
+        Tool::new(FROM_SERVER, "Use a panel with its server", Tier::Destructive, &GROUP, run_from_server);
+    let tools = mocked.map(|tool| tool.listed().stays_when_read_only()).into_iter().chain([real]);
     Pane {
-        tools: tools
-            .map(|tool| {
-                tool.listed().stays_when_read_only().image_in("screenshot").image_in("steps/*/screenshot")
-            })
-            .into(),
+        tools: tools.map(|tool| tool.image_in("screenshot").image_in("steps/*/screenshot")).collect(),
         config: vec![Section::new::<Panels>("panels"), Section::new::<Apps>("apps")],
         ..Pane::default()
     }
 }
 
-async fn run(context: Context, interaction: Interaction) -> anyhow::Result<Report> {
-    render(&context, interaction, Asker::Agent).await
+async fn run(context: Context, interaction: Interaction) -> Result<Report> {
+    let mut report = render(&context, interaction, Asker::Agent).await?;
+    if !report.activity.get(List::UnmappedToolCalls).is_empty()
+        && let Some(call) =
+            context.mention(FROM_SERVER, json!({ "server": "NAME", "tool": "TOOL", "steps": [] }))
+    {
+        report.notes.push(format!(
+            "To let the real server answer, add \"servers\": {{\"NAME\": {{\"command\": …, \"args\": […]}}}} to \
+             {CONFIG_FILE}, and call {call}."
+        ));
+    }
+    Ok(report)
+}
+
+async fn run_from_server(
+    context: Context,
+    FromServer { server, tool, request, steps }: FromServer,
+) -> Result<Report> {
+    let server = Servers::find(&context, &server)?;
+    render_from_server(&context, Interaction { request, steps }, Asker::Agent, (&server, &tool)).await
 }

@@ -2,6 +2,7 @@
 //!
 //! A browser lives as long as someone holds it or one of its pages. Nothing here knows what a page shows.
 
+mod act;
 mod attach;
 mod browser;
 mod cdp;
@@ -13,6 +14,7 @@ mod page;
 
 use std::path::PathBuf;
 
+pub use act::Act;
 pub use browser::{Browser, Browsers};
 pub use cdp::{Session, parse_json};
 pub use find::find;
@@ -48,4 +50,6 @@ pub enum Error {
     Script(String),
     #[error("\"{0}\" is not a key; write one such as a, Enter, ArrowDown or Control+a")]
     Key(String),
+    #[error("this action needs {0}")]
+    Needs(&'static str),
 }

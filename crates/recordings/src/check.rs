@@ -3,6 +3,7 @@
 mod known;
 mod report;
 mod rules;
+mod schemas;
 mod shapes;
 mod stderr;
 
@@ -15,6 +16,7 @@ use self::known::Known;
 use self::report::Findings;
 pub use self::report::{Finding, Report};
 pub use self::rules::RULES;
+use self::schemas::Schemas;
 use crate::json::{self, Json};
 use crate::revision::{Revision, Sections};
 use crate::transcript::{Event, Message, Role, Session};
@@ -25,7 +27,7 @@ use crate::{Source, Watch};
 #[serde(default, rename_all = "camelCase")]
 pub struct Settings {
     /// Checks to leave out.
-    #[schemars(extend("items" = { "type": "string", "enum": RULES.map(|rule| rule.id) }))]
+    #[schemars(extend("items" = { "type": "string", "enum": Vec::from_iter(RULES.iter().map(|rule| rule.id)) }))]
     pub skip: Vec<String>,
     /// A call that is silent for this long is slow; 2,000 unless set.
     #[schemars(range(min = 1))]
@@ -62,6 +64,7 @@ struct Look<'a> {
     revision: Revision,
     session: &'a Session<'a>,
     known: &'a Known,
+    schemas: &'a Schemas,
     settings: &'a Settings,
 }
 
@@ -97,6 +100,7 @@ pub fn check(source: &Source, settings: &Settings, watch: Watch<'_>) -> Result<R
         (Known::default(), chosen.map(|(index, rule)| (index, (rule.start)())).collect::<Vec<_>>())
     };
     let (mut known, mut checks) = start();
+    let schemas = Schemas::default();
     let mut findings = Findings::new(source.since);
     source.read(watch, &mut |session, event| {
         let json = match event {
@@ -108,7 +112,7 @@ pub fn check(source: &Source, settings: &Settings, watch: Watch<'_>) -> Result<R
             _ => Json::Null,
         };
         let revision = known.revision_of(event, &json);
-        let look = Look { event, json: &json, revision, session, known: &known, settings };
+        let look = Look { event, json: &json, revision, session, known: &known, schemas: &schemas, settings };
         for (rule, check) in &mut checks {
             findings.rule = *rule;
             check(&look, &mut findings);

@@ -1,7 +1,8 @@
-//! The `servers` section of project config: what a tool or the panel may replay against.
+//! The `servers` section of project config: the servers that a tool or the panel may call.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::{Context as _, Result, bail};
 use oriel_net::{Launch, Server, Upstream};
@@ -10,7 +11,7 @@ use oriel_tool::{CONFIG_FILE, Context, suggest};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-/// Servers that calls can be replayed against, by name. In `env` and `headers`, ${NAME} is a variable of Oriel's own environment.
+/// Servers to replay calls against or render panels from, by name. In `env` and `headers`, ${NAME} is a variable of Oriel's own environment.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 pub struct Servers(BTreeMap<String, Named>);
 
@@ -41,7 +42,10 @@ impl Servers {
 
     /// How to reach the server, with `${NAME}` filled in. Fails if config lacks it, or a variable is not set.
     pub fn find(context: &Context, name: &str) -> Result<Server> {
-        let servers = context.config().section::<Self>();
+        // Read anew, so that a server which has just been added needs no restart.
+        let file = context.config().file().map_or_else(|| context.root().join(CONFIG_FILE), PathBuf::from);
+        let servers =
+            if file.is_file() { context.read_config(&file)?.section::<Self>() } else { Arc::default() };
         let Some(named) = servers.0.get(name) else {
             let known: Vec<&str> = servers.0.keys().map(String::as_str).collect();
             let advice = suggest(name, &known);
@@ -51,7 +55,7 @@ impl Servers {
         };
         Ok(match named {
             Named::Stdio { command, args, env, cwd } => {
-                let folder = context.config().file().and_then(|it| it.parent()).unwrap_or(context.root());
+                let folder = file.parent().unwrap_or(context.root());
                 let cwd = cwd.as_ref().map_or(folder.into(), |cwd| folder.join(cwd));
                 // Systems differ on which folder a relative program is looked for in.
                 let program = if command.contains(['/', '\\']) {

@@ -24,3 +24,12 @@ pub use registry::{Pane, Registry};
 pub use schema::{Problem, Schema, Unusable, suggest};
 pub use tool::{Group, Tier, Tool};
 pub use toolbox::{Answer, Caller, Listing, Options, Refusal, Toolbox};
+
+/// Declares modules, and a slice that has one item of each, so that a new one takes a file and a line.
+#[macro_export]
+macro_rules! listed_modules {
+    ($(#[$doc:meta])* $vis:vis const $list:ident: &[$type:ty] = $item:ident in [$($module:ident),* $(,)?];) => {
+        $(mod $module;)*
+        $(#[$doc])* $vis const $list: &[$type] = &[$($module::$item),*];
+    };
+}

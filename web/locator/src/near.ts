@@ -9,13 +9,16 @@ const MAX_CANDIDATES = 2000;
 const MAX_SHOWN = 5;
 
 export function nearMatches(document: Document, selector: string): string[] {
-  const wanted = pairs(selector.replace(/^(text|label|role)=/, ''));
+  const [, , words] = /(?:\[name=|:has-text\()(["']?)(.*)\1[\])]/.exec(selector) ?? [];
+  const isByName = /^(text|label)=/.test(selector) || (!!words && /^role=|:has-text/.test(selector));
+  const wanted = pairs((isByName && words) || selector.replace(/^(text|label|role)=/, ''));
   const candidates = [...descendants(document.body ?? document)].filter((it) => it.matches(CANDIDATES));
   const scored = candidates.slice(0, MAX_CANDIDATES).map((element) => {
     const isControl = element.matches(CONTROLS);
     const name = isControl || !element.childElementCount ? nameOf(element).slice(0, 40) : '';
-    const own = selectorOf(element, name);
-    const likeness = Math.max(overlap(wanted, pairs(own)), overlap(wanted, pairs(name)));
+    const role = isByName && name && roleOf(element);
+    const own = role ? `role=${role}[name="${name}"]` : selectorOf(element, name);
+    const likeness = Math.max(role ? 0 : overlap(wanted, pairs(own)), overlap(wanted, pairs(name)));
     return { element, own, name, score: likeness + (isControl ? 0.25 : 0) };
   });
   const best = scored.filter(({ score }) => score >= 0.25).sort((a, b) => b.score - a.score);

@@ -1,10 +1,11 @@
-// Selectors: CSS, `text=…`, `label=…` and `role=button[name="…"]`.
+// Selectors: CSS with `:has-text("…")`, `text=…`, `label=…` and `role=button[name="…"]`.
 
 import { ancestry, descendants, isVisible, type Scope } from './dom/tree.ts';
 import { labelOf, nameOf, roleOf, textOf } from './names.ts';
 
 const BY_WORDS = /^(text|label)=(["']?)(.*)\2$/s;
 const BY_ROLE = /^role=([\w-]+)(?:\[name=(["']?)(.*)\2\])?$/s;
+const WITH_TEXT = /^(.*?):has-text\((["']?)(.*?)\2\)(\s.*)?$/s;
 
 /** Every match, in order. Throws for bad CSS. */
 export function select(document: Document, selector: string): Element[] {
@@ -32,6 +33,13 @@ function innermost(elements: Element[]): Element[] {
 
 /** A descendant combinator may cross into a shadow root. */
 function byCss(scope: Scope, selector: string): Element[] {
+  const [, head, , words = '', rest] = WITH_TEXT.exec(selector) ?? [];
+  if (head !== undefined) {
+    const holders = named(byCss(scope, head.replace(/(^|\s)$/, '$1*')), textOf, words);
+    // The innermost first, so that `div:has-text("Milk") button` is not any button of the page.
+    const nearest = new Set([...innermost(holders), ...holders.toReversed()]);
+    return [...nearest].flatMap((holder) => (rest ? byCss(holder, rest.trim()) : holder));
+  }
   const all = [...descendants(scope)];
   const found = all.filter((element) => element.matches(selector));
   if (found.length) return found;

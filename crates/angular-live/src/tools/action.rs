@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use anyhow::{Context as _, Result, bail, ensure};
-use oriel_browser::{Input, Miss};
+use anyhow::{Context as _, Result, bail};
+use oriel_browser::{Act, Miss};
 use oriel_tool::{Context, Tier, Tool};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -15,11 +15,9 @@ use crate::driven::Obstacle;
 use crate::page::{Interrupted, PATIENCE, Page, Way};
 use crate::pages::Pages;
 
-/// For an element to be usable, and then for the app to be stable.
-const ELEMENT_LIMIT: Duration = Duration::from_secs(3);
+/// For the app to be stable.
 const SETTLE_LIMIT: Duration = Duration::from_secs(5);
 const RELOAD_LIMIT: Duration = Duration::from_secs(30);
-const MAX_WAIT_MS: u64 = 60_000;
 
 pub(super) fn tools() -> Vec<Tool> {
     vec![page_tool("page_action", "Use the page", Tier::Action, act).listed()]
@@ -33,7 +31,8 @@ struct Arguments {
 
 #[derive(Deserialize, JsonSchema)]
 struct Action {
-    r#type: Kind,
+    #[schemars(extend("enum" = Act::types_and(&["dialog", "reload", "close"])))]
+    r#type: String,
     /// CSS, text=…, label=… or role=button[name="…"]
     selector: Option<String>,
     /// Text, key, option, boolean; text or ms to wait for
@@ -41,35 +40,20 @@ struct Action {
     value: Value,
 }
 
-#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-enum Kind {
-    Click,
-    Fill,
-    Press,
-    Select,
-    Check,
-    Hover,
-    Wait,
-    Dialog,
-    Reload,
-    Close,
-}
-
 async fn act(context: Context, page: Page, Arguments { action }: Arguments) -> Result<Value> {
-    let done = match (action.r#type, &page.way) {
-        (Kind::Close, Way::Driven(driven)) => {
+    let done = match (&*action.r#type, &page.way) {
+        ("close", Way::Driven(driven)) => {
             let saved = driven.save_profile().await;
             Pages::of(&context)?.remove(&page.id);
             return saved.map(|()| json!({ "closed": true }));
         }
-        (Kind::Close | Kind::Dialog, Way::Tab(_)) => {
+        ("close" | "dialog", Way::Tab(_)) => {
             bail!("this tab is a person's, and only they can do that")
         }
-        (Kind::Dialog, Way::Driven(driven)) => {
+        ("dialog", Way::Driven(driven)) => {
             driven.answer_dialog(action.value != false, action.value.as_str().unwrap_or_default()).await
         }
-        (Kind::Reload, _) => {
+        ("reload", _) => {
             timeout(RELOAD_LIMIT, reload(&page)).await.map_err(|_| page.silence(RELOAD_LIMIT))?
         }
         _ => {
@@ -112,37 +96,15 @@ async fn reload(page: &Page) -> Result<()> {
     Ok(())
 }
 
-async fn give_input(page: &Page, Action { r#type: kind, mut selector, value }: Action) -> Result<()> {
-    let mut patience = ELEMENT_LIMIT;
-    let input = match (kind, value) {
-        (Kind::Hover, _) => Input::Hover,
-        (Kind::Fill, value) => Input::Fill(words(value)?),
-        (Kind::Press, value) => Input::Press(words(value)?.parse()?),
-        (Kind::Select, Value::Array(all)) => {
-            Input::Select(all.into_iter().map(words).collect::<Result<_>>()?)
+async fn give_input(page: &Page, Action { r#type, selector, value }: Action) -> Result<()> {
+    let act = Act::parse(&r#type, selector.as_deref(), &value)?.context("this is no action")?;
+    let (selector, input, patience) = match act {
+        Act::Input { selector, input, patience } => (selector, input, patience),
+        Act::Pause(time) => {
+            sleep(time).await;
+            return Ok(());
         }
-        (Kind::Select, one) => Input::Select(vec![words(one)?]),
-        (Kind::Check, Value::Null) => Input::Check(true),
-        (Kind::Check, value) => {
-            Input::Check(value.as_bool().context("check takes true or false as its value")?)
-        }
-        (Kind::Wait, Value::Number(ms)) => {
-            let ms = ms.as_u64().filter(|&ms| ms <= MAX_WAIT_MS).context("a wait lasts 0 to 60000 ms")?;
-            patience = Duration::from_millis(ms);
-            if selector.is_none() {
-                sleep(patience).await;
-                return Ok(());
-            }
-            Input::Wait(None)
-        }
-        (Kind::Wait, Value::Null) => Input::Wait(None),
-        (Kind::Wait, text) => {
-            selector.get_or_insert_with(|| "body".into());
-            Input::Wait(Some(words(text)?))
-        }
-        _ => Input::Click,
     };
-    ensure!(selector.is_some() || kind == Kind::Press, "this action needs a selector");
     let limit = patience + PATIENCE;
     let miss: Option<Miss> = match &page.way {
         Way::Tab(_) => {
@@ -173,13 +135,5 @@ async fn give_input(page: &Page, Action { r#type: kind, mut selector, value }: A
         Some(miss) if miss.near_matches.is_empty() => bail!("{}", miss.reason),
         Some(miss) => bail!("{}. Near matches: {}", miss.reason, miss.near_matches.join("; ")),
         None => Ok(()),
-    }
-}
-
-fn words(value: Value) -> Result<String> {
-    match value {
-        Value::String(text) => Ok(text),
-        Value::Number(number) => Ok(number.to_string()),
-        _ => bail!("this action needs text as its value"),
     }
 }

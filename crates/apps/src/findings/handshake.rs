@@ -1,7 +1,7 @@
 //! The handshake was never made or never finished, so the panel gets no input or result.
 
 use super::{Facts, Finding};
-use crate::host::Phase;
+use crate::host::{List, Phase};
 
 pub fn check(facts: &Facts<'_>) -> Vec<Finding> {
     let faults =
@@ -11,6 +11,11 @@ pub fn check(facts: &Facts<'_>) -> Vec<Finding> {
         _ if !faults.is_empty() => format!("The panel's handshake is bad: {faults}."),
         Phase::Ready => return Vec::new(),
         _ if facts.seen.halt.is_some() => return Vec::new(),
+        Phase::Silent if !facts.host.activity.get(List::Errors).is_empty() => {
+            "The panel made no handshake, so a host sends it nothing. Mend the errors first: a script that does \
+             not load, or that throws, never gets to app.connect()."
+                .into()
+        }
         Phase::Silent | Phase::Refused => "The panel made no handshake: it never sent ui/initialize to \
                                            window.parent, so a host sends it nothing. Call app.connect()."
             .into(),

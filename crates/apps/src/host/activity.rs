@@ -75,6 +75,11 @@ impl Activity {
         }
     }
 
+    /// `None` for one that was only counted.
+    pub(super) fn entry(&mut self, (list, index): (List, usize)) -> Option<&mut Value> {
+        self.lists.get_mut(&list)?.get_mut(index)
+    }
+
     /// The entries that were kept, oldest first.
     pub fn get(&self, list: List) -> &[Value] {
         self.lists.get(&list).map_or(&[], Vec::as_slice)

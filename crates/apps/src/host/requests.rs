@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::{Effect, Host, List, Outcome, PROTOCOL_VERSION, Phase, RpcError};
+use super::{Effect, Forwarded, Host, List, Outcome, PROTOCOL_VERSION, Phase, RpcError};
 
 const METHOD_NOT_FOUND: i64 = -32601;
 const INVALID_PARAMS: i64 = -32602;
@@ -16,7 +16,7 @@ impl Host {
         }
         let token_holder = params.as_object_mut().and_then(|params| params.shift_remove("_meta"));
         let answer = self.check_params(method, &params).and_then(|()| self.answer(method, &params));
-        self.record(method, &params, &answer);
+        let entry = self.record(method, &params, &answer);
         match answer.transpose() {
             Some(outcome) => self.reply(id, outcome.map(|answer| answer.result)),
             None => {
@@ -25,7 +25,7 @@ impl Host {
                     meta.shift_remove("progressToken");
                     params["_meta"] = meta.into();
                 }
-                self.forwarded.insert(id.to_string(), method.into());
+                self.forwarded.insert(id.to_string(), Forwarded { method: method.into(), entry });
                 self.effects.push(Effect::Forward { id, method: method.into(), params });
             }
         }
@@ -219,7 +219,13 @@ impl Host {
         RpcError::internal(format!("Oriel has no mock for {what}"))
     }
 
-    fn record(&mut self, method: &str, params: &Value, answer: &Result<Option<Answer>, RpcError>) {
+    /// Returns the place of its entry, if such requests are listed.
+    fn record(
+        &mut self,
+        method: &str,
+        params: &Value,
+        answer: &Result<Option<Answer>, RpcError>,
+    ) -> Option<(List, usize)> {
         let list = match method {
             "tools/call" => List::ToolCalls,
             "resources/read" => List::ResourceReads,
@@ -230,7 +236,7 @@ impl Host {
             "ui/update-model-context" => List::ModelContextUpdates,
             "ui/set-view-state" => List::ViewStates,
             "ui/request-display-mode" => List::DisplayModeRequests,
-            _ => return,
+            _ => return None,
         };
         let entry = if list == List::ToolCalls { tool_call(params) } else { params.clone() };
         let mut entry = if entry.is_object() { entry } else { json!({ "params": entry }) };
@@ -243,13 +249,28 @@ impl Host {
             Ok(Some(answer)) if answer.by != "host" => entry["answeredBy"] = answer.by.into(),
             Ok(Some(_)) => {}
         }
+        let index = self.activity.get(list).len();
         self.activity.add(list, entry);
+        Some((list, index))
     }
 }
 
 struct Answer {
     result: Value,
     by: &'static str,
+}
+
+/// What the server said, if it refused or its tool failed.
+pub fn failure(outcome: &Outcome) -> Option<String> {
+    match outcome {
+        Err(error) => Some(error.message.clone()),
+        Ok(result) if result["isError"] == true => {
+            let texts =
+                result["content"].as_array().into_iter().flatten().filter_map(|it| it["text"].as_str());
+            Some(texts.collect::<Vec<_>>().join("\n"))
+        }
+        Ok(_) => None,
+    }
 }
 
 fn tool_call(params: &Value) -> Value {

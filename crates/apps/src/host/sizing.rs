@@ -20,6 +20,9 @@ pub struct Layout {
     pub width: u32,
     pub height: u32,
     pub theme: String,
+    /// The page around the frame.
+    #[serde(skip)]
+    pub viewport: Viewport,
 }
 
 #[derive(Default)]
@@ -90,6 +93,7 @@ impl Sizing {
                 as u32,
             height: given("height").unwrap_or(height).ceil() as u32,
             theme: context["theme"].as_str().unwrap_or_default().into(),
+            viewport,
         }
     }
 }

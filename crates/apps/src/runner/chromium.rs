@@ -41,7 +41,6 @@ pub struct Chromium {
     pub page: Page,
     host_page: World,
     sandbox: World,
-    viewport: Viewport,
 }
 
 impl Spare {
@@ -74,8 +73,7 @@ impl Spare {
         session.send("Emulation.setTimezoneOverride", json!({ "timezoneId": host.context()["timeZone"] }));
         session.send("Emulation.setLocaleOverride", json!({ "locale": host.context()["locale"] }));
         let Self { page, host_page, .. } = self;
-        let mut stage =
-            Chromium { page, sandbox: host_page.clone(), host_page, viewport: scene.setup.viewport };
+        let mut stage = Chromium { page, sandbox: host_page.clone(), host_page };
         stage.order(&Order::Layout(&host.layout()));
         stage.order(&scene.load_order());
         stage.sandbox = next_ready(&mut self.ready_frames).await?;
@@ -92,8 +90,8 @@ impl Chromium {
     pub fn order(&self, order: &Order<'_>) {
         if let Order::Layout(layout) = order {
             // The page grows with its frame, since what lies outside it is neither drawn nor clickable.
-            let height = self.viewport.height.max(layout.height.min(MAX_SHOT_HEIGHT));
-            self.page.set_viewport(self.viewport.width.max(layout.width), height);
+            let height = layout.viewport.height.max(layout.height.min(MAX_SHOT_HEIGHT));
+            self.page.set_viewport(layout.viewport.width.max(layout.width), height);
             self.page.set_color_scheme(&layout.theme);
         }
         drop(self.host_page.call::<Value>("orielStage", "obey", json!([order])));

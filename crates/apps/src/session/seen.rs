@@ -19,6 +19,7 @@ pub struct Seen {
     pub missing: BTreeSet<String>,
     /// URLs that a browser would have fetched.
     pub unfetched: BTreeSet<String>,
+    invalid_fields: BTreeSet<String>,
     pub reads_openai: bool,
     pub halt: Option<Halt>,
     pub busy: Vec<String>,
@@ -55,7 +56,7 @@ impl fmt::Display for Halt {
             }
             Self::Crashed => formatter.write_str("the panel's process crashed or was ended"),
             Self::Left => {
-                formatter.write_str("the panel navigated its own frame away; open links with ui/open-link")
+                formatter.write_str("the panel navigated its own frame away; open links with ui/open-link, and call preventDefault() when a form is submitted")
             }
             Self::Broken(cause) => write!(formatter, "the panel could no longer be read: {cause}"),
         }
@@ -90,6 +91,9 @@ impl Seen {
                 Err(_) => {}
             },
             Sighting::Missing { url } => keep(&mut self.missing, url),
+            Sighting::Invalid { field, reason } => {
+                keep(&mut self.invalid_fields, format!("{field}: {reason}"))
+            }
             Sighting::Openai => self.reads_openai = true,
             Sighting::Flushed => self.is_flushed = true,
             Sighting::Message { .. } | Sighting::Ready => {}
@@ -107,7 +111,10 @@ impl Seen {
     }
 
     pub(super) fn notes(&self, has_layout: bool) -> Vec<String> {
-        let mut notes = Vec::new();
+        let invalid = self.invalid_fields.iter();
+        let mut notes: Vec<_> = invalid
+            .map(|it| format!("The browser found a form invalid, and submits no such form. {it}"))
+            .collect();
         if !self.ignored.is_empty() {
             notes.push(format!("Not waited for: {}. A wait step waits longer.", self.ignored.join(", ")));
         }
@@ -132,8 +139,8 @@ fn is_sdk_trace(text: &str) -> bool {
     ["Sending message {", "Parsed message {"].iter().any(|start| text.starts_with(start))
 }
 
-fn keep(urls: &mut BTreeSet<String>, url: String) {
-    if urls.len() < MAX_DISTINCT {
-        urls.insert(url);
+fn keep(kept: &mut BTreeSet<String>, one: String) {
+    if kept.len() < MAX_DISTINCT {
+        kept.insert(one);
     }
 }

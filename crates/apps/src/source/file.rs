@@ -13,6 +13,7 @@ const PROTECTED_FOLDERS: [&str; 3] = ["Documents", "Desktop", "Downloads"];
 
 /// `path` is absolute. Only HTML is read, so that a tool argument cannot show any other file.
 pub fn read(path: &Path) -> Result<String> {
+    let path = &if path.is_dir() { path.join("index.html") } else { path.into() };
     let failed = |error| explain(&error, path, &std::env::home_dir().unwrap_or_default());
     let real = oriel_os::canonicalize(path).map_err(failed)?;
     let is_html =
@@ -25,7 +26,7 @@ pub fn read(path: &Path) -> Result<String> {
         path.display(),
         MAX_HTML_BYTES >> 20
     );
-    Ok(String::from_utf8_lossy(&std::fs::read(real).map_err(failed)?).into_owned())
+    std::fs::read_to_string(real).map_err(failed)
 }
 
 fn explain(error: &io::Error, path: &Path, home: &Path) -> anyhow::Error {

@@ -1,7 +1,9 @@
 //! A tool of a running server.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
+use oriel_mask::Masker;
 use oriel_net::{Client, ClientError, Server};
+use oriel_traffic::proxy::Credentials;
 use serde_json::{Map, Value, json};
 
 use super::{Call, MIME_TYPE, Resource, resource_uri};
@@ -11,21 +13,26 @@ use crate::host::{Outcome, Push, RpcError};
 pub struct Live {
     client: Client,
     tools: Vec<Value>,
+    credentials: Credentials,
+    masker: Masker,
 }
 
 impl Live {
     /// Connects as a client that supports MCP Apps. Fails if the server cannot list its tools.
-    pub async fn connect(server: &Server) -> Result<Self> {
+    pub async fn connect(server: &Server, masker: &Masker) -> Result<Self> {
         // Servers may leave out their UI for a client that does not declare the extension.
         let ui = json!({ "extensions": { "io.modelcontextprotocol/ui": { "mimeTypes": [MIME_TYPE] } } });
-        let client = Client::connect(server, ui).await?;
-        Ok(Self { tools: client.list("tools").await.context("cannot list the server's tools")?, client })
+        let credentials = Credentials::given_to(server);
+        let masked = |error: ClientError| anyhow!(credentials.mask_failure(&error.to_string(), masker));
+        let client = Client::connect(server, ui).await.map_err(masked)?;
+        let tools = client.list("tools").await.map_err(masked).context("cannot list the server's tools")?;
+        Ok(Self { client, tools, credentials, masker: masker.clone() })
     }
 
     /// The tool's CallToolResult.
     pub async fn result(&self, tool: &str, arguments: &Map<String, Value>) -> Result<Value> {
         self.definition(tool)?;
-        let result = self.client.request("tools/call", json!({ "name": tool, "arguments": arguments })).await;
+        let result = self.request("tools/call", json!({ "name": tool, "arguments": arguments })).await;
         let result = result.with_context(|| format!("the tool {tool} failed"))?;
         if result["resultType"] == "input_required" {
             bail!("the tool {tool} asks its client for input; record it with a real client, and use --call");
@@ -63,10 +70,28 @@ impl Live {
     }
 
     pub(crate) async fn forward(&self, method: &str, params: Value) -> Outcome {
-        self.client.request(method, params).await.map_err(|error| match error {
+        self.request(method, params).await.map_err(|error| match error {
             ClientError::Refused { code, message } => RpcError { code: code.into(), message },
             ClientError::Failed(message) => RpcError::internal(message),
         })
+    }
+
+    /// A result that echoes a credential which Oriel gave the server is masked before a panel can draw it. Any
+    /// other stays exact, since the panel may send parts of it back.
+    async fn request(&self, method: &str, params: Value) -> Result<Value, ClientError> {
+        let mask_failure = |words: String| self.credentials.mask_failure(&words, &self.masker);
+        let result = self.client.request(method, params).await.map_err(|error| match error {
+            ClientError::Refused { code, message } => {
+                ClientError::Refused { code, message: mask_failure(message) }
+            }
+            ClientError::Failed(message) => ClientError::Failed(mask_failure(message)),
+        })?;
+        let text = result.to_string();
+        let masked = self.credentials.mask_response(&text, &self.masker);
+        if masked == self.masker.mask_str(&text) {
+            return Ok(result);
+        }
+        serde_json::from_str(&masked).map_err(|error| ClientError::Failed(error.to_string()))
     }
 
     fn definition(&self, tool: &str) -> Result<&Value> {

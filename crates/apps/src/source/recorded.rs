@@ -20,6 +20,7 @@ pub struct Recorded {
     call: CallRow,
     params: Value,
     outcome: Option<Outcome>,
+    response: Option<Box<RawValue>>,
 }
 
 impl Recorded {
@@ -31,8 +32,18 @@ impl Recorded {
         Ok(recorded)
     }
 
-    /// The tool's CallToolResult.
-    pub fn result(&self) -> Result<Value> {
+    /// The tool's CallToolResult as the server wrote it, with every digit of its numbers.
+    pub fn exact_result(&self) -> Result<&RawValue> {
+        #[derive(serde::Deserialize)]
+        struct Response<'a> {
+            #[serde(borrow)]
+            result: &'a RawValue,
+        }
+        self.result()?;
+        Ok(serde_json::from_str::<Response<'_>>(self.response.as_deref().map_or("", RawValue::get))?.result)
+    }
+
+    fn result(&self) -> Result<Value> {
         match &self.outcome {
             Some(Ok(result)) => Ok(result.clone()),
             Some(Err(error)) => {
@@ -69,20 +80,20 @@ impl Recorded {
         {
             response = store.call(last.id)?.response;
         }
-        let mut response = parsed(response);
-        let outcome = match response.get_mut("result") {
+        let mut message = parsed(response.as_deref());
+        let outcome = match message.get_mut("result") {
             Some(result) => Some(Ok(result.take())),
-            None => response
+            None => message
                 .get("error")
                 .and_then(|it| serde_json::from_value::<RpcError>(it.clone()).ok())
                 .map(Err),
         };
-        let params = parsed(request).get_mut("params").map(Value::take).unwrap_or_default();
-        Ok(Self { store: store.clone(), call, params, outcome })
+        let params = parsed(request.as_deref()).get_mut("params").map(Value::take).unwrap_or_default();
+        Ok(Self { store: store.clone(), call, params, outcome, response })
     }
 
     fn definition(&self, call: i64) -> Result<Option<Value>> {
-        Ok(Some(parsed(self.store.tool_definition(call)?)).filter(Value::is_object))
+        Ok(Some(parsed(self.store.tool_definition(call)?.as_deref())).filter(Value::is_object))
     }
 
     fn rows(&self, terms: &[&str], from: Cursor) -> Result<Vec<CallRow>> {
@@ -152,6 +163,6 @@ fn is_ui_read(row: &CallRow) -> bool {
     row.method.as_deref() == Some("resources/read") && row.preview.contains("ui://")
 }
 
-fn parsed(json: Option<Box<RawValue>>) -> Value {
+fn parsed(json: Option<&RawValue>) -> Value {
     json.and_then(|json| serde_json::from_str(json.get()).ok()).unwrap_or_default()
 }

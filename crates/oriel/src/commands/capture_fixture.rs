@@ -1,12 +1,14 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, bail};
-use oriel_apps::host::is_whole_result;
+use indexmap::IndexMap;
+use oriel_apps::host::{failure, is_whole_result};
 use oriel_apps::{Live, Recorded};
-use oriel_mask::Masker;
-use oriel_store::Store;
+use oriel_mask::MASK;
 use oriel_tool::Options;
 use oriel_tool::json::{Path, Step};
+use serde::{Serialize, Serializer};
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::call::json_argument;
@@ -35,48 +37,51 @@ impl CaptureFixture {
         let context =
             Project::from_env().open_with(Options { reveal: self.reveal, ..Options::default() })?.context();
         let masker = context.masker();
-        let result = match (self.source.server()?, self.source.call) {
-            (Some((server, tool)), _) => {
-                let arguments = self.source.tool_args.as_deref().map_or(Ok(json!({})), json_argument)?;
-                let arguments = oriel_apps::parse("--tool-args", arguments)?;
-                block_on(until_interrupted(async {
-                    let live = Live::connect(&server).await?;
-                    let result = live.result(tool, &arguments).await;
-                    live.close().await;
-                    result
-                }))
-            }
-            (None, Some(id)) => {
-                Recorded::load(&Store::open(context.home().clone(), Masker::off())?, id)?.result()
-            }
-            (None, None) => bail!("give --command or --url with --tool, or --call"),
-        };
-        let result = result.map_err(|error| anyhow!("{}", masker.mask_str(&format!("{error:#}"))))?;
-
-        let has_failed = result["isError"] == true;
-        if has_failed {
-            let texts =
-                result["content"].as_array().into_iter().flatten().filter_map(|block| block["text"].as_str());
-            tell(&format!("The tool failed: {}", masker.mask_str(&texts.collect::<Vec<_>>().join("\n"))));
-        }
-        let fixture = match result.get("structuredContent").filter(|it| !it.is_null()) {
-            _ if self.full => result,
-            _ if has_failed => return refuse("Nothing was written; --full keeps a failed result."),
+        let text =
+            self.result(&context).map_err(|error| anyhow!("{}", masker.mask_str(&format!("{error:#}"))))?;
+        let outcome = Ok(serde_json::from_str::<Value>(&text)?);
+        let failure =
+            failure(&outcome).inspect(|words| tell(&format!("The tool failed: {}", masker.mask_str(words))));
+        let members: IndexMap<String, &RawValue> = serde_json::from_str(&text)?;
+        let fixture = match members.get("structuredContent").map(|it| it.get()).filter(|&it| it != "null") {
+            _ if self.full => text.clone(),
+            _ if failure.is_some() => return refuse("Nothing was written; --full keeps a failed result."),
             None => {
                 return refuse(
                     "The result has no structuredContent, so nothing was written; --full keeps all of it.",
                 );
             }
             // Bare, this would be read back as something else.
-            Some(data) if !data.is_object() || is_whole_result(data) => json!({ "structuredContent": data }),
-            Some(data) => data.clone(),
+            Some(data) if !data.starts_with('{') || is_whole_result(&serde_json::from_str(data)?) => {
+                format!(r#"{{"structuredContent":{data}}}"#)
+            }
+            Some(data) => data.into(),
         };
-        self.write(&fixture, masker)
+        self.write(&masker.mask_str(&fixture))
     }
 
-    fn write(&self, fixture: &Value, masker: &Masker) -> Result<()> {
-        let masked: Value = serde_json::from_str(&masker.mask_str(&fixture.to_string()))?;
-        let text = format!("{masked:#}\n");
+    /// The CallToolResult, as JSON.
+    fn result(&self, context: &oriel_tool::Context) -> Result<String> {
+        let (server, tool) = match (self.source.server()?, self.source.call) {
+            (Some(live), _) => live,
+            (None, Some(id)) => {
+                let recorded = Recorded::load(&oriel_traffic::tools::store(context)?, id)?;
+                return Ok(recorded.exact_result()?.get().into());
+            }
+            (None, None) => bail!("give --command or --url with --tool, or --call"),
+        };
+        let arguments = self.source.tool_args.as_deref().map_or(Ok(json!({})), json_argument)?;
+        let arguments = oriel_apps::parse("--tool-args", arguments)?;
+        block_on(until_interrupted(async {
+            let live = Live::connect(&server, context.masker()).await?;
+            let result = live.result(tool, &arguments).await;
+            live.close().await;
+            Ok(result?.to_string())
+        }))
+    }
+
+    fn write(&self, masked: &str) -> Result<()> {
+        let text = serde_json::to_string_pretty(&Verbatim(serde_json::from_str(masked)?))? + "\n";
         match &self.out {
             Some(file) => {
                 super::render::write_file(file, text.as_bytes())?;
@@ -85,8 +90,8 @@ impl CaptureFixture {
             None => std::io::Write::write_all(&mut terminal::json_stream(), text.as_bytes())
                 .context("cannot print")?,
         }
-        let paths = changed(fixture, &masked, Path::default());
-        if !paths.is_empty() {
+        let paths = masked_paths(&serde_json::from_str(masked)?, Path::default());
+        if !paths.is_empty() && !self.reveal {
             tell(&format!(
                 "Masked {} (--reveal keeps them): {}",
                 counted(paths.len() as u64, "value"),
@@ -102,18 +107,33 @@ fn refuse(why: &str) -> Result<()> {
     Err(AtFault.into())
 }
 
-/// Paths are spelled with the masked keys.
-fn changed(original: &Value, masked: &Value, at: Path) -> Vec<String> {
-    match (original, masked) {
-        _ if original == masked => Vec::new(),
-        (Value::Object(original), Value::Object(masked)) => (masked.iter())
+fn masked_paths(value: &Value, at: Path) -> Vec<String> {
+    match value {
+        Value::Object(members) => (members.iter())
             .flat_map(|(key, value)| {
-                changed(original.get(key).unwrap_or_default(), value, at.with(Step::Key(key.clone())))
+                let at = at.with(Step::Key(key.clone()));
+                if key.contains(MASK) { vec![at.to_string()] } else { masked_paths(value, at) }
             })
             .collect(),
-        (Value::Array(original), Value::Array(masked)) => (original.iter().zip(masked).enumerate())
-            .flat_map(|(index, (old, new))| changed(old, new, at.with(Step::Index(index))))
+        Value::Array(items) => (items.iter().enumerate())
+            .flat_map(|(index, item)| masked_paths(item, at.with(Step::Index(index))))
             .collect(),
-        _ => vec![at.to_string()],
+        Value::String(text) if text.contains(MASK) => vec![at.to_string()],
+        _ => Vec::new(),
+    }
+}
+
+/// Can be indented, and keeps each number as it is written.
+struct Verbatim<'a>(&'a RawValue);
+
+impl Serialize for Verbatim<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if let Ok(members) = serde_json::from_str::<IndexMap<String, &RawValue>>(self.0.get()) {
+            serializer.collect_map(members.into_iter().map(|(key, value)| (key, Verbatim(value))))
+        } else if let Ok(items) = serde_json::from_str::<Vec<&RawValue>>(self.0.get()) {
+            serializer.collect_seq(items.into_iter().map(Verbatim))
+        } else {
+            self.0.serialize(serializer)
+        }
     }
 }

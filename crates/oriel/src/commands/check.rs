@@ -17,7 +17,7 @@ pub struct Check {
     #[command(flatten)]
     reporting: Reporting,
     /// Leave out these checks
-    #[arg(long, value_name = "CHECKS", value_delimiter = ',', value_parser = RULES.map(|rule| rule.id))]
+    #[arg(long, value_name = "CHECKS", value_delimiter = ',', value_parser = Vec::from_iter(RULES.iter().map(|rule| rule.id)))]
     skip: Vec<String>,
     /// Report a call that is silent for this long [default: 2s]
     #[arg(long, value_name = "DURATION", value_parser = super::parse_timeout)]

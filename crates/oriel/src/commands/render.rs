@@ -6,7 +6,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use oriel_apps::image::{self, Difference};
-use oriel_apps::{Asker, Interaction, Live, Report};
+use oriel_apps::{Asker, Interaction, Report};
 use oriel_tool::Options;
 use serde_json::{Value, json};
 
@@ -129,14 +129,12 @@ impl Render {
     }
 
     async fn render(&self, context: &oriel_tool::Context, interaction: Interaction) -> Result<Report> {
-        let Some((server, tool)) = self.call.server()? else {
-            return oriel_apps::render(context, interaction, Asker::Person { live: None }).await;
-        };
-        let live = Live::connect(&server).await?;
-        let report =
-            oriel_apps::render(context, interaction, Asker::Person { live: Some((&live, tool)) }).await;
-        live.close().await;
-        report
+        match self.call.server()? {
+            Some((server, tool)) => {
+                oriel_apps::render_from_server(context, interaction, Asker::Person, (&server, tool)).await
+            }
+            None => oriel_apps::render(context, interaction, Asker::Person).await,
+        }
     }
 
     fn interaction(&self) -> Result<Interaction> {

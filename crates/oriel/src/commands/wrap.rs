@@ -105,7 +105,7 @@ impl Wrap {
         }
         if has_written {
             let next = if job.tap.is_some() {
-                " Then `oriel calls` and `oriel serve` show its traffic."
+                " Use it as before. Then `oriel check` says what is wrong, and `oriel calls` and `oriel serve` show its traffic."
             } else {
                 ""
             };

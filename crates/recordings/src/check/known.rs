@@ -7,6 +7,7 @@ use oriel_wire::{Channel, HttpEvent, Side};
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
+use super::schemas::{Compiled, Schemas};
 use super::stderr::Stderr;
 use crate::json::{self, Json};
 use crate::revision::{CAPABILITIES_KEY, Revision, VERSION_KEY};
@@ -33,8 +34,8 @@ pub(super) struct Known {
 
 pub(super) struct Tool {
     pub definition: Value,
-    input: OnceCell<Result<Schema, Unusable>>,
-    output: OnceCell<Result<Schema, Unusable>>,
+    input: OnceCell<Compiled>,
+    output: OnceCell<Compiled>,
 }
 
 impl Known {
@@ -134,20 +135,21 @@ impl Known {
 }
 
 impl Tool {
-    pub fn input(&self) -> Option<&Result<Schema, Unusable>> {
-        self.compiled("inputSchema", &self.input)
+    pub fn input(&self, schemas: &Schemas) -> Option<&Result<Schema, Unusable>> {
+        self.compiled("inputSchema", &self.input, schemas)
     }
 
-    pub fn output(&self) -> Option<&Result<Schema, Unusable>> {
-        self.compiled("outputSchema", &self.output)
+    pub fn output(&self, schemas: &Schemas) -> Option<&Result<Schema, Unusable>> {
+        self.compiled("outputSchema", &self.output, schemas)
     }
 
     fn compiled<'a>(
         &self,
         key: &str,
-        cell: &'a OnceCell<Result<Schema, Unusable>>,
+        cell: &'a OnceCell<Compiled>,
+        schemas: &Schemas,
     ) -> Option<&'a Result<Schema, Unusable>> {
         let json = self.definition.get(key).filter(|it| it.is_object())?;
-        Some(cell.get_or_init(|| Schema::foreign(json.clone())))
+        Some(cell.get_or_init(|| schemas.compile(json)))
     }
 }

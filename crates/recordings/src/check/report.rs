@@ -135,7 +135,7 @@ impl Findings {
         if spot.at < self.since && !is_lasting {
             return;
         }
-        let (facts, rule, key) = (look.session.facts, RULES[self.rule], hash(key));
+        let (facts, rule, key) = (look.session.facts, &RULES[self.rule], hash(key));
         let found = self.found.entry((self.rule, hash(&facts.server))).or_default();
         let is_full = found.len() >= MAX_PER_CHECK;
         let count = match found.get_mut(&key) {

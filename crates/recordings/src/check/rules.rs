@@ -11,50 +11,32 @@ use crate::revision::Revision::*;
 use crate::revision::{LIFECYCLE, OVERVIEW, Page, RESPONSES, STDIO, Sections, TOOLS, TRANSPORTS};
 use crate::transcript::{Call, Event, Message, Role};
 
-mod answered_twice;
-mod crash;
-mod duplicate_id;
-mod encoding;
-mod failed_call;
-mod handshake;
-mod id_type;
-mod input_schema;
-mod large_result;
-mod message_schema;
-mod missing_meta;
-mod output_schema;
-mod repeated_failure;
-mod slow_call;
-mod stdout_log;
-mod tool_changed;
-mod tool_name;
-mod tool_schema;
-mod unanswered;
-mod undeclared_capability;
-
-/// Every check. Their ids are what `check.skip` takes in config.
-pub const RULES: [&Rule; 20] = [
-    &crash::RULE,
-    &handshake::RULE,
-    &missing_meta::RULE,
-    &stdout_log::RULE,
-    &encoding::RULE,
-    &unanswered::RULE,
-    &id_type::RULE,
-    &answered_twice::RULE,
-    &duplicate_id::RULE,
-    &message_schema::RULE,
-    &undeclared_capability::RULE,
-    &tool_name::RULE,
-    &tool_schema::RULE,
-    &output_schema::RULE,
-    &input_schema::RULE,
-    &repeated_failure::RULE,
-    &tool_changed::RULE,
-    &failed_call::RULE,
-    &large_result::RULE,
-    &slow_call::RULE,
-];
+oriel_tool::listed_modules! {
+    /// Every check. Their ids are what `check.skip` takes in config.
+    pub const RULES: &[Rule] = RULE in [
+        crash,
+        surroundings,
+        handshake,
+        missing_meta,
+        stdout_log,
+        encoding,
+        unanswered,
+        id_type,
+        answered_twice,
+        duplicate_id,
+        message_schema,
+        undeclared_capability,
+        tool_name,
+        tool_schema,
+        output_schema,
+        input_schema,
+        repeated_failure,
+        tool_changed,
+        failed_call,
+        large_result,
+        slow_call,
+    ];
+}
 
 const TOOL_ERRORS: Sections = &[(Nov2024, TOOLS, "Error Handling")];
 const TOOL_DEFINITION: Sections = &[(Nov2024, TOOLS, "Tool")];
@@ -70,6 +52,12 @@ fn named(call: &Call) -> String {
     call.tool
         .as_ref()
         .map_or_else(|| format!("the {} request", call.method), |tool| format!("the call of {tool}"))
+}
+
+/// The message in a line that has other text in front of it.
+fn buried(line: &str) -> Option<&str> {
+    let message = &line[line.find("{\"").filter(|&at| at > 0)?..];
+    oriel_wire::message::Message::parse(message).map(|_| message)
 }
 
 fn capitalized(text: &str) -> String {

@@ -69,7 +69,7 @@ pub(super) async fn open(shared: State, Json(open): Json<Open>) -> Result<Json<V
         host_context: Some(open.context),
         ..Request::default()
     };
-    let scene = Scene::gather(&context, request, Asker::Person { live: None }).await;
+    let scene = Scene::gather(&context, request, Asker::Person, None).await;
     let scene = scene.map_err(|error| ApiError::bad_request(format!("{error:#}")))?;
     let (url, sandbox) = serve_sandbox().await?;
     let view = View { id: random_secret()?, host: Host::new(scene.setup.clone()), _sandbox: sandbox };

@@ -3,6 +3,9 @@
 import { markup } from '../../../locator/src/dom/markup.ts';
 import { visibleText } from '../../../locator/src/dom/text.ts';
 import { descendants, hasLayout, isVisible, styleOf, type View } from '../../../locator/src/dom/tree.ts';
+import { selectorOf } from '../../../locator/src/near.ts';
+import { type Looks, looksOf } from './looks.ts';
+import { watchSwallowedErrors } from './swallowed.ts';
 import { Work } from './work.ts';
 
 /** What a stage tells Rust unasked. */
@@ -11,6 +14,7 @@ export type Report =
   | { type: 'message'; message: unknown }
   | { type: 'violation' | 'load'; directive: string; blocked: string; sample?: string }
   | { type: 'console'; level: string; text: string }
+  | { type: 'invalid'; field: string; reason: string }
   | { type: 'error'; text: string };
 
 /** How many messages have gone each way. Rust compares them with its own counts to see that none is in flight. */
@@ -25,12 +29,10 @@ export interface Quiet extends Counts {
   ignored: string[];
 }
 
-export interface Snapshot {
+export interface Snapshot extends Partial<Looks> {
   dom: string;
   text: string;
   hasGraphics: boolean;
-  /** The share of the text that is drawn in a dark colour. Null without layout or text. */
-  darkText: number | null;
 }
 
 export interface Clock {
@@ -59,6 +61,12 @@ export class Inspector {
     this.#report = report;
     this.#work = new Work(view);
     reportViolations(view, report);
+    watchSwallowedErrors(view, (text) => report({ type: 'error', text }));
+    const onInvalid = ({ target }: Event): void => {
+      const field = target as HTMLInputElement;
+      report({ type: 'invalid', field: selectorOf(field), reason: field.validationMessage });
+    };
+    view.addEventListener('invalid', onInvalid, true);
     if (TESTS_FOR_OPENAI.test(html)) report({ type: 'openai' });
     else {
       Object.defineProperty(view, 'openai', {
@@ -98,7 +106,7 @@ export class Inspector {
 
   snapshot(): Snapshot {
     const root = this.#view.document.documentElement;
-    if (!root) return { dom: '', text: '', hasGraphics: false, darkText: null };
+    if (!root) return { dom: '', text: '', hasGraphics: false };
     const letters = new Map<string, number>();
     const text = visibleText(root, (words, { color }) =>
       letters.set(color, (letters.get(color) ?? 0) + words.length),
@@ -107,7 +115,7 @@ export class Inspector {
       dom: markup(root),
       text,
       hasGraphics: !text && [...descendants(this.#view.document.body ?? root)].some(isGraphic),
-      darkText: text && hasLayout(root) ? darkShare(letters) : null,
+      ...(hasLayout(root) && looksOf(root, letters)),
     };
   }
 }
@@ -127,20 +135,4 @@ function isGraphic(element: Element): boolean {
   const isPainted =
     !/^(rgba\(0, 0, 0, 0\)|transparent|)$/.test(backgroundColor) || /\(/.test(backgroundImage);
   return isPainted || element.matches(GRAPHICS);
-}
-
-/** A canvas turns a colour of any notation into sRGB. */
-function darkShare(letters: Map<string, number>): number | null {
-  const pixel = new OffscreenCanvas(1, 1).getContext('2d', { willReadFrequently: true });
-  if (!pixel) return null;
-  let [dark, all] = [0, 0];
-  for (const [color, count] of letters) {
-    pixel.clearRect(0, 0, 1, 1);
-    pixel.fillStyle = color;
-    pixel.fillRect(0, 0, 1, 1);
-    const [red = 0, green = 0, blue = 0] = pixel.getImageData(0, 0, 1, 1).data;
-    if (0.299 * red + 0.587 * green + 0.114 * blue < 100) dark += count;
-    all += count;
-  }
-  return dark / all;
 }

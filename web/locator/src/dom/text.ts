@@ -35,12 +35,15 @@ export function visibleText(
     if (style.display === 'none') return;
     const isCell = style.display === 'table-cell';
     const isBlock = element.localName === 'br' || !(isCell || INLINE.test(style.display));
+    const isButton = element.localName === 'button';
     if (isBlock) endLine();
+    if (isButton) gap ||= ' ';
     for (const child of shownChildren(element)) {
       if (isElement(child)) walk(child);
       else if (isText(child) && style.visibility !== 'hidden') write(child.data, style);
     }
     if (isBlock) endLine();
+    if (isButton) gap ||= ' ';
     if (isCell) gap = '\t';
   };
   walk(root);

@@ -20,7 +20,7 @@ fn start() -> Check {
                 _ => return,
             };
             if let Some((key, why)) =
-                tool.input().and_then(|schema| misfit(look, findings, name, schema, &arguments))
+                tool.input(look.schemas).and_then(|schema| misfit(look, findings, name, schema, &arguments))
             {
                 findings.add(look, message.spot, (name, key), || {
                     Draft::new(format!("The arguments for {name} fail its inputSchema: {why}"), message.text)

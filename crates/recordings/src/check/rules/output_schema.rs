@@ -42,7 +42,7 @@ fn check(look: &Look<'_>, findings: &mut Findings, message: &Message<'_>, name: 
     {
         return;
     }
-    let Some(schema) = look.known.tools.get(name).and_then(|tool| tool.output()) else { return };
+    let Some(schema) = look.known.tools.get(name).and_then(|tool| tool.output(look.schemas)) else { return };
     let Some(content) = json::member(result, "structuredContent") else {
         return findings.add(look, message.spot, name, || {
             Draft::new(

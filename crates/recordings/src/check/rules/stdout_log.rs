@@ -21,16 +21,14 @@ const FRAMING: &str = "Write each message as one line of compact JSON, with no h
 fn check(look: &Look<'_>, findings: &mut Findings) {
     let Event::Stray(spot, from, text) = look.event else { return };
     let is_header = text.get(..15).is_some_and(|it| it.eq_ignore_ascii_case("content-length:"));
-    let (what, fix) = match text.find("{\"") {
+    let (what, fix) = match () {
         _ if is_header => ("a Content-Length header", FRAMING),
         _ if json::raw_at(text, &["jsonrpc"]).is_some() => (
             "a message with no method, result or error",
             "Give every response a result, {} at least, or an error. JavaScript leaves out a result that is undefined.",
         ),
         _ if text == "{" => ("JSON that is spread over several lines", FRAMING),
-        Some(at @ 1..) if oriel_wire::message::Message::parse(&text[at..]).is_some() => {
-            ("text in front of a message, which was lost", RULE.fix)
-        }
+        _ if buried(text).is_some() => ("text in front of a message, which was lost", RULE.fix),
         _ if from == Side::Client || !look.session.is_stdio() => {
             ("something that is not JSON-RPC", "Send only JSON-RPC messages there.")
         }

@@ -24,7 +24,7 @@ fn check(look: &Look<'_>, findings: &mut Findings) {
         for key in ["inputSchema", "outputSchema"] {
             let Some(schema) = tool.get(key).filter(|it| it.is_object()) else { continue };
             let mut faults = Vec::new();
-            if let Err(Unusable::Invalid(why)) = Schema::foreign(schema.clone()) {
+            if let Err(Unusable::Invalid(why)) = &*look.schemas.compile(schema) {
                 faults.push((Severity::Error, format!("is not valid JSON Schema: {why}"), RULE.fix));
             }
             if schema["type"] != "object" && (key == "inputSchema" || !look.revision.is_modern()) {

@@ -1,7 +1,7 @@
 use super::*;
 
 use oriel_store::EndedBy;
-use oriel_wire::Outcome;
+use oriel_wire::{Marks, Outcome};
 
 pub(super) const RULE: Rule = Rule {
     id: "unanswered",
@@ -12,34 +12,42 @@ pub(super) const RULE: Rule = Rule {
     start,
 };
 
+const MAX_LOST: usize = 4096;
+
 fn start() -> Check {
-    // The call that was just cancelled for taking too long.
-    let mut timed_out = None;
+    // The frames of responses that no client could read, by their ids.
+    let mut lost = rustc_hash::FxHashMap::default();
     Box::new(move |look, findings| match look.event {
-        Event::Message(Message {
-            role: Role::Notification("notifications/cancelled", Some(call)), ..
-        }) => {
-            let reason = look.params().get("reason").as_str().unwrap_or_default().to_lowercase();
-            timed_out = (reason.contains("timed out") || reason.contains("timeout")).then_some(call.ordinal);
+        Event::Stray(spot, from, line) if lost.len() < MAX_LOST => {
+            let response = buried(line).filter(|it| json::raw_at(it, &["method"]).is_none());
+            lost.extend(response.and_then(|it| Some(((from.peer(), id_of(it)?), spot.frame))));
         }
         Event::Finished(call, end, _)
             if !call.is_answered && !call.is_negotiation() && !call.is_subscription() =>
         {
-            let Some(how) = fate(look, call, end.at, timed_out == Some(call.ordinal)) else { return };
-            findings.add(look, call.spot, (call.from, call.name(), how), || {
+            let Some(how) = fate(look, call, end.at) else { return };
+            let lost_in = id_of(&call.request).and_then(|id| lost.remove(&(call.from, id)));
+            findings.add(look, call.spot, (call.from, call.name(), how, lost_in.is_some()), || {
                 let (peer, waited) =
                     (who(call.from.peer()), show_micros(end.at.saturating_sub(call.spot.at)));
-                Draft::new(
-                    format!("{peer} never answered {}: {how} after {waited}", named(call)),
-                    &call.request,
-                )
+                let (name, fate) = (named(call), format!("{how} after {waited}"));
+                let Some(frame) = lost_in else {
+                    return Draft::new(format!("{peer} never answered {name}: {fate}"), &call.request);
+                };
+                let message =
+                    format!("The answer to {name} was lost behind other text, in frame {frame}: {fate}");
+                Draft::new(message, &call.request).fix(stdout_log::RULE.fix)
             });
         }
         _ => {}
     })
 }
 
-fn fate(look: &Look<'_>, call: &Call, end: i64, is_timed_out: bool) -> Option<&'static str> {
+fn id_of(message: &str) -> Option<String> {
+    json::raw_at(message, &["id"]).map(|id| id.to_string())
+}
+
+fn fate(look: &Look<'_>, call: &Call, end: i64) -> Option<&'static str> {
     let facts = look.session.facts;
     // A live session is as old as the clock says; an export, as its last frame.
     let now =
@@ -48,7 +56,8 @@ fn fate(look: &Look<'_>, call: &Call, end: i64, is_timed_out: bool) -> Option<&'
     match (call.state.outcome, facts.ending.as_ref().map(|it| it.ended_by)) {
         _ if facts.missed_frames > 0 => None,
         (Outcome::Cancelled, _)
-            if is_timed_out || end.saturating_sub(call.spot.at) >= look.session.call_timeout =>
+            if call.state.marks.contains(Marks::TIMED_OUT)
+                || end.saturating_sub(call.spot.at) >= look.session.call_timeout =>
         {
             Some("its sender gave up")
         }
