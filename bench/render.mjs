@@ -7,7 +7,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { BROWSER, panelOf, published, renderer } from '../tests/support/apps.mjs';
 import { NODE, ORIEL } from '../tests/support/paths.mjs';
 import { Sandbox } from '../tests/support/sandbox.mjs';
-import { coldFloor, flagsOf } from './support/bare-cdp.mjs';
+import { coldFloor, flagsOf, warmFloor } from './support/bare-cdp.mjs';
 import { figure, median, printTable, printTargets } from './support/report.mjs';
 
 const RUNS = 9;
@@ -67,6 +67,7 @@ try {
   }
 
   const kept = JSON.parse(await succeed([...playwright, '--json', '--runs', RUNS])).ms.keptBrowser.median;
+  const rowFloor = median(await warmFloor(BROWSER, flags, panelPath, RUNS));
   const { render } = await renderer(box);
   async function warm(pauseMs) {
     const samples = [];
@@ -85,7 +86,7 @@ try {
   printTable([
     [`median of ${RUNS}`, 'Oriel', 'Playwright', 'bare CDP'],
     ['warm', ms(paused), ms(kept), ''],
-    ['warm, back to back', ms(backToBack), ms(kept), ''],
+    ['warm, back to back', ms(backToBack), ms(kept), ms(rowFloor)],
     ['cold process', ms(coldOriel), ms(coldPlaywright), ms(floor)],
   ]);
   const isAtTheFloor = coldPlaywright / floor < 2;

@@ -45,21 +45,43 @@ export function bareBrowser(executable, flags, onEvent) {
   return { call, close };
 }
 
+/** Returns the browser context that it used. */
+async function shoot(call, panelPath) {
+  const { browserContextId } = await call('Target.createBrowserContext');
+  const { targetId } = await call('Target.createTarget', { url: 'about:blank', browserContextId });
+  const { sessionId } = await call('Target.attachToTarget', { targetId, flatten: true });
+  await call(
+    'Page.setDocumentContent',
+    { frameId: targetId, html: readFileSync(panelPath, 'utf8') },
+    sessionId,
+  );
+  await call('Page.captureScreenshot', { optimizeForSpeed: true }, sessionId);
+  return browserContextId;
+}
+
 /** Milliseconds from spawn to the screenshot. */
 export async function coldFloor(executable, flags, panelPath) {
   const started = performance.now();
   const { call, close } = bareBrowser(executable, flags);
   try {
-    const { browserContextId } = await call('Target.createBrowserContext');
-    const { targetId } = await call('Target.createTarget', { url: 'about:blank', browserContextId });
-    const { sessionId } = await call('Target.attachToTarget', { targetId, flatten: true });
-    await call(
-      'Page.setDocumentContent',
-      { frameId: targetId, html: readFileSync(panelPath, 'utf8') },
-      sessionId,
-    );
-    await call('Page.captureScreenshot', { optimizeForSpeed: true }, sessionId);
+    await shoot(call, panelPath);
     return performance.now() - started;
+  } finally {
+    await close();
+  }
+}
+
+/** Milliseconds for each of `runs` screenshots in a row, in a running browser and a new context each. */
+export async function warmFloor(executable, flags, panelPath, runs) {
+  const { call, close } = bareBrowser(executable, flags);
+  const samples = [];
+  try {
+    for (let run = -1; run < runs; run++) {
+      const started = performance.now();
+      await call('Target.disposeBrowserContext', { browserContextId: await shoot(call, panelPath) });
+      samples.push(performance.now() - started);
+    }
+    return samples.slice(1);
   } finally {
     await close();
   }
