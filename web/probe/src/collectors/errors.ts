@@ -47,10 +47,10 @@ function rowOf(fault: Entry<Fault>, owners = true) {
   };
 }
 
-/** An image that fails throws nothing, and logs nothing that a script can see. */
+/** An image that fails throws nothing. A binding to `undefined` leaves its `src` empty, and makes no request either. */
 function brokenImages(limit: number) {
   const images = [...(hasDom ? document.images : [])].filter(
-    (it) => it.getAttribute('src') && it.complete && !it.naturalWidth,
+    (it) => it.hasAttribute('src') && it.complete && !it.naturalWidth,
   );
   if (!images.length) return undefined;
   const around = quietly(componentFinder);
