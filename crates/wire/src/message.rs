@@ -6,7 +6,6 @@ use std::borrow::Cow;
 use std::fmt;
 use std::marker::PhantomData;
 
-use serde::de::value::MapAccessDeserializer;
 use serde::de::{IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
@@ -45,61 +44,82 @@ pub fn string(raw: Raw<'_>) -> Option<Cow<'_, str>> {
     if inner.contains('\\') { serde_json::from_str(json).ok().map(Cow::Owned) } else { Some(inner.into()) }
 }
 
-/// One JSON-RPC message, whose fields borrow from the frame.
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, bound(deserialize = "'de: 'a"))]
-pub struct Message<'a> {
-    jsonrpc: Raw<'a>,
-    pub id: Raw<'a>,
-    pub method: Raw<'a>,
-    pub params: Member<Body<'a>>,
-    pub result: Member<Body<'a>>,
-    pub error: Raw<'a>,
+/// An object of which some members are read.
+pub trait Fields<'a>: Default {
+    /// Reads or skips the value of the member `key`.
+    fn read<A: MapAccess<'a>>(&mut self, key: &str, map: &mut A) -> Result<(), A::Error>;
 }
 
-/// What pairing needs from `params` or `result`.
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
-pub struct Body<'a> {
-    pub name: Raw<'a>,
-    pub uri: Raw<'a>,
-    pub arguments: Raw<'a>,
-    #[serde(rename = "_meta")]
-    pub meta: Member<Meta<'a>>,
-    pub is_error: Raw<'a>,
-    pub result_type: Raw<'a>,
-    pub request_id: Raw<'a>,
-    pub reason: Raw<'a>,
-    pub progress_token: Raw<'a>,
-    pub request_state: Raw<'a>,
-    pub input_requests: Raw<'a>,
-    pub input_responses: Raw<'a>,
-    pub task: Raw<'a>,
-    pub task_id: Raw<'a>,
-    pub status: Raw<'a>,
-    /// A finished task's own result.
-    pub result: Raw<'a>,
-    pub protocol_version: Raw<'a>,
-    pub client_info: Raw<'a>,
-    pub server_info: Raw<'a>,
+/// Declares a struct to read as a [`Member`](crate::message::Member). A derived `Deserialize` would refuse a key
+/// that is set twice; this keeps the last, as the SDKs do.
+#[macro_export]
+macro_rules! fields {
+    ($(#[$doc:meta])* $visibility:vis $name:ident { $($(#[$about:meta])* $key:literal => $field:ident: $type:ty,)* }) => {
+        $(#[$doc])*
+        #[derive(Debug, Default)]
+        $visibility struct $name<'a> {
+            $($(#[$about])* pub $field: $type,)*
+        }
+
+        impl<'a> $crate::message::Fields<'a> for $name<'a> {
+            fn read<A: serde::de::MapAccess<'a>>(&mut self, key: &str, map: &mut A) -> Result<(), A::Error> {
+                match key {
+                    $($key => map.next_value().map(|value| self.$field = value),)*
+                    _ => map.next_value().map(|serde::de::IgnoredAny| ()),
+                }
+            }
+        }
+    };
 }
 
-/// The keys of `_meta` that Oriel reads.
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, bound(deserialize = "'de: 'a"))]
-pub struct Meta<'a> {
-    #[serde(rename = "progressToken")]
-    pub progress_token: Raw<'a>,
-    #[serde(rename = "io.modelcontextprotocol/protocolVersion")]
-    pub protocol_version: Raw<'a>,
-    #[serde(rename = "io.modelcontextprotocol/clientInfo")]
-    pub client_info: Raw<'a>,
-    #[serde(rename = "io.modelcontextprotocol/serverInfo")]
-    pub server_info: Raw<'a>,
-    #[serde(rename = "io.modelcontextprotocol/subscriptionId")]
-    pub subscription_id: Raw<'a>,
-    #[serde(rename = "io.modelcontextprotocol/related-task")]
-    pub related_task: Raw<'a>,
+fields! {
+    /// One JSON-RPC message, whose fields borrow from the frame.
+    pub Message {
+        "jsonrpc" => jsonrpc: Raw<'a>,
+        "id" => id: Raw<'a>,
+        "method" => method: Raw<'a>,
+        "params" => params: Member<Body<'a>>,
+        "result" => result: Member<Body<'a>>,
+        "error" => error: Raw<'a>,
+    }
+}
+
+fields! {
+    /// What pairing needs from `params` or `result`.
+    pub Body {
+        "name" => name: Raw<'a>,
+        "uri" => uri: Raw<'a>,
+        "arguments" => arguments: Raw<'a>,
+        "_meta" => meta: Member<Meta<'a>>,
+        "isError" => is_error: Raw<'a>,
+        "resultType" => result_type: Raw<'a>,
+        "requestId" => request_id: Raw<'a>,
+        "reason" => reason: Raw<'a>,
+        "progressToken" => progress_token: Raw<'a>,
+        "requestState" => request_state: Raw<'a>,
+        "inputRequests" => input_requests: Raw<'a>,
+        "inputResponses" => input_responses: Raw<'a>,
+        "task" => task: Raw<'a>,
+        "taskId" => task_id: Raw<'a>,
+        "status" => status: Raw<'a>,
+        /// A finished task's own result.
+        "result" => result: Raw<'a>,
+        "protocolVersion" => protocol_version: Raw<'a>,
+        "clientInfo" => client_info: Raw<'a>,
+        "serverInfo" => server_info: Raw<'a>,
+    }
+}
+
+fields! {
+    /// The keys of `_meta` that Oriel reads.
+    pub Meta {
+        "progressToken" => progress_token: Raw<'a>,
+        "io.modelcontextprotocol/protocolVersion" => protocol_version: Raw<'a>,
+        "io.modelcontextprotocol/clientInfo" => client_info: Raw<'a>,
+        "io.modelcontextprotocol/serverInfo" => server_info: Raw<'a>,
+        "io.modelcontextprotocol/subscriptionId" => subscription_id: Raw<'a>,
+        "io.modelcontextprotocol/related-task" => related_task: Raw<'a>,
+    }
 }
 
 /// Which of JSON-RPC's three kinds a message is.
@@ -113,9 +133,7 @@ pub enum Role {
 impl<'a> Message<'a> {
     /// `None` for anything but a JSON-RPC message: plain text, a bare value, a JSON log line.
     pub fn parse(json: &'a str) -> Option<Self> {
-        // A derived struct would also take an array, by position.
-        let message: Self = serde_json::from_str(json.trim_ascii_start()).ok()?;
-        (json.trim_ascii_start().starts_with('{') && message.is_protocol()).then_some(message)
+        Some(serde_json::from_str::<Member<Self>>(json).ok()?.fields).filter(Self::is_protocol)
     }
 
     fn is_protocol(&self) -> bool {
@@ -162,7 +180,7 @@ pub struct Member<T> {
     pub fields: T,
 }
 
-impl<'de, T: Default + Deserialize<'de>> Deserialize<'de> for Member<T> {
+impl<'de, T: Fields<'de>> Deserialize<'de> for Member<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         Ok(Self { present: true, fields: deserializer.deserialize_any(ObjectOrDefault(PhantomData))? })
     }
@@ -178,15 +196,20 @@ macro_rules! default_for {
     )*};
 }
 
-impl<'de, T: Default + Deserialize<'de>> Visitor<'de> for ObjectOrDefault<T> {
+impl<'de, T: Fields<'de>> Visitor<'de> for ObjectOrDefault<T> {
     type Value = T;
 
     fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str("any JSON value")
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<T, A::Error> {
-        T::deserialize(MapAccessDeserializer::new(map))
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<T, A::Error> {
+        let mut fields = T::default();
+        // As a string, a key with half a surrogate pair would fail the parse.
+        while let Some(key) = map.next_key()? {
+            fields.read(&string(Some(key)).unwrap_or_default(), &mut map)?;
+        }
+        Ok(fields)
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<T, A::Error> {
@@ -218,7 +241,12 @@ impl Id {
     }
 
     fn number(digits: &str) -> Self {
-        digits.parse().map_or_else(|_| Self::OtherNumber(digits.into()), Self::Integer)
+        // A peer that reads every number as a float writes 1 back as 1.0.
+        digits
+            .strip_suffix(".0")
+            .unwrap_or(digits)
+            .parse()
+            .map_or_else(|_| Self::OtherNumber(digits.into()), Self::Integer)
     }
 
     /// The same id as a peer that mixes up strings and numbers would write it.

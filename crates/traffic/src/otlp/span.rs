@@ -5,9 +5,8 @@ use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use oriel_store::{CallRow, Messages, SessionRow, Status, Transport};
-use oriel_wire::Side;
 use oriel_wire::message::{Body, Member, Raw, string};
-use serde::Deserialize;
+use oriel_wire::{Side, fields};
 use serde_json::value::RawValue;
 use url::Url;
 
@@ -18,37 +17,28 @@ use super::sampler::Parent;
 const MAX_NAME_CHARS: usize = 256;
 const MAX_STATUS_CHARS: usize = 1024;
 
-#[derive(Default, Deserialize)]
-#[serde(default, bound(deserialize = "'de: 'a"))]
-struct Message<'a> {
-    params: Member<Params<'a>>,
-    result: Raw<'a>,
-    error: Member<RpcError<'a>>,
-}
+fields!(Message {
+    "params" => params: Member<Params<'a>>,
+    "result" => result: Raw<'a>,
+    "error" => error: Member<RpcError<'a>>,
+});
 
-#[derive(Default, Deserialize)]
-#[serde(default, bound(deserialize = "'de: 'a"))]
-struct Params<'a> {
-    name: Raw<'a>,
-    uri: Raw<'a>,
-    arguments: Raw<'a>,
-    #[serde(rename = "_meta")]
-    meta: Member<Meta<'a>>,
-}
+fields!(Params {
+    "name" => name: Raw<'a>,
+    "uri" => uri: Raw<'a>,
+    "arguments" => arguments: Raw<'a>,
+    "_meta" => meta: Member<Meta<'a>>,
+});
 
-#[derive(Default, Deserialize)]
-#[serde(default, bound(deserialize = "'de: 'a"))]
-struct Meta<'a> {
-    traceparent: Raw<'a>,
-    tracestate: Raw<'a>,
-}
+fields!(Meta {
+    "traceparent" => traceparent: Raw<'a>,
+    "tracestate" => tracestate: Raw<'a>,
+});
 
-#[derive(Default, Deserialize)]
-#[serde(default, bound(deserialize = "'de: 'a"))]
-struct RpcError<'a> {
-    code: Raw<'a>,
-    message: Raw<'a>,
-}
+fields!(RpcError {
+    "code" => code: Raw<'a>,
+    "message" => message: Raw<'a>,
+});
 
 struct Attributes {
     list: Vec<Attribute>,
@@ -179,7 +169,7 @@ fn id(session: &SessionRow, of: impl Hash) -> u64 {
 }
 
 fn parse(text: &Option<String>) -> Message<'_> {
-    text.as_deref().and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default()
+    text.as_deref().and_then(|text| serde_json::from_str::<Member<_>>(text).ok()).unwrap_or_default().fields
 }
 
 /// A string's text, or any other value's JSON.

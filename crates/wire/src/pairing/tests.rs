@@ -87,6 +87,17 @@ fn ids_match_exactly_before_loosely() {
 }
 
 #[test]
+fn a_reply_pairs_if_a_javascript_client_would_take_it() {
+    check(
+        r#"> {"id":1,"method":"a","params":{"_meta":{},"\ud83d":0,"_meta":{}}}
+           > {"id":2,"method":"b"}
+           < {"id":1.0,"result":{}}
+           < {"id":7,"result":{"isError":false,"is\u0045rror":true},"id":2}"#,
+        &["a Ok reply=3", "b Error reply=4"],
+    );
+}
+
+#[test]
 fn batches_split_and_odd_types_parse() {
     check(
         r#"> [{"id":1,"method":"a","params":[1]},{"method":"n","params":7},{"id":2,"method":"b"}]
