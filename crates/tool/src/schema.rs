@@ -1,5 +1,7 @@
 //! JSON Schemas for arguments and config: terse, closed to unknown keys, and with errors that say what to do.
 
+mod effort;
+
 use std::sync::OnceLock;
 
 use jsonschema::error::ValidationErrorKind as Kind;
@@ -83,6 +85,11 @@ impl Schema {
             .get_or_init(|| jsonschema::draft202012::new(&self.json).map_err(|it| it.to_string()))
         {
             Ok(validator) if validator.is_valid(value) => Vec::new(),
+            Ok(_) if !effort::is_affordable(&self.json, value) => {
+                let why = "some part fits none of the choices, which nest too deep to say which".into();
+                let is_excused = self.excuses_masks && is_masked(value);
+                Vec::from_iter((!is_excused).then(|| Problem { path: Path::default(), why }))
+            }
             Ok(validator) => validator
                 .iter_errors(value)
                 .filter(|error| !(null_is_absent && error.instance().is_null()))
@@ -164,6 +171,25 @@ impl std::fmt::Display for Problem {
         } else {
             write!(formatter, "{}: {}", self.path, self.why)
         }
+    }
+}
+
+/// To JSON Schema, `5.0` is an integer, and clients that know only floats send it so. To serde it is not.
+pub(crate) fn settle_integers(schema: &Value, value: &mut Value) {
+    for choice in ["anyOf", "oneOf"].into_iter().filter_map(|key| schema[key].as_array()).flatten() {
+        settle_integers(choice, value);
+    }
+    match value {
+        Value::Object(members) => {
+            members.iter_mut().for_each(|(key, member)| settle_integers(&schema["properties"][key], member));
+        }
+        Value::Array(items) => items.iter_mut().for_each(|item| settle_integers(&schema["items"], item)),
+        Value::Number(number) if schema["type"] == "integer" && number.is_f64() => {
+            if let Some(whole) = number.as_f64().filter(|it| *it == *it as i64 as f64) {
+                *number = (whole as i64).into();
+            }
+        }
+        _ => {}
     }
 }
 

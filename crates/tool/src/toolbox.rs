@@ -18,7 +18,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
 pub use self::answer::Answer;
-use crate::schema::suggest;
+use crate::schema::{settle_integers, suggest};
 use crate::{Config, Context, Progress, Registry, Tier, Tool, builtin};
 
 /// What the command line, or a program, chooses when it opens a toolbox.
@@ -210,6 +210,7 @@ fn checked(tool: &Tool, mut arguments: Value) -> Result<Value, Refusal> {
     if let Some(members) = arguments.as_object_mut() {
         members.retain(|_, value| !value.is_null());
     }
+    settle_integers(&tool.schema().json, &mut arguments);
     let problems: Vec<String> =
         tool.schema().problems(&arguments, true).iter().map(ToString::to_string).collect();
     if problems.is_empty() { Ok(arguments) } else { Err(Refusal::Arguments(problems)) }
