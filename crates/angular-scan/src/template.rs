@@ -34,6 +34,7 @@ pub struct Element {
     pub extent: Range<usize>,
     /// Whether it is below `ngNonBindable`, where nothing is bound.
     pub is_inert: bool,
+    parent: Option<usize>,
     attributes: Range<usize>,
 }
 
@@ -116,9 +117,25 @@ impl Template {
         self.attributes(element).find(|it| it.syntax != Syntax::Event && is_named(it))
     }
 
+    /// The elements that hold the position, from the inside out.
+    pub fn around(&self, at: usize) -> impl Iterator<Item = &Element> {
+        let last_begun = self.elements[..self.begun_by(at)].last();
+        std::iter::successors(last_begun, |it| it.parent.map(|parent| &self.elements[parent]))
+            .filter(move |it| it.extent.contains(&at))
+    }
+
+    /// The elements below this one.
+    pub fn within(&self, element: &Element) -> &[Element] {
+        &self.elements[self.begun_by(element.extent.start)..self.begun_by(element.extent.end - 1)]
+    }
+
+    fn begun_by(&self, at: usize) -> usize {
+        self.elements.partition_point(|it| it.extent.start <= at)
+    }
+
     /// Whether assistive technology passes over the element.
     pub fn is_unannounced(&self, element: &Element) -> bool {
-        let mut around = self.elements.iter().filter(|it| it.extent.contains(&element.extent.start));
+        let mut around = self.around(element.extent.start);
         self.attribute(element, "role").is_some_and(|role| matches!(role.value, "presentation" | "none"))
             || around
                 .any(|it| self.attribute(it, "aria-hidden").is_some_and(|hidden| hidden.value != "false"))
@@ -136,7 +153,7 @@ impl Template {
             own.is_some_and(|own| !own.value.contains(&at))
         };
         self.blocks.iter().any(|block| block.body.contains(&at) && self.at(&block.name) == "for")
-            || self.elements.iter().any(|element| element.extent.contains(&at) && repeats(element))
+            || self.around(at).any(repeats)
     }
 }
 

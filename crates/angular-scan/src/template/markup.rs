@@ -319,8 +319,19 @@ impl<'t> Parser<'t> {
         if matches!(name, "svg" | "math") || name.contains(':') {
             self.foreign_from.get_or_insert(depth);
         }
+        let parent = self
+            .open
+            .iter()
+            .rev()
+            .find_map(|open| if let Open::Element(it) = open { Some(*it) } else { None });
         self.open.push(Open::Element(self.out.elements.len()));
-        self.out.elements.push(Element { name: range, extent: start..self.text.len(), is_inert, attributes });
+        self.out.elements.push(Element {
+            name: range,
+            extent: start..self.text.len(),
+            is_inert,
+            parent,
+            attributes,
+        });
         let (closes_itself, is_html) = (self.eat("/>"), self.foreign_from.is_none());
         if closes_itself && is_html && html::needs_end_tag(name) {
             self.fail(start, format!("<{name}> cannot close itself"));
@@ -354,7 +365,7 @@ impl<'t> Parser<'t> {
         } else {
             self.tag_name()
         };
-        if name.is_empty() {
+        if name.is_empty() && self.peek() != b'=' {
             return false;
         }
         self.skip_space();

@@ -48,6 +48,13 @@ fn faults_are_errors() {
     assert_eq!(Template::parse("@if } <p>a<li>b", Dialect::Plain).errors, []);
 }
 
+#[test]
+fn what_the_compiler_takes_is_no_error() {
+    for text in [r#"<a class="x" ="48"></a>"#] {
+        assert_eq!(Template::parse(text, Dialect::Blocks).errors, [], "{text}");
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(6), cases: 3000, ..Default::default() })]
 

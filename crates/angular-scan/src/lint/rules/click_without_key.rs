@@ -57,21 +57,17 @@ fn check(model: &Model, view: &View, report: &mut Report) {
             Syntax::Structural => false,
             _ => !INERT.iter().any(|start| it.name.starts_with(start)),
         };
-        let is_stood_in_for = |it: &Element| {
-            let is_around = it.extent.contains(&click.at);
-            let is_control =
-                || template.at(&it.name).rsplit('-').next().is_some_and(|it| CONTROLS.contains(&it));
-            ((is_around || element.extent.contains(&it.extent.start)) && is_control())
-                || (is_around
-                    && template
-                        .attributes(it)
-                        .any(|it| it.syntax == Syntax::Event && it.name.starts_with("key")))
+        let is_control =
+            |it: &Element| template.at(&it.name).rsplit('-').next().is_some_and(|it| CONTROLS.contains(&it));
+        let takes_keys = |it: &Element| {
+            template.attributes(it).any(|it| it.syntax == Syntax::Event && it.name.starts_with("key"))
         };
         if PLAIN.split(' ').any(|it| it == name)
             && !only_stops
             && !attributes.any(may_handle_keys)
             && !template.is_unannounced(element)
-            && !template.elements.iter().any(is_stood_in_for)
+            && !template.around(click.at).any(|it| is_control(it) || takes_keys(it))
+            && !template.within(element).iter().any(is_control)
             && !host_handles_keys(model, view)
         {
             report.in_view(view, click.at, format!("<{name}> handles clicks but no key"));
