@@ -205,7 +205,7 @@ impl<'a> OnDisk<'a> {
         for frame in frames().filter(|frame| !is_library(frame.url)) {
             self.maps.entry(frame.url.into()).or_insert_with(|| {
                 let map = Some(path_of(frame.url)?.with_added_extension("map")).filter(|it| it.is_file())?;
-                decode(&std::fs::read_to_string(map).ok()?).map(Arc::new)
+                decode(&oriel_os::text::read(map).ok()?).map(Arc::new)
             });
         }
         let place = |frame: &Frame| match self.maps.get(frame.url) {

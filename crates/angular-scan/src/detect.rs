@@ -18,8 +18,7 @@ pub fn dependency<'a>(manifest: &'a Value, package: &str) -> Option<&'a str> {
 
 fn depends_on(folder: &Path, packages: &[&str]) -> bool {
     let path = folder.join("package.json");
-    let Some(bytes) = path.is_file().then(|| fs::read(path).ok()).flatten() else { return false };
-    let text = encoding_rs::UTF_8.decode(&bytes).0;
+    let Some(Ok(text)) = path.is_file().then(|| oriel_os::text::read_source(path)) else { return false };
     packages.iter().any(|package| text.contains(package))
         && crate::parse_json(&text)
             .is_ok_and(|json| packages.iter().any(|it| dependency(&json, it).is_some()))

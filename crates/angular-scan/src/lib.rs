@@ -14,7 +14,7 @@ mod paths;
 mod resolve;
 pub mod routes;
 mod syntax;
-mod template;
+pub mod template;
 mod text;
 pub mod tools;
 mod workspace;

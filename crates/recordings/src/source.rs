@@ -3,7 +3,7 @@
 mod feed;
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail, ensure};
@@ -206,13 +206,13 @@ impl Source {
 }
 
 /// With the size of a file, or 0.
-fn open(path: &Path) -> Result<(Box<dyn BufRead>, u64)> {
+fn open(path: &Path) -> Result<(Box<dyn Read>, u64)> {
     if path == Path::new("-") {
         return Ok((Box::new(io::stdin().lock()), 0));
     }
     let file = File::open(path)?;
     let size = file.metadata()?.len();
-    Ok((Box::new(BufReader::with_capacity(256 << 10, file)), size))
+    Ok((Box::new(file), size))
 }
 
 fn read_store(store: &Store, sessions: &[SessionRow], watch: Watch<'_>, feed: &mut Feed) -> Result<()> {

@@ -75,11 +75,11 @@ fn read_or_make(path: &Path) -> Result<String> {
             _ => {}
         }
     }
-    checked(&std::fs::read_to_string(path)?)
+    checked(&oriel_os::text::read(path)?)
 }
 
 fn checked(text: &str) -> Result<String> {
-    let token = text.trim_start_matches('\u{feff}').trim();
+    let token = text.trim();
     ensure!(!token.is_empty(), "it is empty; remove it to get a new token");
     ensure!(token.bytes().all(|byte| byte.is_ascii_graphic()), "a token must be one word of ASCII");
     Ok(token.into())

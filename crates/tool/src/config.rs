@@ -16,7 +16,7 @@ pub(crate) use self::core::Core;
 pub use self::core::Limits;
 use crate::Registry;
 use crate::json::{self, Step, Typed};
-use crate::schema::{Problem, Schema};
+use crate::schema::{Problem, Schema, settle_integers};
 
 /// The name of a project's config file.
 pub const CONFIG_FILE: &str = "oriel.config.json";
@@ -72,7 +72,7 @@ impl Config {
         }
         let read = || {
             anyhow::ensure!(file.metadata()?.len() <= MAX_FILE_BYTES, "it is larger than 16 MiB");
-            Self::parse(registry, &std::fs::read_to_string(&file)?)
+            Self::parse(registry, &oriel_os::text::read(&file)?)
         };
         let config = read().with_context(|| format!("cannot use the config {}", file.display()))?;
         Ok(Self { file: Some(file), ..config })
@@ -106,9 +106,10 @@ impl Config {
         Ok(Self { file: self.file, ..config.context("cannot use the options")? })
     }
 
-    fn of(registry: &Registry, value: Value, locate: impl Fn(Problem) -> String) -> Result<Self> {
-        let problems: Vec<String> =
-            Schema::new(registry.config_schema()).problems(&value, false).into_iter().map(&locate).collect();
+    fn of(registry: &Registry, mut value: Value, locate: impl Fn(Problem) -> String) -> Result<Self> {
+        let schema = Schema::new(registry.config_schema());
+        settle_integers(&schema.json, &mut value);
+        let problems: Vec<String> = schema.problems(&value, false).into_iter().map(&locate).collect();
         if !problems.is_empty() {
             bail!("{}", problems.join("\n"));
         }

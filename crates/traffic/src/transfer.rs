@@ -12,7 +12,7 @@ use oriel_store::{About, Ending};
 use serde::{Deserialize, Serialize};
 
 pub use self::export::{export_jsonl, session_line};
-pub use self::har::export_har;
+pub use self::har::{export_har, har_entries};
 pub use self::import::import;
 pub use self::reader::{Item, Reader};
 

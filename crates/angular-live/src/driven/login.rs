@@ -97,7 +97,7 @@ impl StorageState {
             let facts = fs::metadata(file)?;
             ensure!(facts.is_file() && facts.len() <= MAX_FILE_BYTES, "it is not a file of at most 64 MiB");
             // The parser's own message would quote the file.
-            serde_json::from_str(fs::read_to_string(file)?.trim_start_matches('\u{feff}')).map_err(|error| {
+            serde_json::from_str(&oriel_os::text::read(file)?).map_err(|error| {
                 anyhow!(
                     "it is not a Playwright storageState, with cookies and origins (line {})",
                     error.line()

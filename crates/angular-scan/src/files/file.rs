@@ -1,8 +1,7 @@
 //! One file, with its text and each reading of it made on first use.
 
-use std::borrow::Cow;
 use std::fs::{self, Metadata};
-use std::io::{self, Read};
+use std::io;
 use std::ops::Range;
 use std::sync::OnceLock;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
@@ -180,10 +179,7 @@ fn read(path: &str) -> io::Result<(Option<Stamp>, String)> {
     if meta.len() > MAX_BYTES {
         return Err(io::Error::other(format!("it is larger than {} MiB", MAX_BYTES >> 20)));
     }
-    let stamp = Stamp::settled(&meta);
-    let mut bytes = Vec::with_capacity(meta.len() as usize);
-    file.take(meta.len()).read_to_end(&mut bytes)?;
-    Ok((stamp, Cow::into_owned(encoding_rs::UTF_8.decode(&bytes).0)))
+    Ok((Stamp::settled(&meta), oriel_os::text::source_of(&file, meta.len())?))
 }
 
 #[cfg(test)]

@@ -26,7 +26,7 @@ pub fn read(path: &Path) -> Result<String> {
         path.display(),
         MAX_HTML_BYTES >> 20
     );
-    std::fs::read_to_string(real).map_err(failed)
+    oriel_os::text::read(real).map_err(failed)
 }
 
 fn explain(error: &io::Error, path: &Path, home: &Path) -> anyhow::Error {

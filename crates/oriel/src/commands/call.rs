@@ -47,8 +47,8 @@ impl Call {
 /// JSON as typed, `@FILE`, or `-` for stdin.
 pub(super) fn json_argument(argument: &str) -> Result<Value> {
     let (source, text) = match argument.strip_prefix('@') {
-        Some(file) => (file, std::fs::read_to_string(file)),
-        None if argument == "-" => ("stdin", io::read_to_string(io::stdin())),
+        Some(file) => (file, oriel_os::text::read(file)),
+        None if argument == "-" => ("stdin", io::read_to_string(oriel_os::text::decoded(io::stdin()))),
         None => ("the JSON argument", Ok(argument.into())),
     };
     let parse = || anyhow::Ok(Typed::parse(&text?)?.value().unwrap_or_default());

@@ -1,5 +1,5 @@
 use std::fs::File;
-use std::io::{self, BufReader};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -36,5 +36,5 @@ fn import(path: &Path) -> Result<Vec<i64>> {
     if path == Path::new("-") {
         return Ok(transfer::import(io::stdin().lock(), writer)?);
     }
-    Ok(transfer::import(BufReader::with_capacity(256 << 10, File::open(path)?), writer)?)
+    Ok(transfer::import(File::open(path)?, writer)?)
 }

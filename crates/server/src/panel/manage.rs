@@ -1,6 +1,6 @@
 //! Pinning, deleting, and moving recordings in and out.
 
-use std::io::{self, BufReader};
+use std::io;
 
 use anyhow::Result;
 use axum::Json;
@@ -38,7 +38,7 @@ pub(super) struct Export {
     format: Format,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Copy, Deserialize)]
 #[serde(rename_all = "camelCase")]
 enum Format {
     Jsonl,
@@ -59,7 +59,7 @@ pub(super) async fn delete(shared: State, Json(chosen): Json<Chosen>) -> Result<
 /// The file is read as it arrives, so its size costs no memory.
 pub(super) async fn import(shared: State, file: Body) -> Result<Response, ApiError> {
     let chunks = file.into_data_stream().map(|chunk| chunk.map_err(io::Error::other));
-    let mut file = BufReader::new(SyncIoBridge::new(StreamReader::new(chunks)));
+    let mut file = SyncIoBridge::new(StreamReader::new(chunks));
     // An import keeps a session for good, as a pin does.
     writing(shared, "pin_session", move |store, writer| {
         let imported = transfer::import(&mut file, writer);
@@ -79,6 +79,9 @@ pub(super) async fn export(shared: State, Json(export): Json<Export>) -> Result<
         let (store, filter) = (store(&shared)?, export.filters.parse()?);
         let is_empty = store.session_ids(&filter, None, 1)?.is_empty();
         anyhow::ensure!(!is_empty, Error::NotFound("nothing matches".into()));
+        if matches!(export.format, Format::Har) {
+            transfer::har_entries(&store, &filter)?;
+        }
         Ok((store, filter))
     })
     .await?;

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use oriel_mask::MASK;
 use oriel_net::har::{self, Exchange, Message};
-use oriel_store::{CallRow, Filter, Messages, Store};
+use oriel_store::{CallQuery, CallRow, Cursor, Error, Filter, Messages, Store};
 use oriel_wire::{HttpEvent, Kind};
 use serde::Serialize;
 
@@ -13,13 +13,21 @@ use super::{Exported, TransferError, write_json};
 
 const JSON: &str = "application/json";
 
-/// Unless the filter names a kind, it writes calls and the HTTP exchanges that held none.
-pub fn export_har(store: &Store, filter: &Filter, out: &mut impl Write) -> Result<Exported, TransferError> {
+/// What a HAR would hold: unless the filter names a kind, calls and the HTTP exchanges that held none.
+/// Fails if that is nothing.
+pub fn har_entries(store: &Store, filter: &Filter) -> oriel_store::Result<Filter> {
     let mut filter = filter.clone();
     if !filter.names_kind() {
-        // Calls, and the exchanges that held none.
         filter = filter.and("kind:call,http".parse()?).and("kind:all".parse()?);
     }
+    let first =
+        store.calls(CallQuery { filter: &filter, from: Cursor::OLDEST, limit: 1, time_limit: None })?;
+    if first.calls.is_empty() { Err(Error::NotFound("no call matches".into())) } else { Ok(filter) }
+}
+
+/// Writes the [`har_entries`], oldest first.
+pub fn export_har(store: &Store, filter: &Filter, out: &mut impl Write) -> Result<Exported, TransferError> {
+    let filter = har_entries(store, filter)?;
     out.write_all(har::opening().as_bytes())?;
     let (mut exported, mut sessions) = (Exported::default(), HashSet::new());
     store.each_call_with_messages(&filter, |call, messages| {

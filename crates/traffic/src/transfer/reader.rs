@@ -1,6 +1,7 @@
 //! Reads an export line by line, and refuses one whose lines are out of place.
 
-use std::io::{BufRead, Read};
+use std::collections::BTreeSet;
+use std::io::{BufRead, BufReader, Read};
 
 use oriel_store::FrameRow;
 use oriel_wire::MAX_FRAME_BYTES;
@@ -12,8 +13,8 @@ use super::{FORMAT, Header, Session, TransferError, VERSION};
 const MAX_LINE_BYTES: u64 = 7 * MAX_FRAME_BYTES as u64;
 
 /// Streams one export, or several in a row, holding a line at a time.
-pub struct Reader<R> {
-    input: R,
+pub struct Reader<'a> {
+    input: Box<dyn BufRead + 'a>,
     bytes: Vec<u8>,
     line: u64,
     position: u64,
@@ -22,11 +23,12 @@ pub struct Reader<R> {
     is_inside: bool,
     /// The current session's id, and the number of its last frame.
     current: Option<(i64, u64)>,
+    ids: BTreeSet<i64>,
 }
 
 /// What a line of an export holds. Headers are checked, and not handed on.
 pub enum Item {
-    /// Ends the session before it.
+    /// Ends the session before it. Its id is its own, unless an earlier session of the file has that.
     Session(Box<Session>),
     /// `gap` counts the frame numbers that were left out before this one.
     Frame { row: FrameRow, gap: u64 },
@@ -39,17 +41,18 @@ struct Typed {
     r#type: Option<String>,
 }
 
-impl<R: BufRead> Reader<R> {
+impl<'a> Reader<'a> {
     /// Reads nothing until the first item is asked for.
-    pub fn new(input: R) -> Self {
+    pub fn new(input: impl Read + 'a) -> Self {
         Self {
-            input,
+            input: Box::new(BufReader::with_capacity(256 << 10, oriel_os::text::decoded(input))),
             bytes: Vec::new(),
             line: 0,
             position: 0,
             has_begun: false,
             is_inside: false,
             current: None,
+            ids: BTreeSet::new(),
         }
     }
 
@@ -80,7 +83,7 @@ impl<R: BufRead> Reader<R> {
                 && type_of(text).ok().as_deref() != Some("header")
             {
                 return Err(TransferError::BadFile(
-                    "this is not what `oriel export` writes: UTF-8 JSON Lines, starting with a header line \
+                    "this is not what `oriel export` writes: JSON Lines, starting with a header line \
                      (a HAR cannot be imported)"
                         .into(),
                 ));
@@ -119,8 +122,13 @@ impl<R: BufRead> Reader<R> {
                 Ok(Some(Item::Frame { row, gap }))
             }
             ("session", true) => {
-                let session: Box<Session> = parse(text)?;
+                let mut session: Box<Session> = parse(text)?;
                 self.current = Some((session.id, 0));
+                // Exports of different stores are joined, and each counts from 1.
+                if let Some(highest) = self.ids.last().filter(|_| self.ids.contains(&session.id)) {
+                    session.id = highest.saturating_add(1);
+                }
+                self.ids.insert(session.id);
                 Ok(Some(Item::Session(session)))
             }
             ("header", false) => {
@@ -145,6 +153,7 @@ impl<R: BufRead> Reader<R> {
     }
 }
 
+/// Of files that were joined, each brings its BOM.
 fn content(line: &[u8]) -> &[u8] {
     line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii()
 }

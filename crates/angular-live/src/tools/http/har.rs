@@ -30,6 +30,7 @@ async fn export_har(context: Context, page: Page, Export { url, failed, to_file 
     let Calls { mut calls, dropped, origin } =
         Calls::of(&page).await?.filtered(&context, &Filter { url, failed });
     calls.retain(|call| call.status.is_some());
+    anyhow::ensure!(!calls.is_empty(), "no finished HTTP call matches");
     call::add_messages(&context, &page, &mut calls).await?;
     let entries: Vec<String> = calls.iter().map(|call| format!("\n{}", entry(call, &origin))).collect();
     let text = [har::opening(), entries.join(","), har::CLOSING.into()].concat();

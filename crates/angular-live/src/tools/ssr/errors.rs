@@ -71,7 +71,7 @@ fn excerpt(root: &Path, file: &str, line: u32) -> Option<String> {
     let is_code =
         ["ts", "mts", "js", "mjs", "cjs", "html"].iter().any(|it| path.extension() == Some(it.as_ref()));
     let text =
-        std::fs::read_to_string(Some(path).filter(|it| is_code && it.starts_with(root) && it.is_file())?)
+        oriel_os::text::read_source(Some(path).filter(|it| is_code && it.starts_with(root) && it.is_file())?)
             .ok()?;
     let line = line as usize;
     text.lines().nth(line.checked_sub(1)?)?;

@@ -131,7 +131,7 @@ impl<'a> Search<'a, '_> {
 
     /// How many of the keys the reducer's file has as a property.
     fn count_written(&self, reducer: &Declared, keys: &BTreeSet<String>) -> usize {
-        let source = std::fs::read_to_string(self.context.root().join(&reducer.file)).unwrap_or_default();
+        let source = oriel_os::text::read_source(self.context.root().join(&reducer.file)).unwrap_or_default();
         let words = source.split(|it: char| it.is_whitespace() || matches!(it, '{' | ',' | '(' | ';'));
         let properties: BTreeSet<&str> = words.filter_map(|word| Some(word.split_once(':')?.0)).collect();
         keys.iter().filter(|key| properties.contains(key.as_str())).count()

@@ -148,7 +148,7 @@ fn read(context: &Context, path: &str) -> Result<Session> {
         format!("{path:.200} is neither an import that is still kept, nor a file in the project or in Oriel's exports")
     })?;
     ensure!(file.metadata()?.len() <= MAX_BYTES, "a session has 32 MiB at most");
-    parse(&std::fs::read_to_string(file)?)
+    parse(&oriel_os::text::read(file)?)
 }
 
 fn parse(text: &str) -> Result<Session> {

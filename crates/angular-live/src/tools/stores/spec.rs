@@ -177,7 +177,7 @@ impl Spec {
     /// Returns its name in the spec, if its file exports it.
     fn import(&mut self, context: &Context, declared: &Declared) -> Option<String> {
         let name = declared.name.as_deref().filter(|name| is_identifier(name))?;
-        let source = std::fs::read_to_string(context.root().join(&declared.file)).ok()?;
+        let source = oriel_os::text::read_source(context.root().join(&declared.file)).ok()?;
         let exports =
             |line: &str| line.contains("export ") && line.split(|it| !is_name_part(it)).any(|it| it == name);
         source.lines().any(exports).then_some(())?;
