@@ -1,6 +1,7 @@
 //! `cargo xtask`: everything that a contributor or CI runs.
 
 mod bundle;
+mod fuzz;
 mod package;
 mod setup;
 mod shell;
@@ -18,6 +19,7 @@ usage: cargo xtask TASK
   test [FILTER]  Lint and run every test. With FILTER, only the files in tests/ whose name
                  holds it or, when there are none, the Rust tests whose name does
   soak [FILTER]  Run the long tests in tests/soak/ against a release build
+  fuzz [NAME]    Fuzz each parser, or those with NAME in theirs, for a minute. libFuzzer's flags may follow NAME
   bench [NAME]   Run the benchmarks in bench/ against a release build
   package        Build the npm tarballs, wheel, .mcpb, completions and skills into target/package
 
@@ -26,6 +28,9 @@ ORIEL_BIN names a binary for soak, bench and package to use in place of the rele
 fn main() -> ExitCode {
     let args: Vec<String> = std::env::args().skip(1).collect();
     let args: Vec<&str> = args.iter().map(String::as_str).collect();
+    if std::env::var_os(fuzz::AS_RUSTC).is_some() {
+        return fuzz::rustc(&args);
+    }
     let outcome = match args[..] {
         ["setup"] => setup::for_tests(),
         ["bundle"] => bundle::write(),
@@ -36,6 +41,8 @@ fn main() -> ExitCode {
         ["test", filter] => tasks::test_matching(filter),
         ["soak"] => tasks::soak(""),
         ["soak", filter] => tasks::soak(filter),
+        ["fuzz"] => fuzz::fuzz("", &[]),
+        ["fuzz", name, ref flags @ ..] => fuzz::fuzz(name, flags),
         ["bench"] => tasks::bench(""),
         ["bench", name] => tasks::bench(name),
         ["package"] => package::build(),

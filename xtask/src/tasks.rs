@@ -100,12 +100,15 @@ pub fn release_binary() -> Result<PathBuf> {
 }
 
 fn built_binary(profile: &str) -> PathBuf {
-    let target = env::var_os("CARGO_TARGET_DIR").unwrap_or_else(|| "target".into());
-    root().join(target).join(profile).join("oriel").with_extension(env::consts::EXE_EXTENSION)
+    target_folder().join(profile).join("oriel").with_extension(env::consts::EXE_EXTENSION)
+}
+
+pub fn target_folder() -> PathBuf {
+    root().join(env::var_os("CARGO_TARGET_DIR").unwrap_or_else(|| "target".into()))
 }
 
 /// The files directly in `folder` whose name holds `filter` and ends in `suffix`, relative to the root.
-fn files(folder: &str, filter: &str, suffix: &str) -> Result<Vec<String>> {
+pub fn files(folder: &str, filter: &str, suffix: &str) -> Result<Vec<String>> {
     let mut found = Vec::new();
     for entry in fs::read_dir(root().join(folder)).with_context(|| format!("could not list {folder}/"))? {
         let name = entry?.file_name().to_string_lossy().into_owned();
