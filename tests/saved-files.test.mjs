@@ -82,3 +82,12 @@ test('each session of joined exports can be named, and an empty HAR is not writt
   assert.deepEqual([refused.code, existsSync(box.path('calls.har'))], [2, false]);
   assert.match(refused.stderr, /no call matches/);
 });
+
+test('a generated chain that would overflow the stack is skipped and named', async (t) => {
+  const box = sandbox(t);
+  save(box, 'package.json', '{ "dependencies": { "@angular/core": "21.0.0" } }');
+  for (const [index, link] of ['a ? b : ', 'a => ', 'A<'].entries())
+    save(box, `${index}.ts`, `const x = ${link.repeat(1_000_000)}a;`);
+  const { code, stderr } = await box.oriel(['lint']);
+  assert.deepEqual([code, stderr.match(/operators are chained/g)?.length], [1, 3], stderr);
+});

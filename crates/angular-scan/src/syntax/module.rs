@@ -14,6 +14,8 @@ use super::{Detail, Expr, Kind, Module, facts, hash_of};
 
 /// The parser recurses, so nesting is bounded by the stack that it is given.
 const MAX_NESTING: usize = 10_000;
+/// Of operators that nest with no bracket, as in `a ? b : c ? d : e` and `a => b => c`.
+const MAX_CHAIN: usize = 50_000;
 
 thread_local! {
     static ARENA: RefCell<Allocator> = RefCell::default();
@@ -21,8 +23,10 @@ thread_local! {
 
 impl Module {
     pub fn parse(text: &str, detail: Detail) -> Self {
-        if let Some(offset) = too_deep_at(text) {
-            let error = format!("brackets nest more than {MAX_NESTING} deep");
+        let nested = too_deep_at(text).map(|at| (at, format!("brackets nest more than {MAX_NESTING} deep")));
+        let chained =
+            || too_long_at(text).map(|at| (at, format!("more than {MAX_CHAIN} operators are chained")));
+        if let Some((offset, error)) = nested.or_else(chained) {
             return Self { error: Some((offset as u32, error)), ..Self::default() };
         }
         ARENA.with_borrow_mut(|arena| {
@@ -136,6 +140,21 @@ impl Module {
             _ => {}
         }
     }
+}
+
+fn too_long_at(text: &str) -> Option<usize> {
+    if text.len() < 2 * MAX_CHAIN {
+        return None;
+    }
+    let mut chained = 0;
+    text.bytes().position(|byte| {
+        match byte {
+            b'?' | b'<' | b'=' | b'!' => chained += 1,
+            b';' | b',' => chained = 0,
+            _ => {}
+        }
+        chained > MAX_CHAIN
+    })
 }
 
 fn too_deep_at(text: &str) -> Option<usize> {
