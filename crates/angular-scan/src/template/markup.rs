@@ -307,7 +307,9 @@ impl<'t> Parser<'t> {
             .and_then(|&it| self.name_of(it))
             .is_some_and(|it| html::is_closed_by_child(it, name))
         {
+            let after_name = std::mem::replace(&mut self.at, start);
             self.close_from(self.open.len() - 1);
+            self.at = after_name;
         }
         let (first, depth) = (self.out.attributes.len(), self.open.len());
         while self.attribute() {}

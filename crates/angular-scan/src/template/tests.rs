@@ -50,9 +50,17 @@ fn faults_are_errors() {
 
 #[test]
 fn what_the_compiler_takes_is_no_error() {
-    for text in [r#"<a class="x" ="48"></a>"#] {
+    for text in [r#"<a class="x" ="48"></a>"#, "<p =>"] {
         assert_eq!(Template::parse(text, Dialect::Blocks).errors, [], "{text}");
     }
+}
+
+#[test]
+fn an_element_that_the_next_closes_does_not_hold_it() {
+    let template = Template::parse(r#"<li aria-hidden="true"><b></b><li>"#, Dialect::Blocks);
+    let is_unannounced = template.elements.iter().map(|it| template.is_unannounced(it));
+    assert_eq!(Vec::from_iter(is_unannounced), [true, true, false]);
+    assert_eq!(template.within(&template.elements[0]).len(), 1);
 }
 
 proptest! {
