@@ -88,7 +88,7 @@ pub fn source(text: &str) {
     static TOOLBOX: LazyLock<Toolbox> = LazyLock::new(|| {
         let manifest = json!({ "dependencies": { "@angular/core": "21.0.0" } }).to_string();
         let manifest = crate::save("app/package.json", manifest);
-        crate::toolbox(oriel_angular_scan::tools::pane(), manifest.parent().unwrap())
+        crate::toolbox(oriel_angular_scan::tools::pane(Vec::new), manifest.parent().unwrap())
     });
     crate::save("app/src/main.ts", text);
     for scan in SCANS {

@@ -27,7 +27,7 @@ pub(super) async fn place(context: &Context, entries: &mut [Entry]) {
     let mut sources = HashMap::new();
     for effect in declared.iter().filter(|it| it.kind == "effect") {
         sources.entry(&*effect.file).or_insert_with(|| {
-            std::fs::read_to_string(context.root().join(&effect.file)).unwrap_or_default()
+            oriel_os::text::read_source(context.root().join(&effect.file)).unwrap_or_default()
         });
     }
     let mut makers = HashMap::new();
