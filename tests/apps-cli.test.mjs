@@ -151,6 +151,20 @@ test('capture-fixture keeps every digit of a recorded number', async (t) => {
   );
 });
 
+test('an empty fixture, and HTML that is not UTF-8, are refused by name', async (t) => {
+  const box = sandbox(t);
+  writeFileSync(box.path('empty.json'), '\ufeff// to do\r\n');
+  writeFileSync(box.path('index.html'), '<p>Café</p>', 'latin1');
+  for (const [flags, cause] of [
+    [['--html', '<p>', '--fixture', '@empty.json'], /--fixture is empty/],
+    [['--panel-path', '.'], /index\.html: .*UTF-8/],
+  ]) {
+    const { code, stderr } = await box.oriel(['render', ...flags]);
+    assert.equal(code, 2);
+    assert.match(stderr, cause);
+  }
+});
+
 test('a profile that is slow to remove is gone when an interrupted command ends', async (t) => {
   const box = sandbox(t);
   // This browser fills its profile, and never answers.

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, Result, bail};
+use anyhow::{Context as _, Result, bail, ensure};
 use oriel_tool::json::Typed;
 use oriel_tool::{CONFIG_FILE, Context};
 use serde_json::Value;
@@ -28,7 +28,9 @@ pub fn find(context: &Context, name: &str, cwd: &Path) -> Result<Named> {
             let folder = file.parent().unwrap_or(cwd).to_owned();
             for value in [&mut panel.fixture, &mut panel.mocks].into_iter().flatten() {
                 if let Value::String(path) = value {
-                    *value = read_json(&folder.join(path))?;
+                    let file = folder.join(path);
+                    *value = read_json(&file)?;
+                    ensure!(!value.is_null(), "{} is empty", file.display());
                 }
             }
             return Ok(Named { panel, folder });

@@ -139,7 +139,10 @@ impl Render {
 
     fn interaction(&self) -> Result<Interaction> {
         let json = |flag: &str, argument: &Option<String>| {
-            argument.as_deref().map(json_argument).transpose().with_context(|| format!("--{flag}"))
+            let value =
+                argument.as_deref().map(json_argument).transpose().with_context(|| format!("--{flag}"))?;
+            ensure!(value != Some(Value::Null), "--{flag} is empty");
+            Ok(value)
         };
         let needs_screenshot = self.out.is_some() || self.expect.is_some();
         ensure!(
