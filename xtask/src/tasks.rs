@@ -9,7 +9,8 @@ use anyhow::{Context, Result, ensure};
 use crate::shell::{all, cargo, command, npm_tool, root, run, run_all};
 use crate::{bundle, setup};
 
-const TEST_FLAGS: &[&str] = &["--test-timeout=180000"];
+/// Node's default leaves a core free, and so runs one file at a time on two.
+const TEST_FLAGS: &[&str] = &["--test-timeout=180000", "--test-concurrency=2"];
 /// One file at a time: each soak loads the whole machine.
 const SOAK_FLAGS: &[&str] = &["--test-concurrency=1"];
 
@@ -33,7 +34,11 @@ pub fn lint() -> Result<()> {
 /// `cargo fmt` does not follow the modules that `listed_modules!` declares.
 fn rustfmt_listed_modules() -> Result<Command> {
     let mut rustfmt = command("rustfmt", &["--edition=2024", "--check"]);
-    for folder in ["crates/apps/src/findings", "crates/recordings/src/check/rules"] {
+    for folder in [
+        "crates/angular-scan/src/lint/rules",
+        "crates/apps/src/findings",
+        "crates/recordings/src/check/rules",
+    ] {
         rustfmt.args(files(folder, "", ".rs")?);
     }
     Ok(rustfmt)

@@ -2,10 +2,11 @@
 
 use anyhow::{Context as _, Result, ensure};
 use oriel_browser::Reach;
+use oriel_net::is_loopback;
 use oriel_tool::{CONFIG_FILE, Context, running};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use url::{Host, Url};
+use url::Url;
 
 /// Pages that the live Angular tools open.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -48,13 +49,4 @@ pub(crate) fn allowed_url(context: &Context, text: &str) -> Result<Url> {
         "{origin} is Oriel's own server"
     );
     Ok(url)
-}
-
-pub(crate) fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        None => false,
-    }
 }

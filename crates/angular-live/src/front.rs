@@ -52,7 +52,7 @@ pub async fn front(context: &Context, app: &str, port: Option<u16>) -> Result<St
     let listener = listener.context("cannot listen for the app; choose another port with --app-port")?;
     let port = listener.local_addr()?.port();
     anyhow::ensure!(
-        !(config::is_loopback(&app) && app.port() == Some(port)),
+        !(oriel_net::is_loopback(&app) && app.port() == Some(port)),
         "--app names the port on which Oriel would front it; choose another with --app-port"
     );
     // Cookies go by host and not by port, so under the same name the person stays signed in.

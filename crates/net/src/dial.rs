@@ -32,9 +32,8 @@ pub(crate) fn gateway(to: &Upstream) -> Result<Option<Intercept>, Error> {
 fn choose(to: &Upstream, gateway: &str, exceptions: &str) -> Result<Option<Intercept>, Error> {
     let server: Uri = to.origin().parse().map_err(|_| Error::Gateway)?;
     let route = |gateway| Matcher::builder().https(gateway).no(exceptions).build_lossy().intercept(&server);
-    let is_local = to.url().host().is_some_and(|host| is_loopback(&host.to_owned()));
     // A gateway that is not valid matters only to a server that would use it.
-    if gateway.is_empty() || is_local || route("http://any").is_none() {
+    if gateway.is_empty() || is_loopback(to.url()) || route("http://any").is_none() {
         return Ok(None);
     }
     route(gateway).filter(|it| it.uri().scheme() == Some(&Scheme::HTTP)).map(Some).ok_or(Error::Gateway)

@@ -14,7 +14,7 @@ mod upstream;
 pub use client::{Client, ClientError, Launch, Link, Server};
 pub use coding::Decoder;
 pub use fetch::{Http, Reply, fetch_text, post_json};
-pub use guard::{Guard, Refusal};
+pub use guard::{Guard, Refusal, is_loopback};
 pub use listen::listen;
 pub use proxy::{Closure, Event, Observer, ReverseProxy, accept, is_event_stream};
 pub use upstream::{AddedHeader, Upstream};

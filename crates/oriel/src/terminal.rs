@@ -10,6 +10,7 @@ mod table;
 use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
 
 use anyhow::Result;
+pub use oriel_store::units::counted;
 use oriel_store::units::{self, Time};
 use serde::Serialize;
 
@@ -117,10 +118,6 @@ pub fn json_stream() -> impl Write {
 pub fn tell(message: &str) {
     let lines: Vec<String> = message.split('\n').map(cell::visible).collect();
     let _ = writeln!(io::stderr(), "{}", lines.join("\n"));
-}
-
-pub fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// Local time, with the date unless it is today.

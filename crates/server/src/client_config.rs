@@ -56,12 +56,7 @@ impl ClientConfigs {
         token_file: Option<&Path>,
     ) -> Result<Self> {
         let url = endpoint.url()?;
-        let is_loopback = match url.host() {
-            Some(Host::Ipv4(ip)) => ip.is_loopback(),
-            Some(Host::Ipv6(ip)) => ip.is_loopback(),
-            _ => url.host_str() == Some("localhost"),
-        };
-        let warning = (!is_loopback && !endpoint.https).then(|| {
+        let warning = (!oriel_net::is_loopback(&url) && !endpoint.https).then(|| {
             format!("Warning: {url} is not loopback and not HTTPS, so the token and all answers would cross the network in clear text. Put a TLS front before it, and use --https.")
         });
         let export = |file: &Path| {

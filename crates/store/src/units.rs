@@ -113,6 +113,11 @@ pub fn show_size(bytes: u64) -> String {
     format!("{} {}", rounded(step), ["B", "KiB", "MiB", "GiB", "TiB"][step])
 }
 
+/// Such as "1 call" and "2 calls".
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 /// A rule of thumb, since every model has its own tokenizer.
 pub fn approximate_tokens(bytes: u64) -> u64 {
     bytes.div_ceil(4)

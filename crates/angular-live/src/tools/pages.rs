@@ -52,7 +52,7 @@ async fn open(context: Context, arguments: Open) -> Result<Value> {
                 "an attached browser has its own logins; leave out profile and storageState"
             );
             let address = config::allowed_url(&context, &address)?;
-            ensure!(config::is_loopback(&address), "attach must be an address on this machine");
+            ensure!(oriel_net::is_loopback(&address), "attach must be an address on this machine");
             Window::Attached(address)
         }
         None if visible => Window::Visible,

@@ -9,6 +9,7 @@ mod pipes;
 mod trace;
 
 use oriel_angular_scan::lint::live::LiveRules;
+use oriel_store::units::counted;
 use oriel_tool::{Context, Tier, Tool};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -76,10 +77,6 @@ struct TrackSubscriptions {
 #[derive(Serialize, Deserialize, JsonSchema)]
 struct RecordPipes {
     action: Switch,
-}
-
-fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 fn rounded(ms: f64) -> f64 {

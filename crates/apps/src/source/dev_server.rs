@@ -5,10 +5,10 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context as _, Result, ensure};
-use oriel_net::{AddedHeader, Upstream, fetch_text};
+use oriel_net::{AddedHeader, Upstream, fetch_text, is_loopback};
 use oriel_tool::{CONFIG_FILE, Context, running};
 use regex::Regex;
-use url::{Host, Url};
+use url::Url;
 
 use super::{MAX_HTML_BYTES, named};
 
@@ -52,15 +52,6 @@ pub fn check_allowed(context: &Context, url: &str, cwd: &Path) -> Result<()> {
         "panelUrl must be on this machine (localhost), or have the origin of a panel's \"url\" in {CONFIG_FILE}"
     );
     Ok(())
-}
-
-fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        None => false,
-    }
 }
 
 /// The first `<base>` of a document wins. Anything before the doctype would switch on quirks mode.
