@@ -116,6 +116,23 @@ test('a read-only server changes nothing, and its panel offers nothing that woul
   }
 });
 
+test('agent.readOnly binds agents, and not a person who has signed in', async (t) => {
+  const box = sandbox(t);
+  await box.text('demo');
+  writeFileSync(box.path('oriel.config.json'), '{ "agent": { "readOnly": true } }');
+  const server = await servePanel(box, ['--port', '0', '--no-auth']);
+  const anyone = { origin: new URL(server.url).origin };
+  for (const [headers, status] of [
+    [anyone, 403],
+    [{ ...anyone, ...(await signIn(server)) }, 200],
+  ]) {
+    assert.equal((await (await post(server.url, 'about', {}, headers)).json()).readOnly, status === 403);
+    for (const route of ['pin', 'delete']) {
+      assert.equal((await post(server.url, route, { sessions: [1] }, headers)).status, status, route);
+    }
+  }
+});
+
 test('traffic that the config switches off is gone from the panel too', async (t) => {
   const box = sandbox(t);
   writeFileSync(box.path('oriel.config.json'), '{ "inspectors": { "traffic": false } }');

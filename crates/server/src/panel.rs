@@ -19,8 +19,9 @@ use axum::http::{HeaderName, StatusCode};
 use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
-use axum::{Json, Router};
+use axum::{Extension, Json, Router};
 use oriel_store::{FILTER_HELP, Filter, Store};
+use oriel_tool::Toolbox;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -46,6 +47,7 @@ const FILES: [(&str, &str, &str); 4] = [
 /// Whether a request comes from a browser that a person signed in. Only under `--no-auth` may it not.
 #[derive(Clone, Copy)]
 struct IsSignedIn(bool);
+type Caller = Extension<IsSignedIn>;
 
 /// Filters that must all match.
 #[derive(Deserialize)]
@@ -144,18 +146,26 @@ fn signed_out(why: &str) -> ApiError {
     ApiError(StatusCode::UNAUTHORIZED, format!("{why}; run `oriel open` for a new link"))
 }
 
-async fn about(shared: State) -> Json<Value> {
-    let context = shared.toolbox.context();
+async fn about(shared: State, caller: Caller) -> Json<Value> {
+    let toolbox = caller.toolbox(&shared);
+    let context = toolbox.context();
     Json(json!({
         // Clients often start servers with a PATH that lacks it.
         "binary": std::env::current_exe().map_or("oriel".into(), |path| path.display().to_string()),
         "home": context.home().chosen_path().map(|path| path.display().to_string()),
         "filterHelp": FILTER_HELP,
         "showsTraffic": shows_traffic(&shared),
-        "servers": recordings::targets(&shared),
-        "collector": manage::collector(&shared),
+        "servers": recordings::targets(&toolbox),
+        "collector": manage::collector(&toolbox),
         "readOnly": !context.may_act(),
     }))
+}
+
+impl IsSignedIn {
+    /// Under `--no-auth`, a caller who has not signed in may well be an agent.
+    fn toolbox(self, shared: &Shared) -> Toolbox {
+        if self.0 { shared.toolbox.for_person() } else { shared.toolbox.clone() }
+    }
 }
 
 impl Filters {

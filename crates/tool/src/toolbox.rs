@@ -133,7 +133,7 @@ impl Toolbox {
     pub fn context(&self) -> Context {
         Context {
             toolbox: self.clone(),
-            may_act: !self.0.read_only,
+            may_act: !if self.1 == Audience::Person { self.0.has_read_only_flag } else { self.0.read_only },
             cancel: CancellationToken::new(),
             progress: None,
         }

@@ -12,8 +12,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::IsSignedIn;
+use crate::http::State;
 use crate::http::error::{ApiError, blocking};
-use crate::http::{Shared, State};
 
 const GROUPS: [&str; 7] = ["source", "live", "ssr", "analog", "ngrx", "redux", "tanstackQuery"];
 
@@ -40,11 +40,6 @@ pub(super) async fn pointed(shared: State) -> Result<Json<String>, ApiError> {
     Ok(Json(last_pointed(&shared.toolbox.context())?.1))
 }
 
-/// Under `--no-auth`, a caller who has not signed in may well be an agent.
-fn toolbox_of(shared: &Shared, IsSignedIn(is_signed_in): IsSignedIn) -> Toolbox {
-    if is_signed_in { shared.toolbox.for_person() } else { shared.toolbox.clone() }
-}
-
 fn is_of_pane(tool: &Tool, toolbox: &Toolbox) -> bool {
     GROUPS.contains(&tool.group.name) && toolbox.tier_of(tool) != Tier::Destructive
 }
@@ -55,7 +50,7 @@ pub(super) async fn offer(
     Extension(who): Extension<IsSignedIn>,
 ) -> Result<Json<Value>, ApiError> {
     blocking(move || {
-        let toolbox = toolbox_of(&shared, who);
+        let toolbox = who.toolbox(&shared);
         let tools: Vec<&Tool> = toolbox.tools().filter(|tool| is_of_pane(tool, &toolbox)).collect();
         let applies = |name: &&str| {
             let tool = tools.iter().find(|tool| tool.group.name == *name);
@@ -84,7 +79,7 @@ pub(super) async fn call(
     Extension(who): Extension<IsSignedIn>,
     Json(Call { tool, arguments }): Json<Call>,
 ) -> Result<impl IntoResponse, ApiError> {
-    let toolbox = toolbox_of(&shared, who);
+    let toolbox = who.toolbox(&shared);
     if !is_of_pane(toolbox.tool(&tool)?, &toolbox) {
         return Err(ApiError::forbidden(format!("{tool} is not a tool of the Angular pane")));
     }

@@ -10,10 +10,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use tokio_util::sync::CancellationToken;
 
+use super::Caller;
 use super::manage::permit;
 use super::{Filters, answer};
+use crate::http::State;
 use crate::http::error::ApiError;
-use crate::http::{Shared, State};
+use oriel_tool::Toolbox;
 
 #[derive(Deserialize)]
 pub(super) struct Scope {
@@ -54,8 +56,12 @@ pub(super) async fn compare(shared: State, Json(it): Json<TwoSessions>) -> Resul
     .await
 }
 
-pub(super) async fn resend(shared: State, Json(it): Json<Resend>) -> Result<Response, ApiError> {
-    permit(&shared, "replay")?;
+pub(super) async fn resend(
+    shared: State,
+    caller: Caller,
+    Json(it): Json<Resend>,
+) -> Result<Response, ApiError> {
+    permit(&caller.toolbox(&shared), "replay")?;
     let arguments = serde_json::from_str::<Box<RawValue>>(&it.arguments);
     let arguments = arguments.map_err(|error| ApiError::bad_request(format!("this is not JSON: {error}")))?;
     let chosen = Chosen::Call(it.call, Some(arguments));
@@ -74,8 +80,8 @@ pub(super) async fn resend(shared: State, Json(it): Json<Resend>) -> Result<Resp
 }
 
 /// The names of the servers that a call may be sent to, or null if none may be sent.
-pub(super) fn targets(shared: &Shared) -> Option<Vec<String>> {
-    permit(shared, "replay").ok().map(|()| Servers::names(&shared.toolbox.context()))
+pub(super) fn targets(toolbox: &Toolbox) -> Option<Vec<String>> {
+    permit(toolbox, "replay").ok().map(|()| Servers::names(&toolbox.context()))
 }
 
 /// A long read stops when the page no longer waits for it.
