@@ -1,6 +1,7 @@
 // Secrets whose name is not their key in an answer.
 
 import assert from 'node:assert/strict';
+import { writeFileSync } from 'node:fs';
 import { test } from 'node:test';
 import { agentIn, built, filesOf, listen, WAYS } from './support/live.mjs';
 import { sandbox } from './support/sandbox.mjs';
@@ -25,10 +26,17 @@ test('a secret is masked in a holder, after a label and through a pipe', async (
       route: { queryParams: subject({ code: 'tulip4f9Kx2Lm8Qp7Zr3Tv6Wb1', tab: 'all' }) },
       nameSubject: subject('Ann'),
     };
+    const prices = ng.getComponent(document.querySelector('shop-prices'));
+    prices.held.user = { refreshToken: 'tulip-8x1' };
+    localStorage.setItem('id_token', 'tulip-9x1');
+    prices.copies = 'tulip-8x1, tulip-9x1 and Ann-1984x';
+    console.log({ tokenSubject: subject('tulip'), queryParams: { code: 'tulip4f9' }, user: 'Bob' });
     console.log('token', 'tulip-6', 'name', 'Ann');
     console.log('The API key is %s for %s', 'tulip-7', 'Ann');
   });
   const at = async (path) => (await call('inspect_component', { component: 'Prices', path, depth: 4 })).value;
+  assert.equal(await at('copies'), `${MASK}, ${MASK} and Ann-1984x`);
+  assert.equal((await call('list_console', { search: 'Bob' })).total, 1);
   const held = await at('held');
   assert.deepEqual([held.nameSubject._value, held.route.queryParams._value.tab], ['Ann', 'all']);
   for (const path of ['token$', 'token$._value', 'tokenSignal', 'passwordControl.value', 'route.queryParams'])
@@ -52,8 +60,17 @@ test('a secret is masked in a holder, after a label and through a pipe', async (
   assert.deepEqual([input[0], output], [MASK, MASK]);
 });
 
+test("a project's own name is secret in a route's path", async (t) => {
+  const box = sandbox(t);
+  writeFileSync(box.path('names.json'), '{ "redaction": { "secretNames": ["id"] } }');
+  const { call } = await agentIn(box, { flags: ['--config', box.path('names.json')] });
+  const origin = await listen(box, filesOf(await built()));
+  const { url } = await call('open_page', { url: `${origin}/desk/orders/4711;token=abc1?tab=all` });
+  assert.equal(url, `${origin}/desk/orders/${MASK};token=${MASK}?tab=all`);
+});
+
 test("an argument is secret by its parameter's name", async () => {
-  globalThis.addEventListener = () => {};
+  Object.assign(globalThis, { addEventListener() {}, ORIEL_SETTINGS: {} });
   const { blank, noteArguments } = await import('../web/probe/src/core/secrets.ts');
   noteArguments({ check: async (_user, _password = '') => {} }.check, ['ann-smith', 'tulip-81']);
   noteArguments(new Function('return otp => otp.trim()')(), ['4711']);

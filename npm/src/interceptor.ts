@@ -36,7 +36,8 @@ type Callback = (...args: unknown[]) => unknown;
 
 /** What the SDKs' transports keep to themselves. Without it, a session only says less. */
 interface Internals {
-  _serverParams?: { command: string; args?: string[]; cwd?: string };
+  _serverParams?: { command: string; args?: string[]; cwd?: string; env?: object };
+  _requestInit?: RequestInit;
   _url?: URL;
   _process?: ChildProcess;
 }
@@ -187,7 +188,8 @@ function reading(session: Session): Omit<Interception, 'on' | 'off'> {
   };
 }
 
-function describe({ _serverParams: stdio, _url: url, constructor: kind }: Transport & Internals): object {
+function describe(transport: Transport & Internals): object {
+  const { _serverParams: stdio, _url: url, _requestInit: request, constructor: kind } = transport;
   const name = kind?.name ?? '';
   const kinds = {
     stdio: stdio || name.includes('Stdio'),
@@ -199,5 +201,14 @@ function describe({ _serverParams: stdio, _url: url, constructor: kind }: Transp
     command: stdio && [stdio.command, ...(stdio.args ?? [])].map(String),
     cwd: stdio && resolve(String(stdio.cwd ?? '.')),
     url: url?.toString(),
+    env: textPairs(stdio?.env),
+    headers: textPairs(request?.headers),
   };
+}
+
+/** Of an object, a list of pairs or `Headers`. Oriel masks the secrets among them where a payload repeats one. */
+function textPairs(given: object | undefined): string[][] {
+  if (!given) return [];
+  const pairs = Symbol.iterator in given ? [...(given as Iterable<unknown[]>)] : Object.entries(given);
+  return pairs.map(([name, value]) => [String(name), String(value)]);
 }

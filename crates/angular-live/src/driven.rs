@@ -102,7 +102,11 @@ pub(crate) async fn open(context: &Context, url: &Url, window: Window, login: Lo
         Ok(navigated) => navigated?,
         Err(_) => bail!("{shown} gave no answer in {} s", LOAD_LIMIT.as_secs()),
     }
-    let page = PageState::new(format!("p{:05x}", getrandom::u32()? >> 12), Way::Driven(Box::new(driven)));
+    let page = PageState::new(
+        format!("p{:05x}", getrandom::u32()? >> 12),
+        Way::Driven(Box::new(driven)),
+        &pages.masker,
+    );
     pages.add(page.clone());
     tokio::spawn(follow(Arc::downgrade(&pages), page.id.clone(), events));
     tokio::spawn(keep_saving(Arc::downgrade(&page)));

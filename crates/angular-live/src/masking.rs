@@ -1,12 +1,24 @@
 //! Masks values whose name is not their key in the answer, which the registry's own pass cannot see.
 
+use oriel_mask::Masker;
 use oriel_tool::Context;
-use serde_json::{Value, json};
+use serde_json::{Deserializer, Value, json};
 use url::form_urlencoded::{byte_serialize, parse};
 
 /// Endings of a field's name that say how the value is held, and not what it is, as in `tokenSubject`.
 const HOLDERS: [&str; 6] = ["$", "Subject", "Source", "Signal", "Control", "Ctrl"];
 const PARAMETER_LISTS: [&str; 3] = ["queryParams", "queryParamMap", "matrixParams"];
+/// Members that hold a console line or an error, in which the probe has written objects as JSON.
+const LINES: [&str; 3] = ["text", "message", "what"];
+
+/// Reads a page's reply. The values that it gives under secret names, in its answer or in the list `named` of what
+/// the app holds, are masked wherever else they are. A reply without that list is code, and stays as it is.
+pub(crate) fn without_copies(masker: &Masker, reply: &str) -> serde_json::Result<Value> {
+    match reply.starts_with(r#"{"named":"#) {
+        true => serde_json::from_str(&masker.secrets_in(reply).scrub_str(reply)),
+        false => serde_json::from_str(reply),
+    }
+}
 
 /// Masks `value` as it would be masked at that path, such as `user.password`, inside an object.
 pub(crate) fn mask_at(context: &Context, path: &str, value: &mut Value) {
@@ -57,12 +69,30 @@ pub(crate) fn mask_angular_shapes(context: &Context, value: &mut Value) {
                 mask_angular_shapes(context, member);
                 match member {
                     Value::String(text) if key == "fragment" => *text = masked_after(context, "/#", text),
+                    Value::String(text) if LINES.contains(&key.as_str()) => mask_objects_in(context, text),
                     _ if PARAMETER_LISTS.contains(&key.as_str()) => mask_parameter(context, "", member),
                     _ => mask_held(context, key, member),
                 }
             }
         }
         _ => {}
+    }
+}
+
+fn mask_objects_in(context: &Context, line: &mut String) {
+    // A line has 20 arguments at most. The limit keeps one that only looks like JSON from being read over and over.
+    let mut at = 0;
+    for _ in 0..40 {
+        let Some(start) = line[at..].find("{\"").map(|start| at + start) else { return };
+        let mut values = Deserializer::from_str(&line[start..]).into_iter::<Value>();
+        at = start + 1;
+        if let Some(Ok(logged)) = values.next() {
+            let (end, mut masked) = (start + values.byte_offset(), logged.clone());
+            mask_angular_shapes(context, &mut masked);
+            let text = if masked == logged { line[start..end].to_owned() } else { masked.to_string() };
+            line.replace_range(start..end, &text);
+            at = start + text.len();
+        }
     }
 }
 

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicI64, Ordering};
 use std::time::Duration;
 
 use anyhow::{Context as _, Result, anyhow, bail};
+use oriel_mask::Masker;
 use serde::Serialize;
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep, timeout};
@@ -23,6 +24,7 @@ pub(crate) struct PageState {
     pub id: String,
     pub way: Way,
     pub maps: SourceMaps,
+    masker: Masker,
     is_hidden: AtomicBool,
     /// When it was opened or last came to the front.
     shown_at: AtomicI64,
@@ -38,9 +40,16 @@ pub(crate) enum Way {
 pub(crate) struct Interrupted;
 
 impl PageState {
-    pub fn new(id: String, way: Way) -> Page {
+    pub fn new(id: String, way: Way, masker: &Masker) -> Page {
         let shown_at = oriel_store::units::now().into();
-        Arc::new(Self { id, way, maps: SourceMaps::default(), is_hidden: false.into(), shown_at })
+        Arc::new(Self {
+            id,
+            way,
+            maps: SourceMaps::default(),
+            masker: masker.clone(),
+            is_hidden: false.into(),
+            shown_at,
+        })
     }
 
     /// The answer of the probe's collector of that name, with each `$at` and `$stack` mapped to source.
@@ -99,7 +108,8 @@ impl PageState {
             }
         };
         let text = timeout(limit, asked).await.map_err(|_| self.silence(limit))??;
-        let mut reply: Value = serde_json::from_str(&text).context("the page's answer is not usable")?;
+        let mut reply =
+            crate::masking::without_copies(&self.masker, &text).context("the page's answer is not usable")?;
         if let Some(error) = reply["error"].as_str() {
             bail!("{error}");
         }

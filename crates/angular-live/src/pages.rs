@@ -3,14 +3,17 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Result, bail};
+use oriel_mask::Masker;
 use oriel_tool::Context;
 use serde_json::json;
 
 use crate::page::Page;
 use crate::remote::{self, Server};
 
-#[derive(Default)]
-pub(crate) struct Pages(Mutex<Vec<Page>>);
+pub(crate) struct Pages {
+    pages: Mutex<Vec<Page>>,
+    pub masker: Masker,
+}
 
 pub(crate) enum Found {
     Here(Page),
@@ -20,7 +23,7 @@ pub(crate) enum Found {
 
 impl Pages {
     pub fn of(context: &Context) -> Result<Arc<Self>> {
-        context.service(|| Ok(Self::default()))
+        context.service(|| Ok(Self { pages: Mutex::default(), masker: context.masker().clone() }))
     }
 
     pub fn add(&self, page: Page) {
@@ -45,7 +48,7 @@ impl Pages {
     }
 
     fn all(&self) -> MutexGuard<'_, Vec<Page>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.pages.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -22,7 +22,8 @@ pub(crate) struct Settings(Mutex<Value>);
 
 impl Settings {
     pub fn of(context: &Context) -> Result<Arc<Self>> {
-        context.service(|| Ok(Self(Mutex::new(json!({ "limits": context.config().limits().recordings })))))
+        let (limits, names) = (&context.config().limits().recordings, context.masker().added_names());
+        context.service(|| Ok(Self(Mutex::new(json!({ "limits": limits, "secretNames": names })))))
     }
 
     pub fn now(&self) -> Value {

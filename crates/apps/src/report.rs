@@ -1,9 +1,11 @@
 //! What a render answers.
 
 use oriel_browser::Miss;
+use oriel_mask::KnownSecrets;
 use oriel_tool::Severity;
 use serde::Serialize;
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use crate::Finding;
 use crate::host::{Activity, List};
@@ -35,6 +37,9 @@ pub struct Report {
     /// A PNG in base64.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub screenshot: Option<String>,
+    /// Those that the panel was given under their names, and may show under none.
+    #[serde(skip)]
+    pub(crate) secrets: KnownSecrets,
 }
 
 #[derive(Debug, Serialize)]
@@ -64,6 +69,11 @@ impl FailedStep {
 }
 
 impl Report {
+    /// Without the secrets that the panel was given. Any other is still to be masked.
+    pub fn to_json(&self) -> serde_json::Result<Box<RawValue>> {
+        RawValue::from_string(self.secrets.scrub_str(&serde_json::to_string(self)?).into_owned())
+    }
+
     pub(crate) fn judged(self) -> Self {
         let has_error = self.findings.iter().any(|finding| finding.severity == Severity::Error);
         Self {

@@ -85,8 +85,8 @@ impl Scene {
             }
             (None, Some(id)) => {
                 let store = oriel_traffic::tools::store(context)?;
-                let masker = context.masker().clone();
-                tokio::task::spawn_blocking(move || Recorded::load(&store, id)?.into_call(&masker)).await??
+                tokio::task::spawn_blocking(move || Recorded::load(&store, id)?.into_call(&store.masker()?))
+                    .await??
             }
             (None, None) => Call::default(),
         };

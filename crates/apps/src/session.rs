@@ -72,7 +72,9 @@ async fn render_with(
     if let (Some(page), Asker::Agent) = (stage.page(), asker) {
         Spares::of(context)?.restock(scene.csp.reach(), page.browser().clone());
     }
-    Ok(report)
+    let result = if let Some(Push::Result(result)) = &scene.setup.outcome { Some(result) } else { None };
+    let secrets = context.masker().secrets_in(&serde_json::to_string(&(&scene.setup.tool_args, result))?);
+    Ok(Report { secrets, ..report })
 }
 
 struct Session<'a> {
@@ -133,6 +135,7 @@ impl Session<'_> {
             activity: host.activity,
             dom: (scene.mode != Mode::Screenshot).then_some(dom),
             screenshot,
+            secrets: Default::default(),
         };
         report.judged()
     }

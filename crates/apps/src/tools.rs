@@ -4,11 +4,12 @@ use anyhow::Result;
 use oriel_recordings::Servers;
 use oriel_tool::{CONFIG_FILE, Context, Group, Pane, Section, Tier, Tool};
 use serde_json::json;
+use serde_json::value::RawValue;
 
 use crate::config::{Apps, Panels};
 use crate::host::List;
 use crate::request::FromServer;
-use crate::{Asker, Interaction, Report, Request, render, render_from_server};
+use crate::{Asker, Interaction, Request, render, render_from_server};
 
 const FROM_SERVER: &str = "render_from_server";
 
@@ -38,7 +39,7 @@ pub fn pane() -> Pane {
     }
 }
 
-async fn run(context: Context, interaction: Interaction) -> Result<Report> {
+async fn run(context: Context, interaction: Interaction) -> Result<Box<RawValue>> {
     let mut report = render(&context, interaction, Asker::Agent).await?;
     if !report.activity.get(List::UnmappedToolCalls).is_empty()
         && let Some(call) =
@@ -49,13 +50,14 @@ async fn run(context: Context, interaction: Interaction) -> Result<Report> {
              {CONFIG_FILE}, and call {call}."
         ));
     }
-    Ok(report)
+    Ok(report.to_json()?)
 }
 
 async fn run_from_server(
     context: Context,
     FromServer { server, tool, request, steps }: FromServer,
-) -> Result<Report> {
+) -> Result<Box<RawValue>> {
     let server = Servers::find(&context, &server)?;
-    render_from_server(&context, Interaction { request, steps }, Asker::Agent, (&server, &tool)).await
+    let interaction = Interaction { request, steps };
+    Ok(render_from_server(&context, interaction, Asker::Agent, (&server, &tool)).await?.to_json()?)
 }

@@ -4,7 +4,8 @@
 use std::ops::Range;
 
 use crate::MASK;
-use crate::names::{Kind, built_in, is_extension_header, is_plain_name, last_word};
+use crate::code::{TYPES, is_expression, is_minified, is_type_name, is_variable_name};
+use crate::names::{Kind, is_extension_header, is_plain_name, last_word};
 use crate::separators::Separator;
 use crate::text::{
     byte_at, byte_before, contains, has_digit, is_among, is_blank, is_identifier, is_line_end, is_upper_case,
@@ -17,9 +18,6 @@ use crate::values::{
 /// A value is judged by this many bytes, which keeps a run of near misses linear.
 const SAMPLE: usize = 96;
 
-const TYPES: &str = "string str bytes int integer number bool boolean any unknown object char text float \
-    varchar void never self this value u8 u16 u32 u64 u128 usize i32 i64 f32 f64 uint8array buffer \
-    read write";
 const PROSE: &str = "a an the this that your our its is are was be to of for in if or and not with from as by \
     when will can must should may use used uses flag option options argument parameter instead required optional \
     missing invalid expired expected unexpected incorrect empty set unset found failed error new await \
@@ -85,7 +83,7 @@ impl Assignment<'_> {
         let is_call =
             word.ends_with(b"(") || word.ends_with(b"[") || contains(word, "()") || contains(word, "${");
         let may_be_code = !self.is_variable() || is_call || b"$`{<%".contains(&word[0]);
-        may_be_code && is_expression(rest, word)
+        may_be_code && (is_expression(rest, word) || is_minified(self.text, self.name.start..self.value))
     }
 
     /// Line numbers and the signs of lists, diffs, comments and traces may come first.
@@ -106,6 +104,7 @@ impl Assignment<'_> {
         while let Some(&byte) = text.get(end).filter(|&&byte| byte > b' ') {
             let is_boundary = match byte {
                 b'"' | b'\'' | b'`' => !is_whole_line || !is_identifier(byte_at(text, end + 1)),
+                b',' if self.text[..self.value].ends_with(b":") && starts_member(text, end + 1) => true,
                 b'&' | b';' | b',' => !is_whole_line && starts_assignment(text, end + 1),
                 b'<' => byte_at(text, end + 1) == b'/',
                 _ => false,
@@ -181,7 +180,9 @@ impl Assignment<'_> {
     /// A name in a declaration, a parameter list or a statement: `token: Sha256,` or `KEY: Id2 = 1;`.
     fn is_declared(&self, stem: &[u8], end: usize) -> bool {
         let name = &stem[..skip(stem, 0, |byte| is_identifier(byte) || byte == b'.')];
-        let ends_statement = b",;".contains(&byte_at(self.text, end)) && self.ends_line(end + 1);
+        let ends_object = byte_at(self.text, skip(self.text, end, |byte| byte.is_ascii_whitespace())) == b'}';
+        let ends_statement = b",;".contains(&byte_at(self.text, end)) && self.ends_line(end + 1)
+            || ends_object && self.ends_line(end) && !has_digit(name);
         let is_operand = ends_statement && self.separator != Separator::Equals && !is_random(name);
         name.len() == stem.len() && (is_operand || self.text[end..].starts_with(b" = "))
             || stem[name.len()..].starts_with(b")") && !has_digit(name)
@@ -249,50 +250,11 @@ fn starts_assignment(text: &[u8], at: usize) -> bool {
     end > at && byte_at(text, end) == b'=' || byte_at(text, at) == b'&'
 }
 
+fn starts_member(text: &[u8], at: usize) -> bool {
+    let end = skip(text, at, |byte| is_identifier(byte) || byte == b'$');
+    end > at && byte_at(text, end) == b':'
+}
+
 fn is_ellipsis(word: &[u8]) -> bool {
     word == b"..." || word == "…".as_bytes()
-}
-
-/// A call, an index, a generic type, a path, a borrow or a template. `rest` starts with `word`.
-fn is_expression(rest: &[u8], word: &[u8]) -> bool {
-    let name_start = skip(rest, 0, |byte| b"&*!$@#".contains(&byte));
-    let name_end = skip(rest, name_start, |byte| is_identifier(byte) || byte == b'.' || byte == b'?');
-    let name = &rest[name_start..name_end];
-    let is_name = !is_random(name) || !has_digit(name);
-    match &rest[name_end..] {
-        [b'(' | b'[' | b'{' | b'<' | b'|' | b'`' | b'\'', ..] if name.is_empty() => true,
-        [b'(' | b'[' | b'<', b'/', ..] => false,
-        [b'(' | b'[' | b'<', inside @ ..] | [b'!', b'(' | b'[', inside @ ..] => {
-            let line = &inside[..skip(inside, 0, |byte| !is_line_end(byte))];
-            is_name && (!has_digit(word) || line.iter().any(|byte| b")]>".contains(byte)))
-        }
-        [b'$' | b'#', ..] if name.ends_with(b".") => true,
-        [b':', b':', ..] => is_name,
-        [b'/', b'*' | b'^' | b'/', ..] if name.is_empty() => true,
-        _ => {
-            let is_whole_word = name_end >= word.len();
-            name_start > 0 && is_whole_word && (!has_digit(name) || is_among(name, TYPES))
-                || contains(word, "${")
-                || matches!(word, [b'%', b's' | b'd' | b'v' | b'r', ..] if !has_digit(word))
-        }
-    }
-}
-
-/// `self.token`, `api_key2`, `newPassword`
-fn is_variable_name(word: &[u8]) -> bool {
-    let is_member = word.contains(&b'.')
-        && word.split(|&byte| byte == b'.').all(|part| {
-            part.len() < 32 && !is_random(part) && part.first().is_some_and(|byte| !byte.is_ascii_digit())
-        });
-    let is_compound = last_word(word).len() < word.len() && !has_digit(word) && built_in(word).is_some();
-    !word.contains(&b'-') && (is_member || is_compound)
-}
-
-/// `SecretString`, `Token`
-fn is_type_name(word: &[u8]) -> bool {
-    word[0].is_ascii_uppercase()
-        && is_among(
-            last_word(word),
-            "string str token key credential credentials type data bytes cookie config",
-        )
 }

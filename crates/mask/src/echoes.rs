@@ -1,17 +1,35 @@
-//! Notices when a connection's own secrets turn up in its payloads, where they may have no name and no known shape.
+//! Notices a secret that turns up again where it has no name and no known shape.
+
+use std::borrow::Cow;
+use std::sync::{Arc, LazyLock};
 
 use memchr::memmem::Finder;
 
-use crate::KnownSecrets;
+use crate::known::add_spellings;
+use crate::names::{Names, built_in};
+use crate::policy::Policy;
+use crate::text::{byte_at, has_digit};
+use crate::values::is_random;
+use crate::{KnownSecrets, Masker};
 
 /// A shorter value, or a plain word or number, is too often ordinary data: `POSTGRES_PASSWORD=postgres`.
 const MIN_LENGTH: usize = 8;
 const MIN_WORD_LENGTH: usize = 16;
+/// Each secret that is watched for costs a search of every payload, so the oldest give way.
+const MAX_GIVEN: usize = 256;
+const MAX_LEARNT: usize = 32;
+/// A larger payload is a document. Reading those would slow a recorder down.
+const MAX_TEACHING_BYTES: usize = 16 << 10;
+/// Parts of the names that teach. A payload with none is not scanned.
+const CUES: [&str; 11] =
+    ["pass", "Pass", "PASS", "ecret", "ECRET", "oken", "OKEN", "key", "Key", "KEY", "earer"];
 
-/// Each secret, with its longest run of letters and digits. No escaping changes that run, so a payload without it
-/// needs no decoding.
-#[derive(Default)]
-pub struct Echoes(Vec<(KnownSecrets, Finder<'static>)>);
+/// The secrets of one connection: those that it was given, and those that its payloads have named.
+#[derive(Clone, Debug, Default)]
+pub struct Echoes {
+    given: KnownSecrets,
+    learnt: KnownSecrets,
+}
 
 impl Echoes {
     /// Watches for each known secret that `add` accepts.
@@ -23,19 +41,83 @@ impl Echoes {
 
     /// Watches for one more secret, unless it has no letter or is too short to tell from ordinary data.
     pub fn add(&mut self, value: &[u8]) {
-        let letters = value.iter().filter(|byte| byte.is_ascii_alphabetic()).count();
+        let letters = value.iter().filter(|byte| byte.is_ascii_alphabetic() || !byte.is_ascii()).count();
         if letters > 0 && value.len() >= if letters == value.len() { MIN_WORD_LENGTH } else { MIN_LENGTH } {
-            let run = value.split(|byte| !byte.is_ascii_alphanumeric()).max_by_key(|run| run.len());
-            self.0.push((KnownSecrets::exactly([value]), Finder::new(run.unwrap_or_default()).into_owned()));
+            self.given.insert(value);
+            self.given.keep_newest(MAX_GIVEN);
         }
     }
 
-    /// The secrets that a payload holds, in any escaping.
-    pub fn found_in<'a>(&'a self, payload: &'a [u8]) -> impl Iterator<Item = &'a [u8]> {
-        let found = self
-            .0
-            .iter()
-            .filter(|(secret, run)| run.find(payload).is_some() && !secret.hits(payload).is_empty());
-        found.flat_map(|(secret, _)| secret.values())
+    /// Watches for a value that may be a mere setting, such as a cookie's, if it looks generated.
+    pub fn add_if_random(&mut self, value: &[u8]) {
+        if is_random(value) {
+            self.add(value);
+        }
     }
+
+    /// The secrets that it was given.
+    pub fn values(&self) -> impl Iterator<Item = &[u8]> {
+        self.given.values()
+    }
+
+    /// Watches for the secrets that the payload names.
+    pub fn learn(&mut self, payload: &[u8]) {
+        if payload.len() <= MAX_TEACHING_BYTES && has_cue(payload) {
+            named_in(&Names::default(), payload).iter().for_each(|value| self.learnt.insert(value));
+            self.learnt.keep_newest(MAX_LEARNT);
+        }
+    }
+
+    /// The secrets that the payload holds, less the learnt ones that their names or shapes mask anyway.
+    pub fn found_in(&self, payload: &[u8]) -> Vec<&[u8]> {
+        let mut found = self.given.found_in(payload);
+        if !self.learnt.found_in(payload).is_empty() {
+            found.extend(self.learnt.found_in(&Masker::default().mask(payload)));
+        }
+        found
+    }
+
+    /// Learns from the payload, and gives a masker that also hides the secrets that it repeats.
+    pub fn masker_for<'a>(&mut self, payload: &[u8], masker: &'a Masker) -> Cow<'a, Masker> {
+        self.learn(payload);
+        match self.found_in(payload) {
+            found if found.is_empty() => Cow::Borrowed(masker),
+            found => Cow::Owned(masker.knowing(Arc::new(KnownSecrets::exactly(found)))),
+        }
+    }
+}
+
+/// The values in the text that are surely secrets by their names, and too unusual to be anything else elsewhere.
+pub(crate) fn named_in(names: &Names, text: &[u8]) -> Vec<Vec<u8>> {
+    let mut values = Vec::new();
+    let hits = Policy { names: names.strict(), ..Policy::default() }.find(text);
+    for value in hits.into_iter().map(|hit| &text[hit.range]).filter(|value| is_unusual(value)) {
+        add_spellings(value, &mut values);
+    }
+    values.retain(|spelling| is_unusual(spelling));
+    values.sort();
+    values.dedup();
+    values
+}
+
+/// Not a word, a name, a path, or a label such as "At least 8 characters".
+fn is_unusual(value: &[u8]) -> bool {
+    let is_phrase = || {
+        value.len() >= MIN_WORD_LENGTH
+            && !value.iter().any(|byte| b"./".contains(byte) || !byte.is_ascii())
+            && built_in(value).is_none()
+    };
+    value.len() >= MIN_LENGTH
+        && value.iter().any(u8::is_ascii_alphabetic)
+        && !value.iter().any(u8::is_ascii_whitespace)
+        && (has_digit(value) || is_phrase())
+}
+
+fn has_cue(payload: &[u8]) -> bool {
+    static FINDERS: LazyLock<[Finder<'static>; CUES.len()]> = LazyLock::new(|| CUES.map(Finder::new));
+    // Ordinary traffic is full of `progressToken` and `maxTokens`.
+    let counts = |start: usize, cue: &[u8]| {
+        cue != b"oken" || !payload[..start].ends_with(b"progressT") && byte_at(payload, start + 4) != b's'
+    };
+    FINDERS.iter().any(|cue| cue.find_iter(payload).any(|start| counts(start, cue.needle())))
 }

@@ -1,8 +1,10 @@
-//! The secrets that a process was started with, so that they can be taken out of what it prints.
+//! Secrets that are known by their values, such as those that a process was started with.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::fmt;
 
+use aho_corasick::AhoCorasick;
 use memchr::memmem::Finder;
 
 use crate::MASK;
@@ -20,16 +22,27 @@ const MIN_LENGTH: usize = 4;
 const MIN_EMBEDDED_LENGTH: usize = 8;
 /// URLs are encoded at most this many times over.
 const MAX_PERCENT_DEPTH: usize = 3;
+/// Up to this many values are searched for one by one.
+const MAX_UNINDEXED: usize = 8;
 
-/// The secret values in a process's environment and arguments.
+/// Secret values, which are found in any escaping.
 #[derive(Clone, Default)]
 pub struct KnownSecrets {
-    finders: Vec<Finder<'static>>,
+    secrets: Vec<Secret>,
+    /// Finds every secret's `run` in one pass.
+    index: Option<AhoCorasick>,
+}
+
+#[derive(Clone)]
+struct Secret {
+    value: Finder<'static>,
+    /// Its longest run of letters and digits. Escaping leaves that as it is, so a text without it needs no decoding.
+    run: Finder<'static>,
 }
 
 impl fmt::Debug for KnownSecrets {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.debug_struct("KnownSecrets").field("count", &self.finders.len()).finish()
+        formatter.debug_struct("KnownSecrets").field("count", &self.secrets.len()).finish()
     }
 }
 
@@ -55,26 +68,40 @@ impl KnownSecrets {
             collect(&value, hits);
         }
         args.iter().zip(find_in_arguments(args)).for_each(|(arg, hits)| collect(arg, hits));
-        values.sort();
-        values.dedup();
-        Self::exactly(values.iter().map(Vec::as_slice))
+        let mut known = Self::default();
+        values.iter().for_each(|value| known.insert(value));
+        known
     }
 
-    pub(crate) fn exactly<'a>(values: impl IntoIterator<Item = &'a [u8]>) -> Self {
-        Self { finders: values.into_iter().map(|value| Finder::new(value).into_owned()).collect() }
+    /// These very values, however many they are.
+    pub fn exactly<'a>(values: impl IntoIterator<Item = &'a [u8]>) -> Self {
+        let secrets: Vec<Secret> = values.into_iter().map(Secret::new).collect();
+        let runs = secrets.iter().map(|secret| secret.run.needle());
+        let index = (secrets.len() > MAX_UNINDEXED).then(|| AhoCorasick::new(runs).ok()).flatten();
+        Self { secrets, index }
     }
 
-    pub(crate) fn values(&self) -> impl Iterator<Item = &[u8]> {
-        self.finders.iter().map(Finder::needle)
+    pub fn values(&self) -> impl ExactSizeIterator<Item = &[u8]> {
+        self.secrets.iter().map(|secret| secret.value.needle())
     }
 
     /// Adds a value that is known to be secret, whatever it looks like.
     pub fn add(&mut self, value: &str) {
         let mut spellings = Vec::new();
         add_spellings(value.as_bytes(), &mut spellings);
-        spellings.sort();
-        spellings.dedup();
-        self.finders.extend(spellings.iter().map(|value| Finder::new(value).into_owned()));
+        spellings.iter().for_each(|value| self.insert(value));
+    }
+
+    pub(crate) fn insert(&mut self, value: &[u8]) {
+        if !self.values().any(|known| known == value) {
+            self.secrets.push(Secret::new(value));
+            self.index = None;
+        }
+    }
+
+    pub(crate) fn keep_newest(&mut self, count: usize) {
+        self.secrets.drain(..self.secrets.len().saturating_sub(count));
+        self.index = None;
     }
 
     /// The line without the known values, be they raw, JSON-escaped or percent-encoded.
@@ -82,10 +109,21 @@ impl KnownSecrets {
         hits::apply(line, self.hits(line)).0
     }
 
-    pub(crate) fn hits(&self, line: &[u8]) -> Vec<Hit> {
+    /// As [`scrub`](Self::scrub).
+    pub fn scrub_str<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        hits::into_text(text, self.scrub(text.as_bytes()))
+    }
+
+    /// The values that the text holds, in any escaping.
+    pub fn found_in(&self, text: &[u8]) -> Vec<&[u8]> {
+        let found = self.candidates(text).into_iter().filter(|secret| !secret.hits(text).is_empty());
+        found.map(|secret| secret.value.needle()).collect()
+    }
+
+    pub(crate) fn hits(&self, text: &[u8]) -> Vec<Hit> {
         let mut hits = Vec::new();
-        if !self.finders.is_empty() {
-            self.find_unescaping(line, Escaping::DoubleQuoted, MAX_DEPTH, &mut hits);
+        if !self.secrets.is_empty() {
+            find_unescaping(&self.candidates(text), text, Escaping::DoubleQuoted, MAX_DEPTH, &mut hits);
         }
         hits
     }
@@ -95,30 +133,55 @@ impl KnownSecrets {
         self.values().any(|value| (1..value.len()).any(|length| text.ends_with(&value[..length])))
     }
 
-    /// Searches the text as it is, and after each round of decoding that changes it.
-    fn find_unescaping(&self, text: &[u8], escaping: Escaping, rounds: usize, hits: &mut Vec<Hit>) {
-        match escaping {
-            Escaping::Percent => self.find(text, hits),
-            _ => self.find_unescaping(text, Escaping::Percent, MAX_PERCENT_DEPTH, hits),
-        }
-        if rounds > 0 && escaping.occurs_in(text) {
-            escaping.look_inside(text, 0..text.len(), hits, |decoded, hits| {
-                if decoded.len() < text.len() {
-                    self.find_unescaping(decoded, escaping, rounds - 1, hits);
-                }
-            });
+    /// Those whose run is in the text.
+    fn candidates(&self, text: &[u8]) -> Vec<&Secret> {
+        let Some(index) = &self.index else {
+            return self.secrets.iter().filter(|secret| secret.run.find(text).is_some()).collect();
+        };
+        let mut found = BTreeSet::new();
+        found.extend(index.find_overlapping_iter(text).map(|run| run.pattern()));
+        found.into_iter().map(|at| &self.secrets[at]).collect()
+    }
+}
+
+impl Secret {
+    fn new(value: &[u8]) -> Self {
+        let run = value.split(|byte| !byte.is_ascii_alphanumeric()).max_by_key(|run| run.len());
+        Self {
+            value: Finder::new(value).into_owned(),
+            run: Finder::new(run.unwrap_or_default()).into_owned(),
         }
     }
 
+    fn hits(&self, text: &[u8]) -> Vec<Hit> {
+        let mut hits = Vec::new();
+        find_unescaping(&[self], text, Escaping::DoubleQuoted, MAX_DEPTH, &mut hits);
+        hits
+    }
+
     fn find(&self, text: &[u8], hits: &mut Vec<Hit>) {
-        for finder in &self.finders {
-            let length = finder.needle().len();
-            let counts = |&start: &usize| {
-                let neighbours = [byte_before(text, start), byte_at(text, start + length)];
-                length >= MIN_EMBEDDED_LENGTH || !neighbours.iter().any(u8::is_ascii_alphanumeric)
-            };
-            hits.extend(finder.find_iter(text).filter(counts).map(|start| Hit::from(start..start + length)));
-        }
+        let length = self.value.needle().len();
+        let counts = |&start: &usize| {
+            let neighbours = [byte_before(text, start), byte_at(text, start + length)];
+            length >= MIN_EMBEDDED_LENGTH || !neighbours.iter().any(u8::is_ascii_alphanumeric)
+        };
+        hits.extend(self.value.find_iter(text).filter(counts).map(|start| Hit::from(start..start + length)));
+    }
+}
+
+/// Searches the text as it is, and after each round of decoding that changes it.
+fn find_unescaping(secrets: &[&Secret], text: &[u8], escaping: Escaping, rounds: usize, hits: &mut Vec<Hit>) {
+    match escaping {
+        _ if secrets.is_empty() => return,
+        Escaping::Percent => secrets.iter().for_each(|secret| secret.find(text, hits)),
+        _ => find_unescaping(secrets, text, Escaping::Percent, MAX_PERCENT_DEPTH, hits),
+    }
+    if rounds > 0 && escaping.occurs_in(text) {
+        escaping.look_inside(text, 0..text.len(), hits, |decoded, hits| {
+            if decoded.len() < text.len() {
+                find_unescaping(secrets, decoded, escaping, rounds - 1, hits);
+            }
+        });
     }
 }
 
@@ -145,7 +208,7 @@ fn holds_keys(name: &[u8], value: &[u8]) -> bool {
 }
 
 /// Adds each line of a value: as given, decoded, and with a form's `+` for a space.
-fn add_spellings(value: &[u8], values: &mut Vec<Vec<u8>>) {
+pub(crate) fn add_spellings(value: &[u8], values: &mut Vec<Vec<u8>>) {
     let decoded =
         [Escaping::Percent, Escaping::DoubleQuoted].map(|it| it.with_decoded(value, <[u8]>::to_vec));
     for spelling in [value, &decoded[0], &decoded[1]] {

@@ -4,6 +4,7 @@
 //! Nothing is parsed and printed again: secrets are located, and every other byte is copied.
 
 mod bare;
+mod code;
 mod command;
 mod echoes;
 mod escapes;
@@ -24,6 +25,7 @@ mod values;
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::Arc;
 
 pub use command::scrub_command;
 pub use echoes::Echoes;
@@ -85,15 +87,28 @@ impl Masker {
         Self { policy: None }
     }
 
-    /// This masker, which also masks these very values.
-    pub fn knowing(&self, values: &[Vec<u8>]) -> Cow<'_, Self> {
-        match &self.policy {
-            Some(policy) if !values.is_empty() => {
-                let known = KnownSecrets::exactly(values.iter().map(Vec::as_slice));
-                Cow::Owned(Self { policy: Some(Policy { known, ..policy.clone() }) })
-            }
-            _ => Cow::Borrowed(self),
+    /// This masker, which also masks these values wherever they are.
+    pub fn knowing(&self, known: Arc<KnownSecrets>) -> Self {
+        let mut masker = self.clone();
+        if let Some(policy) = masker.policy.as_mut().filter(|_| known.values().len() > 0) {
+            policy.known.push(known);
         }
+        masker
+    }
+
+    /// The secrets that the text gives under their names, by which their copies can be found elsewhere.
+    pub fn secrets_in(&self, text: &str) -> KnownSecrets {
+        let values = self.policy.as_ref().map(|policy| echoes::named_in(&policy.names, text.as_bytes()));
+        KnownSecrets::exactly(values.iter().flatten().map(Vec::as_slice))
+    }
+
+    /// The project's own secret names, in lower case and without punctuation.
+    pub fn added_names(&self) -> Vec<Cow<'_, str>> {
+        self.policy
+            .iter()
+            .flat_map(|policy| &policy.names.secret)
+            .map(|name| String::from_utf8_lossy(name))
+            .collect()
     }
 
     /// Whether it lets everything through, as with `--reveal`.

@@ -34,8 +34,10 @@ pub fn is_secret_name(name: &str) -> bool {
 /// The built-in names with a project's changes.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Names {
-    secret: Vec<Vec<u8>>,
+    pub secret: Vec<Vec<u8>>,
     unmasked: Vec<Vec<u8>>,
+    /// Only a value's own name counts, and only if it leaves no doubt.
+    pub is_strict: bool,
 }
 
 impl Names {
@@ -44,7 +46,11 @@ impl Names {
             let folded = names.iter().map(|name| folded(name.as_bytes()).collect::<Vec<u8>>());
             folded.filter(|name| !name.is_empty()).collect()
         };
-        Self { secret: fold_all(&rules.secret_names), unmasked: fold_all(&rules.unmask) }
+        Self { secret: fold_all(&rules.secret_names), unmasked: fold_all(&rules.unmask), is_strict: false }
+    }
+
+    pub fn strict(&self) -> Self {
+        Self { is_strict: true, ..self.clone() }
     }
 
     pub fn kind(&self, name: &[u8]) -> Option<Kind> {
@@ -53,7 +59,13 @@ impl Names {
         } else if self.secret.iter().any(|secret| ends_with_words(name, secret)) {
             Some(Kind::Secret)
         } else {
-            built_in(name)
+            built_in(name).and_then(|kind| match kind {
+                Kind::Token if self.is_strict => Some(Kind::Opaque),
+                // A cookie may be a mere setting, and a signature or a nonce is often public.
+                Kind::Header if self.is_strict && is_among(last_word(name), "cookie cookies") => None,
+                Kind::Pin | Kind::Opaque if self.is_strict => None,
+                _ => Some(kind),
+            })
         }
     }
 
@@ -66,7 +78,7 @@ fn is_letter_or_digit(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || !byte.is_ascii()
 }
 
-fn folded(name: &[u8]) -> impl DoubleEndedIterator<Item = u8> {
+pub(crate) fn folded(name: &[u8]) -> impl DoubleEndedIterator<Item = u8> {
     name.iter().filter(|&&byte| is_letter_or_digit(byte)).map(u8::to_ascii_lowercase)
 }
 

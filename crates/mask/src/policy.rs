@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::Arc;
 
 use crate::hits::{self, Hit};
 use crate::names::Names;
@@ -25,7 +26,7 @@ pub(crate) struct Policy {
     pub names: Names,
     pub purpose: Purpose,
     pub entropy: Option<Entropy>,
-    pub known: KnownSecrets,
+    pub known: Vec<Arc<KnownSecrets>>,
 }
 
 impl Policy {
@@ -54,7 +55,9 @@ impl Policy {
     pub fn find(&self, text: &[u8]) -> Vec<Hit> {
         let mut hits = Vec::new();
         scan::find(self, text, 0, &mut hits);
-        hits.extend(self.known.hits(text));
+        for known in &self.known {
+            hits.extend(known.hits(text));
+        }
         hits
     }
 }

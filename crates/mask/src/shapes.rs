@@ -6,7 +6,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 
 use crate::text::{
-    byte_at, contains, has_digit, is_base64, is_blank, is_upper_case, is_word, skip, skip_back,
+    byte_at, contains, has_digit, is_among, is_base64, is_blank, is_upper_case, is_word, skip, skip_back,
 };
 use crate::values::{is_opaque, is_random, is_reference};
 
@@ -123,6 +123,21 @@ pub(crate) fn go_dsn_password(text: &[u8], at: usize) -> Option<Range<usize>> {
     }
     let start = skip_back(text, at, |byte| byte > b' ' && !b":(\"'".contains(&byte));
     (text[..start].ends_with(b":") && !is_reference(&text[start..at])).then_some(start..at)
+}
+
+/// Whether the string at `value` is a private member of a JSON Web Key, given its name with or without quotes.
+pub(crate) fn is_private_jwk_member(text: &[u8], name: &[u8], value: Range<usize>) -> bool {
+    // The members of a 4096-bit RSA key lie within this distance of its `kty`.
+    const REACH: usize = 3200;
+    let around = || &text[value.start.saturating_sub(REACH)..text.len().min(value.end + REACH)];
+    name.len() <= 4
+        && value.len() >= 22
+        && is_among(
+            name.strip_prefix(b"\"").and_then(|it| it.strip_suffix(b"\"")).unwrap_or(name),
+            "d p q dp dq qi k",
+        )
+        && text[value.clone()].iter().all(|&byte| is_word(byte))
+        && memchr::memmem::find_iter(around(), "kty").any(|at| b"\":".contains(&byte_at(around(), at + 3)))
 }
 
 pub(crate) const PEM_START: &[u8] = b"-----BEGIN";

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::MASK;
-use crate::names::{Kind, built_in};
+use crate::names::{Kind, built_in, folded};
 use crate::text::{has_digit, is_among, is_base64, is_blank, is_identifier, is_word, skip};
 
 const SCHEMES: &str = "Bearer Basic Digest Token DPoP Negotiate NTLM ApiKey Api-Key Key Bot OAuth SSWS \
@@ -18,7 +18,9 @@ pub(crate) fn secret_part(kind: Kind, value: &[u8]) -> Option<Range<usize>> {
         _ if secret.is_empty() || secret == MASK.as_bytes() || is_reference(secret) => false,
         Kind::Secret | Kind::Header => !is_setting(secret),
         Kind::Token => (secret.len() > 3 || has_digit(secret)) && !is_setting(secret) && !is_colour(secret),
-        Kind::Pass => !is_folder(secret) && !is_literal(secret) && !is_verdict(secret),
+        Kind::Pass => {
+            !is_folder(secret) && !is_literal(secret) && !is_verdict(secret) && !is_sentence(secret)
+        }
         Kind::Pin => secret.iter().filter(|byte| byte.is_ascii_digit()).count() >= 4,
         Kind::Opaque => start > 0 || is_opaque(secret) && (secret.len() >= 12 || changes(secret) > 2),
         Kind::AmongTokens => is_opaque(secret) && is_random(secret),
@@ -69,13 +71,26 @@ fn is_verdict(value: &[u8]) -> bool {
         || value.len() < 6 && value.iter().all(|byte| b"0123456789./%".contains(byte))
 }
 
-/// `fetch`'s `credentials` modes, and the version range of a dependency such as `cookie`.
+/// What a check says when it passes.
+fn is_sentence(value: &[u8]) -> bool {
+    let is_prose = |word| is_among(word, "a an the is are has have does not no of with");
+    let mut words = value.split(|&byte| byte == b' ');
+    words.clone().count() > 2 && (value[0].is_ascii_uppercase() || words.any(is_prose))
+}
+
+/// `PASSWORD = 'PASSWORD'`, `jwt: "JWT"`: an enum's member or a label. In lower case it may be a poor password.
+pub(crate) fn spells_its_name(name: &[u8], value: &[u8]) -> bool {
+    folded(name).eq(folded(value)) && !value.iter().all(u8::is_ascii_lowercase)
+}
+
+/// `fetch`'s `credentials` modes, and the version of a dependency such as `cookie`.
 fn is_setting(value: &[u8]) -> bool {
     let is_version = |version: &[u8]| {
         version.contains(&b'.') && version.iter().all(|&byte| byte == b'.' || byte.is_ascii_digit())
     };
     matches!(value, b"include" | b"omit" | b"same-origin" | b"true" | b"false" | b"Bearer")
         || matches!(value, [b'^' | b'~', version @ ..] if is_version(version))
+        || is_version(value) && value.len() <= 8 && memchr::memchr_iter(b'.', value).count() == 2
 }
 
 /// Says where a secret comes from: `${API_KEY}`, `$API_KEY`, `{{ secrets.key }}`, `{token}`, `<your key>`.

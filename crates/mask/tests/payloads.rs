@@ -238,6 +238,52 @@ fn ordinary_data_stays() {
 }
 
 #[test]
+fn minified_scripts_stay() {
+    check(&[
+        "var a={month:!0,password:!0,range:!0,search:!0,tel:!0,text:!0,time:!0,url:!0,week:!0};function b(e){}",
+        "f(e){let t=Kr(r,e.subarray(0,Ur));if(r.password=null,t.at(-1)!=r.passwordVerification)throw Error(i)}",
+        "i(null,{privateKey:t,publicKey:c.setRsaPublicKey(t.n,t.e)})}}));if(A(1))return",
+        "};c.setRsaPrivateKey=c.rsa.setPrivateKey=function(e,t,r,a,i,s,o,u){var l={n:e}}",
+        "{ZodIPv6:Wt,ZodJWT:t2,ZodKSUID:Kt,apiKey:openKey,n:1,ZodLazy:Rr,ZodLiteral:$r,ZodMAC:rr}",
+        "set(e){this.#token=e,this.#password=e.p2;r.cookie=e,r;if(!i.within(h.url,e))throw r}",
+        "if(t.stencilZFail===s.stencilZFail&&t.stencilZPass===s.stencilZPass&&t.mask)",
+        "x=E.createToken=E.LexerDefinitionErrorType=E.Lexer=E.EMPTY_ALT=E.ParserDefinitionErrorType=void 0",
+        "a,$ZodJWT:du,$ZodKSUID:Gc,$ZodLazy:Qu,$ZodLiteral:Eu,$ZodMAC:ru,$ZodMap:Pu,$ZodNaN:x",
+        r#"{jwt:"JWT",messages:{pass:"Element has an explicit label"},apiKey:"«k7Qx2»"}"#,
+        "{a:1,password:«hunter2»,b:2} Open{Server=db;Password=«hunter»;Encrypt=true}",
+    ]);
+}
+
+#[test]
+fn source_and_manifests_stay() {
+    check(&[
+        "enum A {\n  PASSWORD = 'PASSWORD',\n  BackupCode = 'backupCode'\n}",
+        "f({\n  apiKey: routerApiKey\n});\ng({\n  secret: entity?.profile?.deviceSecret,\n  a: 1\n})",
+        r#"{"js-cookie":"3.0.8","password":"«password»","secret":"«10.20.30.40»","pass":"«correct horse battery»"}"#,
+    ]);
+}
+
+#[test]
+fn matrix_parameters_end_at_the_query() {
+    check(&[
+        "/orders;token=«abc1»?tab=all#top",
+        r#"{"url":"/a;x=1/b;password=«abc»;y=2/c?q=1"}"#,
+        "see https://a.test/a;x=1/b;token=«abc1»?q=1",
+        "Server=db/main;Password=«ab?c/d1»;Encrypt=true",
+    ]);
+}
+
+#[test]
+fn one_letter_flags_and_web_keys() {
+    check(&[
+        "mysql -u ann -p«hunter» shop; mysql -u ann -p shop; mysql -p'«a b»'; mysql -p$DB_PASS",
+        "sshpass -p «hunter» ssh -p 22 a; redis-cli -h a -a \"«x»\" ping; mkdir -p src",
+        &format!(r#"{{"d":"«{RANDOM}»","kty":"EC","x":"{RANDOM}"}}"#),
+        &format!(r#"{{"d":"{RANDOM}","k":"{RANDOM}"}}"#),
+    ]);
+}
+
+#[test]
 fn project_rules() {
     let names = |names: &[&str]| names.iter().map(|name| name.to_string()).collect();
     let rules =

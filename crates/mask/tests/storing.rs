@@ -109,6 +109,11 @@ fn commands() {
         &format!("server|«ghp_{RANDOM}»|--key|«{RANDOM}»|--key|name|-k|x"),
         &format!("mcp-remote|https://a.test/s/«{RANDOM}»/mcp"),
         "curl|-u|ann:«pw»",
+        "/usr/bin/sshpass|-p|«pw»|ssh|-p|22|host",
+        "docker|exec|db|mysql|-p«pw»|shop",
+        &format!(
+            "npx|server|«{RANDOM}»|--project|{RANDOM}|0f8fad5b-d9cb-469f-a165-70867728950e|s3-to-gcs-v2"
+        ),
         "npx|-y|@scope/server-token|/srv/secret|token|list",
     ];
     check(cases, |line| scrub_command(&arguments(line)).join("|"));

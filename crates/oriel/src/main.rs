@@ -31,7 +31,11 @@ fn main() -> ExitCode {
         Err(error) if error.is::<AtFault>() => ExitCode::FAILURE,
         Err(error) if reader_left(&error) => ExitCode::SUCCESS,
         Err(error) => {
-            terminal::tell(&format!("oriel: {error:#}"));
+            // An error may quote what was typed.
+            terminal::tell(&format!(
+                "oriel: {}",
+                oriel_mask::Masker::default().mask_str(&format!("{error:#}"))
+            ));
             ExitCode::from(COULD_NOT)
         }
     }

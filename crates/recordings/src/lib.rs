@@ -18,6 +18,6 @@ mod transcript;
 
 pub use compare::{Difference, Ignore};
 pub use script::Script;
-pub use servers::Servers;
+pub use servers::{Servers, with_variables};
 pub use source::{Source, Watch};
 pub use tools::{Chosen, pane, replay_in_project};

@@ -65,27 +65,27 @@ impl Servers {
                 };
                 let env = env
                     .iter()
-                    .map(|(name, value)| Ok((name.clone(), expanded(value)?)))
+                    .map(|(name, value)| Ok((name.clone(), with_variables(value).context(CONFIG_FILE)?)))
                     .collect::<Result<_>>()?;
                 Server::Command(Launch { program, args: args.clone(), env, cwd: Some(cwd) })
             }
             Named::Http { url, headers } => {
-                let headers =
-                    headers.iter().map(|(name, value)| Ok(format!("{name}: {}", expanded(value)?).parse()?));
+                let headers = headers.iter().map(|(name, value)| {
+                    Ok(format!("{name}: {}", with_variables(value).context(CONFIG_FILE)?).parse()?)
+                });
                 Server::Url(Upstream::new(url, headers.collect::<Result<Vec<_>>>()?)?.into())
             }
         })
     }
 }
 
-fn expanded(mut text: &str) -> Result<String> {
+/// The text with each `${NAME}` filled in from the environment. Only for config and flags: never a tool's argument.
+pub fn with_variables(mut text: &str) -> Result<String> {
     let mut whole = String::new();
     while let Some((before, (name, after))) =
         text.split_once("${").and_then(|(before, rest)| Some((before, rest.split_once('}')?)))
     {
-        let value = std::env::var(name)
-            .ok()
-            .with_context(|| format!("{CONFIG_FILE} uses ${{{name}}}, which is not set"))?;
+        let value = std::env::var(name).ok().with_context(|| format!("${{{name}}} is not set"))?;
         whole.extend([before, &value]);
         text = after;
     }

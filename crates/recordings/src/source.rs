@@ -7,7 +7,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail, ensure};
-use oriel_mask::Masker;
+use oriel_mask::{Echoes, Masker};
 use oriel_store::{Error, Filter, SessionRow, Store};
 use oriel_tool::Context;
 use oriel_traffic::transfer::{Item, Reader, TransferError, session_line};
@@ -160,7 +160,7 @@ impl Source {
     ) -> Result<()> {
         let (input, size) = open(path)?;
         let (mut reader, mut names) = (Reader::new(input), Vec::new());
-        let (mut picked, mut is_wanted) = (0, false);
+        let (mut picked, mut is_wanted, mut echoes) = (0, false, Echoes::default());
         while let Some(item) = reader.next_item()? {
             let line = reader.line();
             if line % FRAMES_PER_REPORT == 0 {
@@ -171,7 +171,9 @@ impl Source {
                     feed.gap(gap)?;
                     // The file's call ids are those of another store.
                     let spot = Spot { frame: row.number, at: row.at.0, line: Some(line), call: None };
+                    row.secret_values().for_each(|secret| echoes.add(secret));
                     let push = |frame: Frame<'_>| {
+                        let masker = echoes.masker_for(frame.bytes, masker);
                         let (bytes, tail) = (masker.mask(frame.bytes), masker.mask(frame.tail));
                         feed.frame(spot, &Frame { bytes: &bytes, tail: &tail, ..frame })
                     };

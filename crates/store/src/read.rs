@@ -14,7 +14,7 @@ mod tool_lists;
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use oriel_mask::Masker;
+use oriel_mask::{KnownSecrets, Masker};
 use oriel_wire::Micros;
 use rusqlite::Connection;
 
@@ -33,6 +33,8 @@ const MAX_IDLE_CONNECTIONS: usize = 8;
 pub struct Store {
     home: Home,
     masker: Masker,
+    /// As last read: making them ready for a search costs more than reading them.
+    echoed: Arc<Mutex<Arc<KnownSecrets>>>,
     idle: Arc<Mutex<Vec<Database>>>,
 }
 
@@ -41,6 +43,8 @@ struct View<'a> {
     sql: &'a Connection,
     file: FileId,
     masker: &'a Masker,
+    /// The secrets that frames hold without a name, which `masker` knows.
+    echoed: Arc<KnownSecrets>,
     now: Micros,
     /// Sessions that are open in the store, but whose recorder is gone.
     killed: Vec<i64>,
@@ -51,7 +55,7 @@ impl Store {
     pub fn open(home: Home, masker: Masker) -> Result<Self> {
         let connection = Database::open(&home, PATIENCE)?;
         Writer::settle_leftovers(&home);
-        Ok(Self { home, masker, idle: Arc::new(Mutex::new(vec![connection])) })
+        Ok(Self { home, masker, echoed: Arc::default(), idle: Arc::new(Mutex::new(vec![connection])) })
     }
 
     /// The same store through another masker, such as [`Masker::off`].
@@ -62,6 +66,11 @@ impl Store {
     /// Whether secrets are hidden in what it hands out.
     pub fn is_masking(&self) -> bool {
         !self.masker.is_off()
+    }
+
+    /// Its masker, which knows the secrets that recordings hold without a name.
+    pub fn masker(&self) -> Result<Masker> {
+        self.view(|view| Ok(view.masker.clone()))
     }
 
     /// The home that it was opened in.
@@ -94,21 +103,31 @@ impl Store {
             // Before the snapshot, so that a recorder which has just ended well is seen to have.
             let killed = self.killed_sessions(&connection)?;
             let snapshot = connection.unchecked_transaction()?;
-            let mut echoed = snapshot.prepare_cached("SELECT DISTINCT value FROM echoed_secrets")?;
-            let echoed: Vec<Vec<u8>> = echoed.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?;
-            look(&View {
-                sql: &snapshot,
-                file: connection.file(),
-                masker: &self.masker.knowing(&echoed),
-                now: units::now(),
-                killed,
-            })
+            let echoed = self.echoed_secrets(&snapshot)?;
+            let masker = &self.masker.knowing(echoed.clone());
+            look(&View { sql: &snapshot, file: connection.file(), masker, echoed, now: units::now(), killed })
         };
         let outcome = look().map_err(|error| connection.diagnose(error));
         if idle().len() < MAX_IDLE_CONNECTIONS {
             idle().push(connection);
         }
         outcome
+    }
+
+    fn echoed_secrets(&self, connection: &Connection) -> Result<Arc<KnownSecrets>> {
+        // DISTINCT would step over a row for each session. This seeks from one value to the next.
+        let mut query = connection.prepare_cached(
+            "WITH RECURSIVE seen (value) AS (
+                SELECT min(value) FROM echoed_secrets UNION ALL
+                SELECT (SELECT min(value) FROM echoed_secrets WHERE value > seen.value) FROM seen WHERE value NOTNULL
+            ) SELECT value FROM seen WHERE value NOTNULL",
+        )?;
+        let values: Vec<Vec<u8>> = query.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?;
+        let mut known = self.echoed.lock().unwrap_or_else(PoisonError::into_inner);
+        if !known.values().eq(&values) {
+            *known = Arc::new(KnownSecrets::exactly(values.iter().map(Vec::as_slice)));
+        }
+        Ok(known.clone())
     }
 
     fn killed_sessions(&self, connection: &Connection) -> Result<Vec<i64>> {

@@ -223,6 +223,9 @@ pub struct FrameRow {
     /// The byte ranges that hold a mask in place of a secret.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub masked: Vec<(usize, usize)>,
+    /// When revealed: the values in it that are known to be secret, which no name or shape may give away.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub secrets: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub text: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -1,6 +1,6 @@
 //! Turns what the tap reads into one recording.
 
-use oriel_mask::{Echoes, KnownSecrets, StderrScrubber};
+use oriel_mask::{KnownSecrets, StderrScrubber};
 use oriel_store::{EndedBy, Ending, Recording, units};
 use oriel_wire::{Channel, Frame, Lines, Micros};
 
@@ -21,7 +21,6 @@ pub(super) struct TapSource {
     lines: [Lines; 3],
     recording: Recording,
     secrets: StderrScrubber,
-    echoes: Echoes,
 }
 
 impl TapSource {
@@ -31,16 +30,17 @@ impl TapSource {
         let about = about::this_launch(&command, options.call_timeout);
         let fallback_name = name::from_command(&about.command, about.cwd.as_deref().unwrap_or_default());
         let known = KnownSecrets::from_process(oriel_os::variables(), &command);
+        let mut recording = Recording::new(options.name, fallback_name, about, started_at);
+        recording.watch_for(known.values());
         Self {
             lines: [Channel::Client, Channel::Server, Channel::Stderr].map(Lines::new),
-            echoes: Echoes::of(&known),
             secrets: StderrScrubber::new(known),
-            recording: Recording::new(options.name, fallback_name, about, started_at),
+            recording,
         }
     }
 
     fn split(&mut self, channel: Channel, step: impl FnOnce(&mut Lines, &mut dyn FnMut(Frame<'_>))) {
-        let Self { lines, recording, secrets, echoes } = self;
+        let Self { lines, recording, secrets } = self;
         step(&mut lines[channel as usize], &mut |frame| match channel {
             Channel::Stderr => {
                 recording.push(Frame {
@@ -49,7 +49,7 @@ impl TapSource {
                     ..frame
                 });
             }
-            _ => recording.push_watching(frame, echoes),
+            _ => recording.push(frame),
         });
     }
 

@@ -84,7 +84,7 @@ async fn serve(pages: Arc<Pages>, id: String, settings: Option<Value>, mut socke
         return;
     }
     let page = pages.get(&id).unwrap_or_else(|| {
-        let page = PageState::new(id.clone(), Way::Tab(Tab::default()));
+        let page = PageState::new(id.clone(), Way::Tab(Tab::default()), &pages.masker);
         pages.add(page.clone());
         page
     });

@@ -9,6 +9,16 @@ use crate::text::{byte_at, is_word, skip};
 use crate::values::secret_part;
 
 impl Scanner<'_> {
+    /// `<password>value</password>`
+    pub(super) fn element(&mut self, name: Range<usize>) -> usize {
+        let (text, start) = (self.text, name.end + 1);
+        let Some(kind) = self.policy.names.kind(&text[name.clone()]) else { return start };
+        let end = skip(text, start, |byte| byte != b'<' && byte != b'\n');
+        let is_closed = text[end..].strip_prefix(b"</").is_some_and(|tag| tag.starts_with(&text[name]));
+        let part = secret_part(kind, &text[start..end]).filter(|_| is_closed);
+        part.map_or(start, |part| self.add(start + part.start..end))
+    }
+
     /// Takes the position of a `<`.
     pub(super) fn tag(&mut self, at: usize) -> usize {
         let (text, policy) = (self.text, self.policy);

@@ -45,8 +45,13 @@ impl CallSource {
     }
 }
 
+/// Header lines with `${NAME}` filled in here, so that a credential need not show in the list of processes.
+pub fn filled_in(headers: &[String]) -> Result<Vec<String>> {
+    headers.iter().map(|line| oriel_recordings::with_variables(line)).collect()
+}
+
 pub fn server_at(url: &str, headers: &[String]) -> Result<Server> {
-    let headers = headers.iter().map(|line| line.parse()).collect::<Result<Vec<_>, _>>()?;
+    let headers = filled_in(headers)?.iter().map(|line| line.parse()).collect::<Result<Vec<_>, _>>()?;
     Ok(Server::Url(Box::new(Upstream::new(url, headers)?)))
 }
 

@@ -19,7 +19,7 @@ pub struct Proxy {
     /// The port to listen on [default: the one that this --name had before, or any free one]
     #[arg(long)]
     port: Option<u16>,
-    /// Set a header on every request; its value is never recorded
+    /// Set a header on every request; its value is never recorded. ${NAME} is read from the environment
     #[arg(long = "header", short = 'H', value_name = "NAME: VALUE")]
     headers: Vec<String>,
     /// The address to listen on
@@ -40,7 +40,7 @@ impl Proxy {
             name: self.recording.name,
             host: self.host,
             port: self.port,
-            headers: self.headers,
+            headers: super::live_server::filled_in(&self.headers)?,
             allowed_hosts: self.allow_host,
             allowed_origins: self.allow_origin,
             call_timeout: self.recording.call_timeout,

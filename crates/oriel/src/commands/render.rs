@@ -95,7 +95,7 @@ impl Render {
 
         let screenshot = report.screenshot.take();
         let step_screenshots: Vec<_> = report.steps.iter_mut().map(|step| step.screenshot.take()).collect();
-        let mut answer: Value = serde_json::from_str(&masker.mask_str(&serde_json::to_string(&report)?))?;
+        let mut answer: Value = serde_json::from_str(&masker.mask_str(report.to_json()?.get()))?;
         for (index, png) in
             step_screenshots.into_iter().enumerate().filter_map(|(index, png)| Some((index, png?)))
         {
@@ -157,7 +157,8 @@ impl Render {
             "give one of --panel-path, --html, --panel-url, --panel and --call, or --command or --url with --tool"
         );
         // With both a server and a dev server, the headers are the server's.
-        let headers = self.call.headers.iter().filter(|_| !self.call.has_url());
+        let headers = super::live_server::filled_in(&self.call.headers)?;
+        let headers = headers.iter().filter(|_| !self.call.has_url());
         let headers = headers.map(|line| line.split_once(':').context("write a header as 'Name: value'"));
         let mut request = oriel_apps::parse::<oriel_apps::Request>(
             "bad option",

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::ops::{Range, RangeInclusive};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use oriel_mask::KnownSecrets;
 use oriel_wire::Frame;
 use rustc_hash::FxHashSet;
 
@@ -34,6 +35,8 @@ pub struct MaskedFrame<'a> {
     /// Where in `frame.bytes` the masks are.
     pub masks: Vec<Range<usize>>,
     size_on_wire: u64,
+    /// Set if nothing was masked because a person asked so.
+    revealed: Option<&'a KnownSecrets>,
 }
 
 struct Block {
@@ -132,8 +135,9 @@ impl Store {
     ) -> Result<(), E> {
         let mut next = *numbers.start();
         while next <= *numbers.end() {
-            let (blocks, masker) =
-                self.view(|view| Ok((view.blocks(session, next..=*numbers.end())?, view.masker.clone())))?;
+            let (blocks, masker, echoed) = self.view(|view| {
+                Ok((view.blocks(session, next..=*numbers.end())?, view.masker.clone(), view.echoed.clone()))
+            })?;
             let Some(last) = blocks.last() else { break };
             next = last.last + 1;
             for block in &blocks {
@@ -160,6 +164,7 @@ impl Store {
                             },
                             masks,
                             size_on_wire: frame.size_on_wire(),
+                            revealed: masker.is_off().then_some(&echoed),
                         })
                     },
                 )?;
@@ -240,6 +245,8 @@ impl MaskedFrame<'_> {
     pub fn to_row(&self) -> FrameRow {
         let Frame { at, channel, bytes, cut_from, tail, exchange, event_id } = self.frame;
         let text = str::from_utf8(bytes).ok();
+        let secrets =
+            self.revealed.into_iter().flat_map(|known| [known.found_in(bytes), known.found_in(tail)]);
         FrameRow {
             session: self.session,
             number: self.number,
@@ -251,6 +258,7 @@ impl MaskedFrame<'_> {
             exchange,
             event_id: event_id.map(String::from),
             masked: self.masks.iter().map(|mask| (mask.start, mask.end)).collect(),
+            secrets: secrets.flatten().map(|it| String::from_utf8_lossy(it).into_owned()).collect(),
             text: text.map(String::from),
             base64: text.is_none().then(|| BASE64_STANDARD.encode(bytes)),
             tail_base64: cut_from.map(|_| BASE64_STANDARD.encode(tail)),
@@ -259,6 +267,11 @@ impl MaskedFrame<'_> {
 }
 
 impl FrameRow {
+    /// The values that its `secrets` names.
+    pub fn secret_values(&self) -> impl Iterator<Item = &[u8]> {
+        self.secrets.iter().map(String::as_bytes)
+    }
+
     /// Calls `take` with the frame that this row stands for.
     pub fn with_frame<T>(&self, take: impl FnOnce(Frame<'_>) -> T) -> Result<T> {
         let decode = |text| {

@@ -1,5 +1,5 @@
--- Secrets from a server's environment or arguments that turned up in a session's payloads. They are in its blocks
--- already; this says what to mask.
+-- Known secrets that turned up in a session's frames, perhaps without a name. They are in its blocks already;
+-- this says what to mask.
 CREATE TABLE echoed_secrets (
     value   BLOB NOT NULL,
     session INTEGER NOT NULL,

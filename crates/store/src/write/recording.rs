@@ -1,6 +1,6 @@
 //! One session on its way into the store.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use oriel_mask::Echoes;
@@ -19,6 +19,8 @@ const BLOCK_BYTES: usize = 64 << 10;
 const KEPT_CAPACITY: usize = 4 << 20;
 const MAX_NOTES: usize = 50;
 const NOTED_STEP: Micros = 1_000_000;
+/// Every reader holds all of them.
+const MAX_ECHOED: usize = 1000;
 /// The most that the TypeScript SDK reads in one line.
 const LONG_FRAME_BYTES: u64 = 10 << 20;
 
@@ -30,7 +32,9 @@ pub struct Recording {
     pairer: Pairer,
     pending: Vec<PendingFrame>,
     pending_bytes: Vec<u8>,
-    pending_echoes: BTreeSet<Vec<u8>>,
+    secrets: Echoes,
+    /// The secrets that frames have repeated, each with whether it has been stored since it last recurred.
+    echoed: BTreeMap<Vec<u8>, bool>,
     entry_ids: EntryIds,
     run: Option<Run>,
     /// The writer's, when these ids were given out.
@@ -65,7 +69,8 @@ impl Recording {
             given_name: name,
             pending: Vec::new(),
             pending_bytes: Vec::new(),
-            pending_echoes: BTreeSet::new(),
+            secrets: Echoes::default(),
+            echoed: BTreeMap::new(),
             entry_ids: EntryIds::default(),
             run: None,
             generation: 0,
@@ -80,15 +85,14 @@ impl Recording {
         self
     }
 
-    /// Readers will mask whichever of these secrets the frame holds.
-    pub fn push_watching(&mut self, frame: Frame<'_>, secrets: &Echoes) {
-        let found = secrets.found_in(frame.bytes).chain(secrets.found_in(frame.tail));
-        self.pending_echoes.extend(found.map(<[u8]>::to_vec));
-        self.push(frame);
+    /// Readers will mask whichever of these secrets a later frame holds.
+    pub fn watch_for<'a>(&mut self, secrets: impl IntoIterator<Item = &'a [u8]>) {
+        secrets.into_iter().for_each(|secret| self.secrets.add(secret));
     }
 
     /// Pairs the frame, and keeps a copy for the next commit.
     pub fn push(&mut self, frame: Frame<'_>) {
+        self.note_echoes(&frame);
         if frame.cut_from.is_some() {
             let limit = units::show_size(MAX_FRAME_BYTES as u64);
             self.note(format!("A frame over {limit} was forwarded whole and stored cut."));
@@ -216,6 +220,21 @@ impl Recording {
         }
     }
 
+    fn note_echoes(&mut self, frame: &Frame<'_>) {
+        if frame.channel != Channel::Http {
+            self.secrets.learn(frame.bytes);
+        }
+        let parts = [frame.bytes, frame.tail].into_iter().filter(|part| !part.is_empty());
+        for secret in parts.flat_map(|part| self.secrets.found_in(part)) {
+            if self.echoed.len() < MAX_ECHOED || self.echoed.contains_key(secret) {
+                self.echoed.insert(secret.to_vec(), false);
+            }
+        }
+        if self.echoed.len() == MAX_ECHOED {
+            self.note("Past 1,000 secrets that recur without a name, further ones are masked by name and shape alone.");
+        }
+    }
+
     /// The session's row, as it will be once what is pending is stored.
     fn session_record(&self) -> SessionRecord {
         let handshake = self.handshake();
@@ -257,7 +276,7 @@ impl Recording {
         entries::insert(connection, session, &changes.new, |index| runs.of(index), id_of)?;
         entries::update(connection, &changes.updated, id_of)?;
         self.write_blocks(connection, session, id_of)?;
-        for value in &self.pending_echoes {
+        for (value, _) in self.echoed.iter().filter(|(_, is_stored)| !**is_stored) {
             connection.execute("INSERT OR IGNORE INTO echoed_secrets VALUES (?, ?)", (value, session))?;
         }
         Ok(Receipt { record, span, run: runs.current })
@@ -267,6 +286,7 @@ impl Recording {
         self.record = receipt.record;
         self.run = receipt.run;
         self.clock_step = 0;
+        self.echoed.values_mut().for_each(|is_stored| *is_stored = true);
         self.entry_ids.add(receipt.span, || self.pairer.referable());
         self.clear_pending();
         self.has_news = false;
@@ -280,7 +300,6 @@ impl Recording {
     fn clear_pending(&mut self) {
         self.pairer.clear_changes();
         self.pending.clear();
-        self.pending_echoes.clear();
         self.pending_bytes.clear();
         self.pending_bytes.shrink_to(KEPT_CAPACITY);
     }

@@ -55,6 +55,11 @@ pub(super) struct Opening {
     pub command: Vec<String>,
     pub cwd: Option<String>,
     pub url: Option<String>,
+    /// What the program gives its server. Only the secrets in them are used, and neither is stored.
+    #[serde(default)]
+    pub env: Vec<(String, String)>,
+    #[serde(default)]
+    pub headers: Vec<(String, String)>,
     pub pid: u32,
 }
 

@@ -1,11 +1,14 @@
 //! One wrapped transport's recording.
 
-use oriel_mask::{Masker, scrub_command, scrub_url};
+use std::sync::LazyLock;
+
+use oriel_mask::{KnownSecrets, Masker, scrub_command, scrub_url};
 use oriel_store::{About, EndedBy, Ending, Recording};
 use oriel_wire::message::{self, Message};
 use oriel_wire::{Channel, FrameBuffer, Micros, Side};
 
 use super::order::{Cause, Closing, Opening};
+use crate::proxy::Credentials;
 
 const MAX_ERROR_CHARS: usize = 300;
 /// What a server may say before its client has said anything.
@@ -20,6 +23,10 @@ const SERVER_METHODS: [&str; 8] = [
     "roots/list",
 ];
 
+/// The program's own, which matter when it is the server.
+static INHERITED: LazyLock<KnownSecrets> =
+    LazyLock::new(|| KnownSecrets::from_process(oriel_os::variables(), &[]));
+
 pub(super) struct Session {
     pub recording: Recording,
     /// The program's side. A transport does not tell, so the first frame decides.
@@ -31,18 +38,20 @@ pub(super) struct Session {
 
 impl Session {
     pub fn new(opening: Opening) -> Self {
-        let Opening { at, server_id, call_timeout_ms, transport, command, cwd, url, pid, .. } = opening;
+        let Opening {
+            at, server_id, call_timeout_ms, transport, command, cwd, url, env, headers, pid, ..
+        } = opening;
+        let process = KnownSecrets::from_process(env, &command);
+        let headers =
+            headers.iter().filter_map(|(name, value)| Some((name.parse().ok()?, value.parse().ok()?)));
+        let request = Credentials::of_request(url.as_deref().unwrap_or_default(), &headers.collect());
         let (command, url) = (scrub_command(&command), url.map(|url| scrub_url(&url).into_owned()));
         let host = url.as_ref().and_then(|url| Some(url::Url::parse(url).ok()?.authority().to_owned()));
         let fallback_name = host.or_else(|| command.first().cloned()).unwrap_or_else(|| "server".into());
         let about = About { transport, call_timeout_ms, command, cwd, url, ..About::default() };
-        Self {
-            recording: Recording::new(server_id, fallback_name, about, at),
-            side: None,
-            pid,
-            hurried_until: 0,
-            last_frame_at: at,
-        }
+        let mut recording = Recording::new(server_id, fallback_name, about, at);
+        recording.watch_for(INHERITED.values().chain(process.values()).chain(request.echoes.values()));
+        Self { recording, side: None, pid, hurried_until: 0, last_frame_at: at }
     }
 
     pub fn push(&mut self, at: Micros, is_sent: bool, bytes: &[u8]) {

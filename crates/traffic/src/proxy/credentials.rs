@@ -20,8 +20,8 @@ const MIN_GUESSED_LENGTH: usize = 8;
 #[derive(Default)]
 pub struct Credentials {
     known: KnownSecrets,
-    /// Those that are no guess, and so are masked in results too.
-    pub(super) echoes: Echoes,
+    /// Those that are no guess or look generated, and so are masked in results too.
+    pub(crate) echoes: Echoes,
 }
 
 /// Which of a query's values are credentials.
@@ -43,19 +43,21 @@ impl Credentials {
                 let known = KnownSecrets::from_process(inherited.chain(launch.env.clone()), &command);
                 Self { echoes: Echoes::of(&known), known }
             }
-            Server::Url(upstream) => {
-                let mut credentials = Self::default();
-                credentials.learn_headers(&upstream.headers());
-                credentials.learn_url(upstream.url().as_str(), Query::Secret);
-                credentials
-            }
+            Server::Url(upstream) => Self::of_request(upstream.url().as_str(), &upstream.headers()),
         }
     }
 
-    /// A response as it would leave the store, had it been recorded.
+    /// What each request to a server carries.
+    pub(crate) fn of_request(url: &str, headers: &HeaderMap) -> Self {
+        let mut credentials = Self::default();
+        credentials.learn_headers(headers);
+        credentials.learn_url(url, Query::Secret);
+        credentials
+    }
+
+    /// What a server said, as it would leave the store had it been recorded.
     pub fn mask_response(&self, text: &str, masker: &Masker) -> String {
-        let echoed: Vec<Vec<u8>> = self.echoes.found_in(text.as_bytes()).map(Vec::from).collect();
-        masker.knowing(&echoed).mask_str(text).into_owned()
+        self.echoes.clone().masker_for(text.as_bytes(), masker).mask_str(text).into_owned()
     }
 
     /// Words about a failure, which may quote the server's stderr or its refusal.
@@ -84,6 +86,7 @@ impl Credentials {
                 }
             }
             self.known.add(&value);
+            self.echoes.add_if_random(value.as_bytes());
             if is_secret_name(name.as_str()) {
                 self.echoes.add(value.rsplit(' ').next().unwrap_or_default().as_bytes());
             }
@@ -104,7 +107,7 @@ impl Credentials {
     }
 
     pub(super) fn scrub(&self, text: &str) -> String {
-        String::from_utf8_lossy(&self.known.scrub(text.as_bytes())).into_owned()
+        self.known.scrub_str(text).into_owned()
     }
 
     pub(super) fn scrub_headers(&self, headers: &HeaderMap) -> Vec<(String, String)> {
@@ -129,8 +132,10 @@ impl Credentials {
     }
 
     fn learn_guessed<'a>(&mut self, values: impl IntoIterator<Item = &'a str>) {
-        let values = values.into_iter().filter(|value| value.len() >= MIN_GUESSED_LENGTH);
-        values.for_each(|value| self.known.add(value));
+        for value in values.into_iter().filter(|value| value.len() >= MIN_GUESSED_LENGTH) {
+            self.known.add(value);
+            self.echoes.add_if_random(value.as_bytes());
+        }
     }
 }
 

@@ -195,9 +195,7 @@ impl Pen {
 
     fn write(&self, recording: &mut Recording, frame: Frame<'_>) {
         let bytes = self.credentials.scrub_body(&frame);
-        recording.push_watching(
-            Frame { bytes: &bytes, exchange: Some(self.exchange), ..frame },
-            &self.credentials.echoes,
-        );
+        recording.watch_for(self.credentials.echoes.values());
+        recording.push(Frame { bytes: &bytes, exchange: Some(self.exchange), ..frame });
     }
 }

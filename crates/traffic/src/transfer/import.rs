@@ -75,6 +75,7 @@ impl Importer<'_> {
             current.recording.note("Secrets were masked when this session was exported.");
         }
         current.last_at = row.at.0;
+        current.recording.watch_for(row.secret_values());
         row.with_frame(|frame| current.recording.push(frame))?;
         if current.recording.pending_bytes() >= COMMIT_BYTES {
             self.commit()?;

@@ -27,6 +27,7 @@ pub struct Reader<'a> {
 }
 
 /// What a line of an export holds. Headers are checked, and not handed on.
+#[allow(clippy::large_enum_variant, reason = "nearly every item is a frame, and one is held at a time")]
 pub enum Item {
     /// Ends the session before it. Its id is its own, unless an earlier session of the file has that.
     Session(Box<Session>),

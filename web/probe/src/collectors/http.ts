@@ -2,7 +2,8 @@
 
 import { hasDom } from '../core/dom.ts';
 import { firstOf, track } from '../core/log.ts';
-import { conditions, question, sections } from '../core/questions.ts';
+import { notePairs } from '../core/named.ts';
+import { beforeQuestions, conditions, question, sections } from '../core/questions.ts';
 import { wallClock } from '../core/safe.ts';
 import { type Call, calls } from './http/calls.ts';
 
@@ -57,4 +58,13 @@ conditions.set('http-call', ({ after }) => {
   // Oriel compares the URLs, once it has masked them.
   const ended = calls.entries.filter((call) => call.position > after && call.status !== undefined);
   return { holds: ended.length > 0, state: ended.map(row) };
+});
+
+// A secret that came or went with a call may be kept under any name.
+const searched = new WeakSet<Call>();
+beforeQuestions.push(() => {
+  for (const call of calls.entries.filter((it) => !searched.has(it))) {
+    for (const text of [call.url, call.request.body, call.response?.body]) notePairs(text);
+    if (call.status !== undefined) searched.add(call);
+  }
 });

@@ -1,6 +1,7 @@
 // What Oriel can ask the page.
 
 import { hasDom, noDom } from './dom.ts';
+import { namedValues } from './named.ts';
 import { type Private, quietly, wellFormed } from './safe.ts';
 import { blank, noteSecretFields } from './secrets.ts';
 import { kept } from './settings.ts';
@@ -18,7 +19,7 @@ export function question(name: string, collect: Collector, { isCode = false } = 
 /** For work that a collector has put off, and that any answer may depend on. */
 export const beforeQuestions: (() => void)[] = [];
 
-/** JSON: `{ value, kept }` or `{ error }`. It runs in a task of its own, outside any zone or reactive context. */
+/** JSON: `{ named, value, kept }` or `{ error }`. It runs in a task of its own, outside any zone or reactive context. */
 export async function answer(name: string, args: unknown): Promise<string> {
   try {
     const collector = collectors.get(name);
@@ -26,7 +27,8 @@ export async function answer(name: string, args: unknown): Promise<string> {
     if (hasDom) noteSecretFields();
     beforeQuestions.forEach(quietly);
     const value = (await collector.collect(args ?? {})) ?? null;
-    return JSON.stringify({ value, kept }, collector.isCode ? undefined : leaving);
+    if (collector.isCode) return JSON.stringify({ value, kept });
+    return JSON.stringify({ named: namedValues(), value, kept }, leaving);
   } catch (error) {
     return JSON.stringify({ error: reasonOf(error) }, leaving);
   }

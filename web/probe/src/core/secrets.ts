@@ -2,6 +2,7 @@
 
 import { listen } from './dom.ts';
 import { quietly, wellFormed } from './safe.ts';
+import { settings } from './settings.ts';
 
 export const MASK = '[redacted]';
 const MAX_KEPT = 200;
@@ -29,8 +30,16 @@ export function noteSecret(value: string, isSearched = value.length >= MIN_SEARC
   searched = undefined;
 }
 
-export const isSecretName = (name: string): boolean =>
-  SECRET_NAME.test(name.replace(/([a-z])(?=[A-Z])|[-_.]/g, '$1 ').toLowerCase());
+const wordsOf = (name: string): string => name.replace(/([a-z])(?=[A-Z])|[-_.]/g, '$1 ').toLowerCase();
+
+/** Whether its last words are one of the project's own secret names. */
+export const isAddedName = (name: string): boolean =>
+  settings.secretNames?.length > 0 &&
+  wordsOf(name)
+    .split(' ')
+    .some((_, at, words) => settings.secretNames.includes(words.slice(at).join('')));
+
+export const isSecretName = (name: string): boolean => SECRET_NAME.test(wordsOf(name)) || isAddedName(name);
 
 /** For a value whose name no answer shows. A short one may be an ordinary word too. */
 export function noteNamed(name: string, value: unknown): void {

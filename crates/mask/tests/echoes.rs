@@ -1,0 +1,70 @@
+//! Secrets that recur without their names.
+
+use std::sync::Arc;
+
+use oriel_mask::{Echoes, KnownSecrets, Masker, Rules};
+
+/// The second payload as it is shown, after the first has been seen.
+fn after(first: &str, second: &str) -> String {
+    let (mut echoes, masker) = (Echoes::default(), Masker::default());
+    echoes.learn(first.as_bytes());
+    echoes.masker_for(second.as_bytes(), &masker).mask_str(second).into_owned()
+}
+
+#[test]
+fn a_named_secret_is_masked_where_it_recurs() {
+    for first in [
+        r#"{"password":"tulip&81x"}"#,
+        r#"{"text":"{\"accessToken\":\"tulip&81x\"}"}"#,
+        "DB_PASSWORD=tulip&81x\n",
+        r#"{"headers":{"Authorization":"Bearer tulip&81x"}}"#,
+        "https://a.test/?api_key=tulip%2681x",
+    ] {
+        let shown = after(first, r#""no tulip&81x, /tulip%2681x or tulip\u002681x""#);
+        assert_eq!(shown, r#""no [redacted], /[redacted] or [redacted]""#, "{first}");
+    }
+}
+
+#[test]
+fn what_may_be_ordinary_data_teaches_nothing() {
+    for (name, value) in [
+        ("password", "postgres"),
+        ("password", "At least 8 characters"),
+        ("password", "current-password"),
+        ("secret", "notifications/progress"),
+        ("token", "punctuation.operator"),
+        ("sessionId", "0f8fad5b-d9cb-469f-a165-70867728950e"),
+        ("progressToken", "abc123def456"),
+    ] {
+        assert_eq!(after(&format!(r#"{{"key":1,"{name}":"{value}"}}"#), value), value);
+    }
+    assert_eq!(after(r#"{"key":1,"credentials":{"user":"ann1984x"}}"#, "ann1984x"), "ann1984x");
+}
+
+#[test]
+fn a_secret_that_stays_under_its_name_needs_no_note() {
+    let (mut echoes, payload) = (Echoes::default(), br#"{"password":"tulip-81x"}"#);
+    echoes.learn(payload);
+    assert_eq!(echoes.found_in(payload), [b""; 0]);
+    assert_eq!(echoes.found_in(b"bad tulip-81x"), [b"tulip-81x"]);
+}
+
+#[test]
+fn few_and_many_known_values_are_found_alike() {
+    for count in [2, 500] {
+        let values: Vec<String> =
+            (0..count).map(|at| format!("a\"{at}-tulip")).chain(["пароль!".into()]).collect();
+        let known = KnownSecrets::exactly(values.iter().map(String::as_bytes));
+        let masked = Masker::default().knowing(Arc::new(known));
+        let text = r#"a\"1-tulip, a%220-tulip, a"x-tulip, пароль!"#;
+        assert_eq!(masked.mask_str(text), r#"[redacted], [redacted], a"x-tulip, [redacted]"#);
+    }
+}
+
+#[test]
+fn the_projects_rules_say_what_a_text_names() {
+    let rules = Rules { secret_names: vec!["tenant".into()], unmask: vec!["secret".into()], entropy: None };
+    let text = r#"{"tenant":"tulip-81x","secret":"tulip-82x"}"#;
+    assert!(Masker::new(rules).secrets_in(text).values().eq([b"tulip-81x"]));
+    assert_eq!(Masker::off().secrets_in(text).values().len(), 0);
+}
