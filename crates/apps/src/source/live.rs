@@ -116,7 +116,8 @@ impl Live {
         );
         let listed = listed.unwrap_or_default();
         let read = read.with_context(|| format!("cannot read {uri}"))?;
-        Resource::read(uri, &read, listed.iter().find(|entry| entry["uri"] == uri))
+        let resource = Resource::read(uri, &read, listed.iter().find(|entry| entry["uri"] == uri))?;
+        Ok(Resource { html: self.credentials.mask_echoes(resource.html, &self.masker), ..resource })
     }
 }
 

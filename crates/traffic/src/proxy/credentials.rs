@@ -60,6 +60,14 @@ impl Credentials {
         self.echoes.clone().masker_for(text.as_bytes(), masker).mask_str(text).into_owned()
     }
 
+    /// For a page that must still run: only the credentials that it repeats are masked.
+    pub fn mask_echoes(&self, page: String, masker: &Masker) -> String {
+        match self.echoes.found_in(page.as_bytes()) {
+            found if found.is_empty() || masker.is_off() => page,
+            found => KnownSecrets::exactly(found).scrub_str(&page).into_owned(),
+        }
+    }
+
     /// Words about a failure, which may quote the server's stderr or its refusal.
     pub fn mask_failure(&self, text: &str, masker: &Masker) -> String {
         if masker.is_off() { text.into() } else { masker.mask_str(&self.scrub(text)).into_owned() }
