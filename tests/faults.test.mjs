@@ -100,7 +100,8 @@ test('a killed import is undone, and the files before it stay', async (t) => {
   const box = sandbox(t);
   await record(box, 2, { name: 'whole' });
   await box.text('export', '-o', 'whole.jsonl');
-  await record(box, 2, { name: 'part' });
+  // Large enough for the import to commit it by itself.
+  await record(box, 2, { name: 'part', text: 'a'.repeat(600_000) });
   await record(box, 2, { name: 'part' });
   const lines = (await box.text('export', 'server:part')).split(/(?<=\n)/);
   await box.text('prune', '--all');

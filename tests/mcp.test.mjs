@@ -294,6 +294,12 @@ test('every legacy revision is served, and replies outlive the end of stdin', as
   assert.equal((await box.run(MCP)).code, 0);
 });
 
+test('a request that holds half an emoji is answered', async (t) => {
+  const cut = toolCall(1, 'list_calls', { filter: '😀'.slice(0, 1) });
+  const { stdout } = await sandbox(t).run(MCP, { input: initialize() + cut });
+  assert.match(textOf(jsonLines(stdout).find(({ id }) => id === 1).result), /Nothing has been recorded yet/);
+});
+
 test('a non-loopback host without https is warned of first', async (t) => {
   const box = sandbox(t);
   const print = (...flags) => box.text('mcp', '--print-config', '--host', 'oriel.test', ...flags);

@@ -1,6 +1,5 @@
 //! A running browser, and the set of them that a process shares.
 
-use std::io;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
@@ -54,14 +53,13 @@ impl Browser {
         let path = find()?;
         let failed = |cause: String| Error::Launch { path: path.clone(), cause };
         let (process, session) = Process::start(&path, launch).map_err(|error| failed(error.to_string()))?;
-        let stderr = process.stderr();
         let cause =
             match tokio::time::timeout(LAUNCH_LIMIT, session.call("Browser.getVersion", json!({}))).await {
                 Ok(Ok(_)) => return Ok(Self::watched(session, Some(Arc::new(process)))),
                 Ok(Err(_)) => "it ended at once".into(),
                 Err(_) => format!("it gave no answer in {} s", LAUNCH_LIMIT.as_secs()),
             };
-        let said = stderr.and_then(io::read_to_string).unwrap_or_default();
+        let said = process.stderr().unwrap_or_default();
         let lines: Vec<_> = said.lines().collect();
         let last_lines = lines[lines.len().saturating_sub(10)..].join("\n");
         Err(failed(format!("{cause}\n{last_lines}").trim_end().to_owned()))

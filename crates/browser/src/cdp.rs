@@ -201,31 +201,12 @@ impl Routes {
     }
 }
 
-/// A page's strings may hold half a surrogate pair, which JSON can spell and a Rust string cannot hold.
+/// A page's strings may hold half a surrogate pair.
 pub fn parse_json<T: DeserializeOwned>(mut bytes: Vec<u8>) -> Option<T> {
     serde_json::from_slice(&bytes).ok().or_else(|| {
-        replace_lone_surrogates(&mut bytes);
+        oriel_os::text::replace_lone_surrogates(&mut bytes);
         serde_json::from_slice(&bytes).ok()
     })
-}
-
-fn replace_lone_surrogates(json: &mut [u8]) {
-    let unit = |json: &[u8], at: usize| {
-        let digits = json.get(at..at + 6)?.strip_prefix(b"\\u")?;
-        u16::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()
-    };
-    let mut at = 0;
-    while at < json.len() {
-        at += match (unit(json, at), unit(json, at + 6)) {
-            (Some(0xD800..=0xDBFF), Some(0xDC00..=0xDFFF)) => 12,
-            (Some(0xD800..=0xDFFF), _) => {
-                json[at..at + 6].copy_from_slice(b"\\ufffd");
-                6
-            }
-            _ if json[at] == b'\\' => 2,
-            _ => 1,
-        };
-    }
 }
 
 #[cfg(test)]

@@ -104,6 +104,7 @@ static RUNNING: Mutex<BTreeMap<PathBuf, Running>> = Mutex::new(BTreeMap::new());
 /// Dropping it ends the browser.
 pub(crate) struct Process {
     profile: PathBuf,
+    stderr: File,
 }
 
 struct Running {
@@ -152,13 +153,15 @@ impl Process {
             // Sockets and crash reports would otherwise be left outside the profile.
             .envs(["TMPDIR", "BREAKPAD_DUMP_LOCATION"].map(|name| (name, profile.path())))
             .stderr(File::create(profile.path().join(STDERR_FILE))?);
+        // A browser that ends at once takes its profile with it.
+        let stderr = File::open(profile.path().join(STDERR_FILE))?;
         let (child, session) = platform::spawn(&mut command)?;
         let path = profile.path().to_owned();
         running.insert(
             path.clone(),
             Running { tree: Tree::with_files(child.id(), &path)?, child, profile, _owner: owner },
         );
-        Ok((Self { profile: path }, session))
+        Ok((Self { profile: path, stderr }, session))
     }
 
     pub fn end(&self) {
@@ -166,9 +169,8 @@ impl Process {
         running.remove(&self.profile);
     }
 
-    /// Stays readable after the profile is removed.
-    pub fn stderr(&self) -> io::Result<File> {
-        File::open(self.profile.join(STDERR_FILE))
+    pub fn stderr(&self) -> io::Result<String> {
+        io::read_to_string(&self.stderr)
     }
 }
 

@@ -5,7 +5,6 @@ use std::ops::Range;
 use anyhow::{Result, anyhow};
 use jsonc_parser::common::Ranged;
 use jsonc_parser::{CollectOptions, ParseOptions, ast};
-use regex::{Captures, Regex};
 use toml_edit::{Document, Item};
 
 #[derive(Debug, Clone, Default)]
@@ -61,11 +60,9 @@ pub(crate) fn parse_json(text: &str) -> Result<Node> {
         allow_missing_commas: false,
         ..ParseOptions::default()
     };
-    // JavaScript writes half an emoji where it has cut a string, and the parser refuses that.
-    let escapes =
-        Regex::new(r"(?i-u)\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})")?;
-    let whole =
-        escapes.replace_all(text, |it: &Captures<'_>| it.get(1).map_or(&it[0], |_| r"\ufffd").to_owned());
+    let mut whole = Vec::from(text);
+    oriel_os::text::replace_lone_surrogates(&mut whole);
+    let whole = String::from_utf8(whole)?;
     let parsed = jsonc_parser::parse_to_ast(&whole, &CollectOptions::default(), &options)
         .map_err(|error| anyhow!("line {}: {}", error.line_display(), error.kind()))?;
     Ok(parsed.value.map(from_json).unwrap_or_default())

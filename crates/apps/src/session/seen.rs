@@ -52,7 +52,7 @@ impl fmt::Display for Halt {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Stuck => {
-                formatter.write_str("the panel stopped responding, as in an endless loop, and was ended")
+                formatter.write_str("the panel stopped responding and was ended: it is in an endless loop, or the machine is overloaded")
             }
             Self::Crashed => formatter.write_str("the panel's process crashed or was ended"),
             Self::Left => {

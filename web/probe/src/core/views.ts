@@ -9,7 +9,6 @@ export const HOST = 0;
 export const TVIEW = 1;
 export const FLAGS = 2;
 export const PARENT = 3;
-export const CONTEXT = 8;
 export const FIRST_CONTAINED_VIEW = 10;
 const ELEMENT_NODE = 2;
 
