@@ -247,7 +247,8 @@ describe('the examples', () => {
     await assert.rejects(later);
     await subscription.close();
     await client.close();
-    assert.equal((await endedSession(box)).failures, 0);
+    assert.equal((await endedSession(box)).failures, 1);
+    assert.equal(only(await calls(box, 'status:failed')).tool, 'simmer');
     assert.equal((await show(box, listen)).status, 'cancelled');
   });
 });
