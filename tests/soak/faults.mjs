@@ -395,6 +395,7 @@ describe('a clock that jumps', () => {
       const answered = http.send(proxy.url, { body: http.modernCall(1, 'hold') });
       tap.write(toolCall(1, 'hold'));
       await until('both calls', async () => (await calls(box, 'tool:hold')).length === 2);
+      const bothOpen = performance.now();
       await sleep(500);
 
       setClock(jump);
@@ -402,12 +403,13 @@ describe('a clock that jumps', () => {
       await recordedCall(box, 'after', 'status:ok');
       assert.equal(only(await calls(box, 'server:puppet', 'tool:hold')).status, 'pending');
       await recordedCall(box, 'server:puppet', 'status:timeout');
+      const held = performance.now() - bothOpen;
       http.accept(mock.seen[0]);
       await answered;
       await Promise.all([tap.end(toolCall(3, 'release')), proxy.stop()]);
       const took = performance.now() - began;
       for (const { status, durationMs } of await calls(box, 'tool:hold')) {
-        assert(status === 'ok' && durationMs > 6000 && durationMs < took, `${status} in ${durationMs} ms`);
+        assert(status === 'ok' && durationMs > held && durationMs < took, `${status} in ${durationMs} ms`);
       }
       assert.deepEqual(
         (await calls(box, 'server:puppet', 'since:1m', 'tool:*')).map(({ tool }) => tool),
