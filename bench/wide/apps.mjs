@@ -1,7 +1,7 @@
 // Rendering a panel that lists its fixture, beside Playwright drawing the same list with no host and no sandbox.
 
 import { writeFileSync } from 'node:fs';
-import { BROWSER, commandFlags, panel, step } from '../../tests/support/apps.mjs';
+import { BROWSER, buildTasks, commandFlags, panel, step } from '../../tests/support/apps.mjs';
 import { launchBrowser } from '../../tests/support/panel.mjs';
 import { ORIEL, ROOT } from '../../tests/support/paths.mjs';
 import { initialize, toolCall } from '../../tests/support/rpc.mjs';
@@ -24,6 +24,9 @@ export async function apps() {
     writeFileSync(panelPath, panel(BODY, DRAW + LISTEN));
     writeFileSync(box.path('fixture.json'), JSON.stringify(fixture));
     Object.assign(box.env, { ORIEL_BROWSER: BROWSER, TMPDIR: box.dir });
+    const [command, ...serverArgs] = (await buildTasks(box)).server;
+    const config = { servers: { tasks: { command, args: serverArgs } } };
+    writeFileSync(box.path('oriel.config.json'), JSON.stringify(config));
 
     async function draw(browser) {
       await using page = await browser.newPage({ viewport: { width: 800, height: 600 } });
@@ -45,6 +48,9 @@ export async function apps() {
       await time('render_panel', via, floors, () => call('render_panel', args));
       await time('interact', via, floors, () => call('interact', { ...args, steps }));
     }
+    await time('render_from_server', 'MCP stdio', [cold], () =>
+      ways['MCP stdio'].call('render_from_server', { server: 'tasks', tool: 'list_tasks' }),
+    );
     await time('renderPanel', 'npm', [warm], () => npm('renderPanel', args));
     const render = [ORIEL, 'render', '--panel-path', panelPath, '--fixture', '@fixture.json'];
     await time('oriel render', 'CLI', [cold], () => run(box, render));
