@@ -58,6 +58,16 @@ const CERTAIN_AFTER = {
   'class S { go(menu) { menu.build(list[1].children); } }': '/a /b',
   'new Menu().count(list); cloneDeep(list); localize(a.path, a.canActivate); JSON.stringify(list)':
     '/a /b /b/c',
+  "class S { go() { this.all[0].path = 'x'; } constructor() { this.all = list; } }": '/b /b/c',
+  "class S { #all = list[1].children; go() { for (const r of this.#all) r.path = 'x'; } }": '/a /b',
+  "class S { all() { return list; } go() { const [first] = this.all(); first.path = 'x'; } }": '/b /b/c',
+  'class S { get all() { return list; } go() { prefix(this.all); } }': '',
+  "class S { all = list; own = [{}]; go() { this.own[0].path = 'x'; this.all = []; log(this.all); } }":
+    '/a /b /b/c',
+  "function all() { return list; } all()[0].path = 'x'": '/b /b/c',
+  "const all = () => [...list]; function later() { all().forEach((r) => { r.path = 'x'; }); }": '',
+  "function fresh(list) { return list; } const copy = () => [...list]; fresh([{}])[0].path = 'x'; copy().pop()":
+    '/a /b /b/c',
   'list[1].children.splice(0, 1)': '/a /b',
   'const last = list[1].children.pop()': '/a /b',
   'list[1].children.length = 0': '/a /b',
@@ -99,6 +109,13 @@ const AFTER_ANOTHER_FILE = {
   "list.push({ path: 'c' })": '/a /b ?',
   "list[1].children.push({ path: 'c' })": '/a /b ?',
   'localize(list)': '? ?',
+  "renamed[0].path = 'x'": '? /b',
+  "all.list[1].path = 'x'": '/a ?',
+  "export function later() { all.renamed.forEach((r) => { r.path = 'x'; }); }": '? ?',
+  "give()[0].path = 'x'": '? /b',
+  'export function later() { localize(all.give()); }': '? ?',
+  "export class S { own = renamed; go() { this.own[1].path = 'x'; } }": '/a ?',
+  "all.unrelated[0].path = 'x'; all.copy().pop()": '/a /b',
   'export const paths = list.map((r) => r.path); console.log(list); localize(namesake)': '/a /b',
 };
 
@@ -107,9 +124,12 @@ test('a change by another file leaves unresolved what it touches', async (t) => 
   const pathsWith = async (other, beforeMount = '') => {
     const root = project(box, {
       'routes.ts': "export const list = [{ path: 'a' }, { path: 'b', children: [] }]; export default list;",
-      'index.ts': "export * from './routes';",
+      'index.ts': `export * from './routes'; export { list as renamed } from './routes';
+        import { list as own } from './routes'; export function give() { return own; }
+        export const copy = () => [...own], unrelated = [{ path: 'u' }];`,
       'namesake.ts': "export const list = [{ path: 'n' }];",
-      'other.ts': `import { list } from './index'; import byDefault from './routes'; import { localize } from 'lib';
+      'other.ts': `import { list, renamed, give } from './index'; import * as all from './index';
+        import byDefault from './routes'; import { localize } from 'lib';
         import { list as namesake } from './namesake'; ${other};`,
       'main.ts': `import { provideRouter } from '@angular/router'; import { list } from './routes';
         ${beforeMount}; provideRouter(list);`,

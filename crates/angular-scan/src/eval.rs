@@ -1,6 +1,7 @@
 //! Works out what an expression stands for without running anything. Whatever is not certain is unknown.
 
 mod calls;
+mod importers;
 mod names;
 mod outside;
 mod read;
@@ -35,7 +36,7 @@ pub struct Evaluator<'p> {
     starred: RefCell<FxHashMap<&'p str, Rc<FxHashMap<&'p str, &'p File>>>>,
     /// The callees that are being worked out to see what they write, by address.
     open_calls: RefCell<FxHashSet<usize>>,
-    touching: OnceCell<outside::Touching<'p>>,
+    touching: OnceCell<importers::Touching<'p>>,
     depth: Cell<u32>,
     steps: Cell<u32>,
 }
@@ -89,7 +90,7 @@ impl<'p> Evaluator<'p> {
     fn compute(&self, term: &Term<'p>) -> Value<'p> {
         let of = |expr: &'p Expr| self.value(&term.part(expr));
         match &term.expr.kind {
-            Kind::Opaque | Kind::Written(_) => Value::Unknown,
+            Kind::Opaque | Kind::This | Kind::Written(_) => Value::Unknown,
             Kind::Undefined => Value::Undefined,
             Kind::Null => Value::Null,
             // The build swaps these files, so their switches can go either way.

@@ -14,7 +14,7 @@ pub use compact_str::CompactString as Name;
 use oxc_span::Span;
 use rustc_hash::FxBuildHasher;
 
-pub use self::writes::{Action, Write};
+pub use self::writes::{Action, Target, Write};
 use crate::template::Template;
 
 #[derive(Default)]
@@ -36,8 +36,10 @@ pub struct Module {
     pub provider_lists: Vec<Site>,
     /// The outermost functions and class bodies, whose code runs at no known time.
     pub deferred: Vec<Span>,
-    /// The imports that it writes to or hands on, by their local names.
-    pub touched_imports: Vec<Name>,
+    /// The imports that it writes to or hands on: the local name and, of a namespace, the member.
+    pub touched_imports: Vec<(Name, Option<Name>)>,
+    /// A value's name, and another under which importers get at it: a second export, or a function that returns it.
+    pub other_names: Vec<(Name, Name)>,
     pub error: Option<(u32, String)>,
 }
 
@@ -76,6 +78,7 @@ pub struct Expr {
 pub enum Kind {
     /// Anything that only running the program can tell.
     Opaque,
+    This,
     Undefined,
     Null,
     Bool(bool),

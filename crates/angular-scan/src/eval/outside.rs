@@ -4,17 +4,10 @@
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
-
+use super::importers::{Importer, Touching};
 use super::{Api, Evaluator, Record, Term, Value};
 use crate::files::File;
-use crate::syntax::{Action, Binding, Expr, Kind, is_framework};
-
-/// How many re-exports in a row are followed.
-const MAX_LINKS: usize = 100;
-
-/// By exported name, the files that write to an import or hand it on, and their bindings of it.
-pub(super) type Touching<'p> = FxHashMap<&'p str, Vec<(&'p File, &'p Binding)>>;
+use crate::syntax::{Action, Binding, Expr, Kind, Target, Write, is_framework};
 
 pub(super) enum Callees<'p> {
     /// The functions that it may be.
@@ -24,35 +17,20 @@ pub(super) enum Callees<'p> {
 
 impl<'p> Evaluator<'p> {
     /// A top-level variable after what the files that import it do to it. `own` is as its own file leaves it.
-    pub(super) fn changed_by_importers(
-        &self,
-        file: &'p File,
-        binding: &'p Binding,
-        own: Term<'p>,
-    ) -> Term<'p> {
+    pub(super) fn changed_by_importers(&self, binding: &'p Binding, own: Term<'p>) -> Term<'p> {
         if matches!(binding.value.kind, Kind::Imported(..) | Kind::Class | Kind::Function(_) | Kind::Text(_))
         {
             return own;
         }
-        let is_default = matches!(file.module().export("default"), Some(Expr { kind: Kind::Name(name), .. }) if *name == binding.name);
-        let names = [binding.name.as_str()].into_iter().chain(is_default.then_some("default"));
-        let mut importers = names.filter_map(|name| self.touching().get(name)).flatten().peekable();
-        if importers.peek().is_none() {
+        let importers = self.touching().of(&binding.name);
+        if importers.is_empty() {
             return own;
         }
         let changed = || {
             let before = Some(self.value(&own)).filter(|it| self.may_be_routes(it))?;
-            let importers = importers.filter(|(from, import)| {
-                self.declaring(from, import).is_some_and(|it| std::ptr::eq(it, binding))
-            });
-            let writes = importers.flat_map(|&(from, import)| {
-                let changes = from.full_module().binding(&import.name).into_iter().flat_map(|it| &it.changes);
-                // Whether that file runs first is not known, so what it appends counts only as some addition.
-                let is_wanted = |it: &&Expr| matches!(&it.kind, Kind::Written(it) if !matches!(it.action, Action::Append(_)));
-                changes.filter(is_wanted).map(move |write| Term::top(from, write))
-            });
-            writes.fold(None, |after: Option<Value<'p>>, write| {
-                self.written(after.as_ref().unwrap_or(&before), &write).or(after)
+            let writes = importers.iter().flat_map(|it| self.writes_by(it, binding));
+            writes.fold(None, |after: Option<Value<'p>>, (write, depth)| {
+                self.written_below(after.as_ref().unwrap_or(&before), &write, depth).or(after)
             })
         };
         match self.once(std::ptr::from_ref(&binding.name).addr(), || changed().unwrap_or(Value::Unknown)) {
@@ -62,37 +40,71 @@ impl<'p> Evaluator<'p> {
     }
 
     fn touching(&self) -> &Touching<'p> {
-        self.touching.get_or_init(|| {
-            let mut touching = Touching::default();
-            for file in
-                self.files.scripts().filter(|it| !it.module().touched_imports.is_empty() && !it.is_test())
-            {
-                for binding in
-                    file.module().touched_imports.iter().filter_map(|name| file.module().binding(name))
-                {
-                    if let Kind::Imported(_, name) = &binding.value.kind {
-                        touching.entry(name).or_default().push((file, binding));
-                    }
-                }
-            }
-            touching
-        })
+        self.touching.get_or_init(|| Touching::new(self.files))
     }
 
-    /// The variable that an import leads to, found without evaluating it.
-    fn declaring(&self, file: &'p File, import: &'p Binding) -> Option<&'p Binding> {
-        let mut term = Term::top(file, &import.value);
-        for _ in 0..MAX_LINKS {
-            term = match &term.expr.kind {
-                Kind::Imported(..) => self.referent(&term)?,
-                Kind::Name(name) => match term.file().module().binding(name)? {
-                    Binding { value: value @ Expr { kind: Kind::Imported(..), .. }, .. } => term.part(value),
-                    declared => return Some(declared),
-                },
-                _ => break,
-            };
+    /// What an importer writes inside `variable`, each with how many of its steps lead there.
+    fn writes_by(&self, importer: &Importer<'p>, variable: &Binding) -> Vec<(Term<'p>, usize)> {
+        let Importer { file, import, member } = *importer;
+        let imported = Term::top(file, &import.value);
+        let exported = match member {
+            Some(member) => self.member(&imported, self.value(&imported), member.into()),
+            None => Some(imported),
+        };
+        let is_variable =
+            |home, name: &str| self.declaring(home, name).is_some_and(|it| std::ptr::eq(it.1, variable));
+        let Some((home, declared)) = exported.and_then(|it| self.declaration_of(it)) else {
+            return Vec::new();
+        };
+        let is_itself = std::ptr::eq(declared, variable);
+        if !is_itself && !matches!(declared.value.kind, Kind::Function(_)) {
+            return Vec::new();
         }
-        None
+        let depth_of = |write: &Write| {
+            let steps = match member {
+                Some(member) => write.steps.strip_prefix(&[Some(member.into())])?,
+                None => &write.steps[..],
+            };
+            let (depth, write) =
+                (usize::from(member.is_some()), Write { steps: steps.into(), ..write.clone() });
+            let is_returned = |(target, returned): &(Target, Write)| {
+                matches!(target, Target::Variable(name) if is_variable(home, name))
+                    && returned.steps.len() + 1 == steps.len()
+            };
+            if is_itself {
+                Some(depth)
+            } else {
+                write.through(&declared.value).iter().any(is_returned).then_some(depth + 1)
+            }
+        };
+        let changes = file.full_module().binding(&import.name).into_iter().flat_map(|it| &it.changes);
+        let reaching = |change: &'p Expr| match &change.kind {
+            // Whether that file runs first is not known, so what it appends counts only as some addition.
+            Kind::Written(write) if !matches!(write.action, Action::Append(_)) => {
+                Some((Term::top(file, change), depth_of(write)?))
+            }
+            _ => None,
+        };
+        changes.filter_map(reaching).collect()
+    }
+
+    fn declaring(&self, file: &'p File, name: &str) -> Option<(&'p File, &'p Binding)> {
+        match file.module().binding(name)? {
+            Binding { value: value @ Expr { kind: Kind::Imported(..), .. }, .. } => {
+                self.declaration_of(Term::top(file, value))
+            }
+            declared => Some((file, declared)),
+        }
+    }
+
+    /// The variable that an import or an export leads to, found without evaluating it.
+    fn declaration_of(&self, term: Term<'p>) -> Option<(&'p File, &'p Binding)> {
+        let follow = || match &term.expr.kind {
+            Kind::Imported(..) => self.declaration_of(self.referent(&term)?),
+            Kind::Name(name) => self.declaring(term.file(), name),
+            _ => None,
+        };
+        self.bounded(follow)?
     }
 
     fn may_be_routes(&self, value: &Value<'p>) -> bool {
@@ -129,7 +141,7 @@ impl<'p> Evaluator<'p> {
     fn type_of(&self, object: &Term<'p>) -> Option<Term<'p>> {
         let mut value = self.origin(object);
         if let Kind::Member(parts) = &value.expr.kind
-            && value.file().slice(parts[0].span) == "this"
+            && matches!(parts[0].kind, Kind::This)
         {
             let mut classes = value.file().module().classes.iter();
             let class = classes.rfind(|it| it.span.contains_inclusive(parts[0].span))?;

@@ -45,7 +45,7 @@ impl<'p> Evaluator<'p> {
         };
         let scope = Scope { file, frame: None };
         match changes_before(binding, term.expr, reading).filter(|_| !is_deferred()) {
-            None => self.changed_by_importers(file, binding, self.bound(binding, scope, None)),
+            None => self.changed_by_importers(binding, self.bound(binding, scope, None)),
             count => self.bound(binding, scope, count),
         }
     }

@@ -17,6 +17,17 @@ impl<'p> Evaluator<'p> {
         self.written_within(value, site, &[])
     }
 
+    /// The same, for the value that the write's first `depth` steps lead to.
+    pub(super) fn written_below(
+        &self,
+        value: &Value<'p>,
+        site: &Term<'p>,
+        depth: usize,
+    ) -> Option<Value<'p>> {
+        let Kind::Written(write) = &site.expr.kind else { return None };
+        self.write(value, &write.steps[depth..], &write.action, &site.with(Value::Unknown), &[])
+    }
+
     fn written_within(&self, value: &Value<'p>, site: &Term<'p>, open: &[Parameter]) -> Option<Value<'p>> {
         let Kind::Written(write) = &site.expr.kind else { return None };
         self.write(value, &write.steps, &write.action, &site.with(Value::Unknown), open)

@@ -1,5 +1,6 @@
 //! One pass over a whole script, for its classes and for the calls that matter wherever they stand.
 
+mod fields;
 mod stray;
 
 use std::cell::Cell;
@@ -9,8 +10,9 @@ use oxc_ast_visit::{VisitJs, walk_js};
 use oxc_span::{GetSpan, Span};
 use oxc_syntax::scope::{ScopeFlags, ScopeId};
 
+use self::fields::Field;
 use super::changes::Change;
-use super::lower::{Lower, key_name, root_name};
+use super::lower::{Lower, key_name, member_name, root_name};
 use super::writes::{ADDERS, REMOVERS};
 use super::{Class, Detail, Expr, Kind, Member, Module, Name, Parameter, SIGNAL_APIS, Site};
 
@@ -40,6 +42,7 @@ pub fn collect(program: &ast::Program, module: &mut Module, detail: Detail) -> V
         holder: None,
         within: None,
         class: None,
+        fields: Vec::new(),
         depth: 0,
         functions: 0,
         in_decorator: false,
@@ -73,6 +76,8 @@ struct Facts<'a, 'm> {
     holder: Option<(Span, Name)>,
     within: Option<Name>,
     class: Option<usize>,
+    /// Those of the class at hand.
+    fields: Vec<Field<'a>>,
     depth: u32,
     functions: u32,
     in_decorator: bool,
@@ -138,16 +143,10 @@ impl<'a> Facts<'a, '_> {
 
     fn note_transform_call(&mut self, call: &ast::CallExpression) -> Option<()> {
         let member = call.callee.get_member_expr()?;
-        let name = |it: &ast::MemberExpression| match it {
-            ast::MemberExpression::PrivateFieldExpression(it) => {
-                Some(Name::from(format!("#{}", it.field.name)))
-            }
-            _ => it.static_property_name().map(Name::from),
-        };
         let is_on_this = |it: &ast::MemberExpression| matches!(it.object(), Expression::ThisExpression(_));
         let (field, method) = match member.object().get_member_expr() {
-            _ if is_on_this(member) => (name(member)?, None),
-            Some(field) if is_on_this(field) => (name(field)?, name(member)),
+            _ if is_on_this(member) => (member_name(member)?, None),
+            Some(field) if is_on_this(field) => (member_name(field)?, member_name(member)),
             _ => return None,
         };
         self.module.classes[self.class?].transform_calls.push((call.span, field, method));
@@ -286,6 +285,8 @@ impl<'a> VisitJs<'a> for Facts<'a, '_> {
         let class = self.class_of(it);
         let outer = self.class.replace(self.module.classes.len());
         self.module.classes.push(class);
+        let fields = self.fields_of(it);
+        let outer_fields = std::mem::replace(&mut self.fields, fields);
         self.in_decorator = true;
         self.visit_decorators(&it.decorators);
         self.in_decorator = false;
@@ -298,7 +299,7 @@ impl<'a> VisitJs<'a> for Facts<'a, '_> {
             }
             self.within(name, |facts| facts.visit_class_element(element));
         }
-        self.class = outer;
+        (self.class, self.fields) = (outer, outer_fields);
     }
 
     fn visit_variable_declarator(&mut self, it: &ast::VariableDeclarator<'a>) {

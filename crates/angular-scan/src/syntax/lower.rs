@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 
+use compact_str::format_compact;
 use oxc_ast::ast::{self, BinaryOperator, Expression, LogicalOperator, UnaryOperator};
 use oxc_span::{GetSpan, Span};
 
@@ -43,6 +44,7 @@ impl<'s> Lower<'s> {
     fn kind(&self, node: &Expression) -> Kind {
         match node {
             Expression::BooleanLiteral(it) => Kind::Bool(it.value),
+            Expression::ThisExpression(_) => Kind::This,
             Expression::NullLiteral(_) => Kind::Null,
             Expression::NumericLiteral(it) => Kind::Number(it.value),
             Expression::StringLiteral(it) => Kind::Text(it.value.as_str().into()),
@@ -71,9 +73,7 @@ impl<'s> Lower<'s> {
                 };
                 Kind::Object(it.properties.iter().map(property).collect())
             }
-            Expression::StaticMemberExpression(_) | Expression::ComputedMemberExpression(_) => {
-                self.member(node.to_member_expression())
-            }
+            ast::match_member_expression!(Expression) => self.member(node.to_member_expression()),
             Expression::ChainExpression(it) => match &it.expression {
                 ast::ChainElement::CallExpression(it) => Kind::Call(self.call(&it.callee, &it.arguments)),
                 other => other.as_member_expression().map_or(Kind::Opaque, |it| self.member(it)),
@@ -158,7 +158,9 @@ impl<'s> Lower<'s> {
                 Expr::text(it.property.span, &it.property.name)
             }
             ast::MemberExpression::ComputedMemberExpression(it) => self.expr(&it.expression),
-            ast::MemberExpression::PrivateFieldExpression(_) => return Kind::Opaque,
+            ast::MemberExpression::PrivateFieldExpression(it) => {
+                Expr::text(it.field.span, &format_compact!("#{}", it.field.name))
+            }
         };
         Kind::Member(Box::new([self.expr(node.object()), key]))
     }
@@ -184,8 +186,15 @@ fn without_metadata(text: &str) -> &str {
 
 pub fn key_name(key: &ast::PropertyKey) -> Option<Name> {
     match key {
-        ast::PropertyKey::PrivateIdentifier(it) => Some(compact_str::format_compact!("#{}", it.name)),
+        ast::PropertyKey::PrivateIdentifier(it) => Some(format_compact!("#{}", it.name)),
         _ => key.static_name().map(Name::from),
+    }
+}
+
+pub fn member_name(member: &ast::MemberExpression) -> Option<Name> {
+    match member {
+        ast::MemberExpression::PrivateFieldExpression(it) => Some(format_compact!("#{}", it.field.name)),
+        _ => member.static_property_name().map(Name::from),
     }
 }
 

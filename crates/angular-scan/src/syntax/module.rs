@@ -10,7 +10,8 @@ use oxc_span::{GetSpan, SourceType};
 use super::blocks::bind;
 use super::changes::settle;
 use super::lower::Lower;
-use super::{Detail, Expr, Kind, Module, facts, hash_of};
+use super::writes::returned_by;
+use super::{Detail, Expr, Kind, Module, Name, facts, hash_of};
 
 /// The parser recurses, so nesting is bounded by the stack that it is given.
 const MAX_NESTING: usize = 10_000;
@@ -68,13 +69,31 @@ impl Module {
         let changes = facts::collect(program, self, detail);
         settle(&mut self.bindings, changes);
         // These include the imports that are written through another variable.
-        let changed = self
-            .bindings
-            .iter()
-            .filter(|it| matches!(it.value.kind, Kind::Imported(..)) && !it.changes.is_empty());
-        self.touched_imports.extend(changed.map(|it| it.name.clone()));
+        for binding in &self.bindings {
+            let Kind::Imported(_, exported) = &binding.value.kind else { continue };
+            let member = |change: &Expr| match &change.kind {
+                Kind::Written(write) if exported.is_empty() => write.steps.first()?.clone(),
+                _ => None,
+            };
+            self.touched_imports.extend(binding.changes.iter().map(|it| (binding.name.clone(), member(it))));
+        }
         self.touched_imports.sort_unstable();
         self.touched_imports.dedup();
+        self.other_names = self.exports.iter().flat_map(|it| self.names_behind(it)).collect();
+    }
+
+    fn names_behind(&self, (exported, value): &(Name, Expr)) -> Vec<(Name, Name)> {
+        let (own, value) = match &value.kind {
+            Kind::Name(local) => (Some(local.clone()), self.binding(local).map_or(value, |it| &it.value)),
+            Kind::Imported(_, name) => (Some(name.clone()), value),
+            _ => (None, value),
+        };
+        let as_imported = |name: Name| match self.binding(&name).map(|it| &it.value.kind) {
+            Some(Kind::Imported(_, imported)) => imported.clone(),
+            _ => name,
+        };
+        let names = own.into_iter().chain(returned_by(value)).map(as_imported);
+        names.filter(|name| name != exported).map(|name| (name, exported.clone())).collect()
     }
 
     fn request(&mut self, source: &ast::StringLiteral) -> u32 {

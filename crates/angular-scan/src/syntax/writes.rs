@@ -6,13 +6,18 @@ use oxc_ast::ast::{self, Expression};
 use oxc_span::Span;
 
 use super::lower::Lower;
-use super::{Expr, Kind, Name, Operator};
+use super::{Block, Expr, Kind, Name, Operator, find_binding};
 
 /// Methods that add to a list or reorder it.
 pub const ADDERS: &[&str] = &["push", "unshift", "sort", "reverse"];
 pub const REMOVERS: &[&str] = &["splice", "pop", "shift", "fill", "copyWithin"];
 /// Methods that give a list of the same objects.
 const COPIERS: &[&str] = &["filter", "slice", "concat", "sort", "reverse", "toSorted", "toReversed"];
+
+/// The step from a function to what it returns.
+pub const RESULT: &str = "()";
+/// Stands for the object as a variable, which nothing declares.
+pub const THIS: &str = "this";
 
 #[derive(Clone)]
 pub struct Write {
@@ -68,6 +73,10 @@ impl Write {
         };
         match &value.kind {
             Kind::Name(name) => vec![(Target::Variable(name.clone()), self.clone())],
+            Kind::This => vec![(Target::Variable(THIS.into()), self.clone())],
+            Kind::Function(block) if matches!(self.steps.first(), Some(Some(step)) if step == RESULT) => {
+                in_item().map(|write| write.out_of(block)).unwrap_or_default()
+            }
             Kind::Argument(index) => vec![(Target::Argument(*index), self.clone())],
             Kind::Member(parts) => self.under(key_of(&parts[1])).through(&parts[0]),
             Kind::Binary(Operator::Default | Operator::Or | Operator::Nullish, sides) => {
@@ -92,17 +101,42 @@ impl Write {
                 items.iter().flat_map(each).collect()
             }
             Kind::Call(parts) => {
-                let Kind::Member(callee) = &parts[0].kind else { return Vec::new() };
+                let in_result = || self.under(Some(RESULT.into())).through(&parts[0]);
+                let Kind::Member(callee) = &parts[0].kind else { return in_result() };
                 match (key_of(&callee[1]).as_deref(), parts.get(1)) {
                     (Some("find" | "findLast" | "at"), _) => self.under(None).through(&callee[0]),
                     (Some("values"), Some(object)) => in_copy_of(object),
                     (Some(method), _) if COPIERS.contains(&method) => in_copy_of(&callee[0]),
+                    _ if matches!(callee[0].kind, Kind::This | Kind::Name(_)) => in_result(),
                     _ => Vec::new(),
                 }
             }
             _ => Vec::new(),
         }
     }
+
+    /// A write inside a function's result, as the variables outside the function see it.
+    fn out_of(&self, function: &Block) -> Vec<(Target, Self)> {
+        let local = |target: &Target| match target {
+            Target::Variable(name) => find_binding(&function.bindings, name),
+            Target::Argument(_) => None,
+        };
+        let each = |(target, write): (Target, Self)| match local(&target) {
+            Some(local) => write.through(&local.value),
+            None => vec![(target, write)],
+        };
+        let writes = self.through(&function.result).into_iter().flat_map(each);
+        writes.filter(|(it, _)| matches!(it, Target::Variable(_)) && local(it).is_none()).collect()
+    }
+}
+
+/// The variables whose items a function's caller can change.
+pub fn returned_by(function: &Expr) -> impl Iterator<Item = Name> + use<> {
+    let steps = || vec![Some(RESULT.into()), None];
+    let probe = matches!(function.kind, Kind::Function(_))
+        .then(|| Write { span: function.span, steps: steps(), action: Action::Set(None) }.through(function));
+    let name = |(target, _)| if let Target::Variable(name) = target { Some(name) } else { None };
+    probe.into_iter().flatten().filter_map(name)
 }
 
 fn key_of(key: &Expr) -> Option<Name> {
@@ -165,8 +199,9 @@ impl Lower<'_> {
             _ => {
                 // A chain's callee is long, and most calls are given no variable.
                 let callee = LazyCell::new(|| lower.expr(&call.callee));
-                let may_be_shared =
-                    |it: &Expr| !matches!(it.kind, Kind::Opaque | Kind::Text(_) | Kind::Object(_));
+                let may_be_shared = |it: &Expr| {
+                    !matches!(it.kind, Kind::Opaque | Kind::This | Kind::Text(_) | Kind::Object(_))
+                };
                 let pass = |(index, it)| write(call.span, Action::Pass(Expr::clone(&callee), index), &it);
                 arguments.enumerate().filter(|(_, it)| may_be_shared(it)).flat_map(pass).collect()
             }

@@ -5,9 +5,9 @@ use oxc_span::Span;
 
 use super::{Facts, Mention};
 use crate::syntax::changes::Change;
-use crate::syntax::lower::{Lower, root_name};
-use crate::syntax::writes::{Action, call_of, member_set_by};
-use crate::syntax::{Detail, Kind, is_framework};
+use crate::syntax::lower::{Lower, member_name, root_name};
+use crate::syntax::writes::{Action, THIS, Write, call_of, member_set_by, returned_by};
+use crate::syntax::{Binding, Detail, Kind, Name, is_framework};
 
 /// Of a chain of members and calls.
 const MAX_LINKS: usize = 16;
@@ -65,9 +65,9 @@ impl<'a> Facts<'a, '_> {
                 }
                 Statement::VariableDeclaration(all) if self.functions > 0 => {
                     for value in all.declarations.iter().filter_map(|it| it.init.as_ref()) {
-                        if let Some(name) = source_name(value).filter(|name| !aliased.contains(name)) {
+                        if let Some(source) = Source::of(value).filter(|it| !aliased.contains(it)) {
                             let changes = |lower: &Lower| lower.locals_of(statements, &mut Vec::new());
-                            aliased.extend(self.note_writes(value, changes).map(|()| name));
+                            aliased.extend(self.note_writes(value, changes).map(|()| source));
                         }
                     }
                 }
@@ -84,29 +84,58 @@ impl<'a> Facts<'a, '_> {
         })
     }
 
+    /// A top-level name whose value may be routes, or give them.
+    pub(super) fn traced_binding(&self, name: &str) -> Option<&Binding> {
+        self.module.binding(name).filter(|it| match it.value.kind {
+            Kind::Class | Kind::Text(_) => false,
+            Kind::Function(_) => returned_by(&it.value).next().is_some(),
+            Kind::Imported(request, _) => !is_framework(&self.module.requests[request as usize]),
+            _ => true,
+        })
+    }
+
     /// Notes what is written inside the top-level variable that `subject` is taken from, if there is one.
     fn note_writes(
         &mut self,
         subject: &Expression<'a>,
-        changes: impl FnOnce(&Lower) -> Vec<Change>,
+        changes: impl Fn(&Lower) -> Vec<Change>,
     ) -> Option<()> {
-        let name = source_name(subject)?;
-        let binding = self.module.binding(name)?;
-        let is_import = match binding.value.kind {
-            Kind::Class | Kind::Function(_) | Kind::Text(_) => return None,
-            Kind::Imported(request, _) if is_framework(&self.module.requests[request as usize]) => {
-                return None;
-            }
-            Kind::Imported(..) if self.detail == Detail::Usual => {
-                self.module.touched_imports.push(name.into());
-                return Some(());
-            }
-            Kind::Imported(..) => true,
-            _ => false,
+        let source = Source::of(subject)?;
+        let writes = |facts: &Self| -> Vec<Write> {
+            let changes = changes(&Lower::new(&facts.locals));
+            changes.into_iter().filter_map(|it| it.write_to(source.variable)).collect()
         };
-        for write in changes(&Lower::new(&self.locals)).into_iter().filter_map(|it| it.write_to(name)) {
+        let behind: Vec<_> = self.fields_behind(&source).map(|it| it.source.clone()).collect();
+        if behind.is_empty() {
+            return self.note_writes_to(&source, false, writes);
+        }
+        for (index, variable) in behind.iter().enumerate() {
+            self.note_writes_to(variable, true, |facts| {
+                let field = facts.fields_behind(&source).nth(index);
+                writes(facts).iter().filter_map(|it| Some(field?.pass_on(it))).flatten().collect()
+            });
+        }
+        Some(())
+    }
+
+    fn note_writes_to(
+        &mut self,
+        source: &Source<'a>,
+        is_through_field: bool,
+        writes: impl FnOnce(&Self) -> Vec<Write>,
+    ) -> Option<()> {
+        let name = source.variable;
+        let binding = self.traced_binding(name)?;
+        let is_import = matches!(binding.value.kind, Kind::Imported(..));
+        if let (Kind::Imported(_, exported), Detail::Usual) = (&binding.value.kind, self.detail) {
+            let member = source.member.clone().filter(|_| exported.is_empty());
+            self.module.touched_imports.push((name.into(), member));
+            return Some(());
+        }
+        let is_followed = |write: &Write| {
             let is_noted = binding.changes.iter().any(|it| it.span.contains_inclusive(write.span));
-            let is_followed = match write.action {
+            match write.action {
+                _ if is_through_field => false,
                 // A file that mounts an imported list sees its own additions.
                 Action::Add if is_import => {
                     (is_noted || self.functions == 0) && self.imports_any(&["provideRouter", "RouterModule"])
@@ -114,22 +143,37 @@ impl<'a> Facts<'a, '_> {
                 Action::Add => write.steps.is_empty() || is_noted || self.functions == 0,
                 Action::Pass(..) | Action::PassInList(..) => is_noted && !is_import,
                 _ => (is_noted || self.functions == 0) && !is_import,
-            };
-            if !is_followed {
-                self.mentions.push((name, Mention::Change(Change::inside(name, write))));
             }
-        }
+        };
+        let strays: Vec<_> = writes(self).into_iter().filter(|it| !is_followed(it)).collect();
+        self.mentions.extend(strays.into_iter().map(|it| (name, Mention::Change(Change::inside(name, it)))));
         Some(())
     }
 }
 
-/// The variable that `a.b[0]` or `a.filter(f).at(0)` starts from.
-fn source_name<'a>(mut node: &Expression<'a>) -> Option<&'a str> {
-    for _ in 0..MAX_LINKS {
-        if let Expression::Identifier(it) = node.get_inner_expression() {
-            return Some(it.name.as_str());
+/// What `a.b[0]`, `a()[0]` or `a.filter(f).at(0)` starts from.
+#[derive(Clone, PartialEq)]
+pub(super) struct Source<'a> {
+    pub variable: &'a str,
+    /// The first that is taken.
+    pub member: Option<Name>,
+}
+
+impl<'a> Source<'a> {
+    pub fn of(mut node: &Expression<'a>) -> Option<Self> {
+        let mut taken = None;
+        for _ in 0..MAX_LINKS {
+            let variable = match node.get_inner_expression() {
+                Expression::Identifier(it) => it.name.as_str(),
+                Expression::ThisExpression(_) => THIS,
+                _ => {
+                    taken = node.get_member_expr();
+                    node = taken.map(|it| it.object()).or_else(|| Some(&call_of(node)?.callee))?;
+                    continue;
+                }
+            };
+            return Some(Self { variable, member: taken.and_then(member_name) });
         }
-        node = call_of(node).map_or(node, |call| &call.callee).get_member_expr()?.object();
+        None
     }
-    None
 }
