@@ -38,6 +38,8 @@ pub struct Route {
     pub guards: Vec<Guard>,
     pub resolvers: Vec<Resolver>,
     pub title: Option<Title>,
+    /// As it is written.
+    pub data: Option<String>,
     /// `runGuardsAndResolvers: 'always'`.
     pub always_runs: bool,
     pub has_lazy_component: bool,

@@ -174,7 +174,9 @@ fn breaks_in(bytes: &[u8], range: Range<usize>) -> u32 {
 }
 
 fn read(path: &str) -> io::Result<(Option<Stamp>, String)> {
-    let file = fs::File::open(path)?;
+    let is_misnamed = path.contains(char::REPLACEMENT_CHARACTER);
+    let explain = |error| if is_misnamed { io::Error::other("its name is not UTF-8") } else { error };
+    let file = fs::File::open(path).map_err(explain)?;
     let meta = file.metadata()?;
     if meta.len() > MAX_BYTES {
         return Err(io::Error::other(format!("it is larger than {} MiB", MAX_BYTES >> 20)));

@@ -160,6 +160,7 @@ impl<'m, 'p> Reader<'m, 'p> {
             title: field("title").map(|it| {
                 eval.text(it).map_or_else(|| Title::Computed(eval.label(it)), |it| Title::Text(it.into()))
             }),
+            data: field("data").map(|it| eval.origin(it).source()),
             always_runs: eval.text_at(record, "runGuardsAndResolvers").as_deref() == Some("always"),
             has_lazy_component: lazy.is_some(),
             has_lazy_children: field("loadChildren").is_some(),

@@ -31,6 +31,7 @@ struct Inline<'p> {
     /// Whether it is written at `span` character for character.
     is_literal: bool,
     parsed: OnceLock<Arc<Template>>,
+    shifts: OnceLock<Vec<(usize, usize)>>,
 }
 
 impl View<'_> {
@@ -47,38 +48,37 @@ impl View<'_> {
     pub fn offset(&self, at: usize) -> u32 {
         match &self.inline {
             None => at as u32,
-            Some(Inline { span, text, is_literal: true, .. }) => {
-                span.start + 1 + written_length(&self.file.slice(*span)[1..], &text.as_bytes()[..at]) as u32
+            Some(inline @ Inline { span, is_literal: true, .. }) => {
+                let all = inline.shifts.get_or_init(|| shifts(&self.file.slice(*span)[1..], &inline.text));
+                let (cooked, written) = all[all.partition_point(|it| it.0 <= at) - 1];
+                span.start + 1 + (written + at - cooked) as u32
             }
             Some(inline) => inline.span.start,
         }
     }
 }
 
-/// How much of a literal's source it takes to spell `cooked`, with escapes and CRLF.
-fn written_length(source: &str, cooked: &[u8]) -> usize {
-    if source.as_bytes().starts_with(cooked) {
-        return cooked.len();
-    }
-    let (mut left, mut chars) = (String::from_utf8_lossy(cooked).chars().count(), source.chars());
-    while left > 0
-        && let Some(next) = chars.next()
-    {
-        let rest = chars.as_str();
-        let (extra, spelled) = match (next, rest.as_bytes()) {
-            ('\r', [b'\n', ..]) => (1, 1),
-            ('\\', [b'\n', ..]) => (1, 0),
-            ('\\', [b'\r', b'\n', ..]) => (2, 0),
-            ('\\', [b'u', b'{', ..]) => (rest.find('}').map_or(0, |end| end + 1), 1),
-            ('\\', [b'u', ..]) => (5, 1),
-            ('\\', [b'x', ..]) => (3, 1),
-            ('\\', _) => (1, 1),
-            _ => (0, 1),
+/// After each escape and CRLF in a literal's source, the position in `cooked` and the one in the source.
+fn shifts(source: &str, cooked: &str) -> Vec<(usize, usize)> {
+    let (mut shifts, mut at, mut written) = (vec![(0, 0)], 0, 0);
+    while let Some(plain) = source.get(written..).and_then(|it| it.find(['\r', '\\'])) {
+        let rest = &source[written + plain..];
+        at += plain;
+        let spelled = cooked.get(at..).and_then(|it| it.chars().next()).unwrap_or_default();
+        let (from, to) = match rest.as_bytes() {
+            [b'\r', b'\n', ..] => (2, 1),
+            [b'\r', ..] => (1, 1),
+            [_, b'\r', b'\n', ..] => (3, 0),
+            [_, b'\r' | b'\n', ..] => (2, 0),
+            [_, b'u', b'{', ..] => (rest.find('}').map_or(2, |end| end + 1), spelled.len_utf8()),
+            [_, b'u', ..] => (6 * spelled.len_utf16(), spelled.len_utf8()),
+            [_, b'x', ..] => (4, spelled.len_utf8()),
+            _ => (1 + spelled.len_utf8(), spelled.len_utf8()),
         };
-        chars.by_ref().take(extra).for_each(drop);
-        left -= spelled;
+        (at, written) = (at + to, written + plain + from);
+        shifts.push((at, written));
     }
-    source.len() - chars.as_str().len()
+    shifts
 }
 
 impl<'p> Model<'p> {
@@ -135,6 +135,16 @@ impl<'p> Model<'p> {
             && origin.file().slice(origin.expr.span).starts_with(['`', '"', '\'']);
         let place = if is_literal { &origin } else { term };
         let (class, span) = (component.class.class, place.expr.span);
-        Some((place.file(), Some(Inline { class, text, span, is_literal, parsed: OnceLock::new() })))
+        let (parsed, shifts) = Default::default();
+        Some((place.file(), Some(Inline { class, text, span, is_literal, parsed, shifts })))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn escapes_and_line_ends_shift_what_follows() {
+        let shifts = super::shifts("a\r\nb\\\r\n\\u{e9}\\ud83d\\ude00\\x41\\`c", "a\nbé😀A`c");
+        assert_eq!(shifts, [(0, 0), (2, 3), (3, 7), (5, 13), (9, 25), (10, 29), (11, 31)]);
     }
 }

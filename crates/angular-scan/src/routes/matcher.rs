@@ -99,7 +99,7 @@ impl RouteTree {
             url: url.into(),
             outcome,
             redirects: search.redirects,
-            rows: search.active.iter().map(Entry::row).collect(),
+            rows: search.active.iter().map(Entry::row_with_data).collect(),
             params: search.params.into_iter().collect(),
             guards: guard_runs(&search.active),
             unless: search.passed_over.iter().map(Entry::row).collect(),

@@ -27,6 +27,8 @@ pub struct RouteRow<'t> {
     #[serde(skip_serializing_if = "Option::is_none")]
     title: Option<&'t str>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    data: Option<&'t str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     outlet: Option<&'t str>,
     lazy: bool,
     #[serde(skip_serializing_if = "crate::text::is_false")]
@@ -50,6 +52,11 @@ impl<'t> RouteRow<'t> {
 }
 
 impl<'t> Entry<'t> {
+    /// For a route that a URL reaches, whose guards may read its `data`.
+    pub fn row_with_data(&self) -> RouteRow<'t> {
+        RouteRow { data: self.route.data.as_deref(), ..self.row() }
+    }
+
     /// The route as answers show it, with no app named.
     pub fn row(&self) -> RouteRow<'t> {
         let route = self.route;
@@ -69,6 +76,7 @@ impl<'t> Entry<'t> {
             guards: BTreeMap::new(),
             resolvers: route.resolvers.iter().map(|it| (it.key.as_str(), it.name.as_str())).collect(),
             title: None,
+            data: None,
             outlet: route.outlet.as_deref(),
             lazy: route.has_lazy_component || route.has_lazy_children,
             has_children: !route.children.is_empty(),

@@ -1,5 +1,15 @@
 //! What HTML says of particular elements.
 
+use std::borrow::Cow;
+
+pub fn lowercase(name: &str) -> Cow<'_, str> {
+    if name.bytes().any(|it| it.is_ascii_uppercase()) {
+        name.to_ascii_lowercase().into()
+    } else {
+        name.into()
+    }
+}
+
 fn is_in(list: &str, name: &str) -> bool {
     !name.contains('-') && list.split(' ').any(|known| known.eq_ignore_ascii_case(name))
 }

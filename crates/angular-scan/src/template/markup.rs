@@ -154,7 +154,8 @@ impl<'t> Parser<'t> {
                     self.at += 2;
                     return;
                 }
-                [b'/', b'/', ..] if quote == 0 => in_comment = true,
+                // The compiler takes the character after the slashes unseen, even one that starts a tag.
+                [b'/', b'/', _, ..] if quote == 0 => (self.at, in_comment) = (self.at + 2, true),
                 [b'\\', _, ..] => self.at += 1,
                 [byte, ..] if *byte == quote => quote = 0,
                 [byte @ (b'"' | b'\'' | b'`'), ..] if quote == 0 && !in_comment => quote = *byte,
@@ -300,12 +301,12 @@ impl<'t> Parser<'t> {
         let start = self.at;
         self.at += 1;
         let range = self.tag_name();
-        let name = &self.text[range.clone()];
+        let name = &*html::lowercase(&self.text[range.clone()]);
         if self
             .open
             .last()
             .and_then(|&it| self.name_of(it))
-            .is_some_and(|it| html::is_closed_by_child(it, name))
+            .is_some_and(|it| html::is_closed_by_child(&html::lowercase(it), name))
         {
             let after_name = std::mem::replace(&mut self.at, start);
             self.close_from(self.open.len() - 1);
@@ -340,16 +341,33 @@ impl<'t> Parser<'t> {
         } else if !closes_itself && !self.eat(">") {
             self.fail(start, format!("The start tag of <{name}> is not ended"));
         }
-        if closes_itself || html::is_void(&name.to_ascii_lowercase()) {
+        if closes_itself || html::is_void(name) {
             self.close_from(depth);
         } else if matches!(name, "script" | "style" | "textarea") || (name == "title" && is_html) {
-            let content = self.until(&format!("</{name}"), &format!("<{name}>"));
-            self.skip(|byte| byte <= b' ' || byte == b'>');
+            let content = self.raw_text(name);
             if matches!(name, "textarea" | "title") {
                 self.interpolations_in(content);
             }
             self.close_from(depth);
         }
+    }
+
+    /// Up to the end tag of `name`, which is passed over.
+    fn raw_text(&mut self, name: &str) -> Range<usize> {
+        let start = self.at;
+        while let Some(length) = memchr::memmem::find(self.rest(), b"</") {
+            let end = self.at + length;
+            self.at = end + 2;
+            self.skip_space();
+            let is_named = self.text[self.tag_name()].eq_ignore_ascii_case(name);
+            self.skip_space();
+            if is_named && self.eat(">") {
+                return start..end;
+            }
+        }
+        self.at = self.text.len();
+        self.fail(start, format!("<{name}> is not closed"));
+        start..self.at
     }
 
     fn attribute(&mut self) -> bool {

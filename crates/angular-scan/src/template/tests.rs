@@ -50,7 +50,15 @@ fn faults_are_errors() {
 
 #[test]
 fn what_the_compiler_takes_is_no_error() {
-    for text in [r#"<a class="x" ="48"></a>"#, "<p =>"] {
+    for text in [
+        r#"<a class="x" ="48"></a>"#,
+        "<p =>",
+        "<Style>a { b: c }</style>",
+        "<style>a {}</styles> {</ STYLE >",
+        "<TEXTAREA>{</textarea>",
+        "<Svg><div/></Svg>",
+        "{{ a //<b }}",
+    ] {
         assert_eq!(Template::parse(text, Dialect::Blocks).errors, [], "{text}");
     }
 }
