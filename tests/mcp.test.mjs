@@ -300,6 +300,21 @@ test('a request that holds half an emoji is answered', async (t) => {
   assert.match(textOf(jsonLines(stdout).find(({ id }) => id === 1).result), /Nothing has been recorded yet/);
 });
 
+test('a request that is too deep or too large is refused by its id, and the next is answered', async (t) => {
+  const asking = (filter) => `{"jsonrpc":"2.0","method":"tools/call","params":{"filter":${filter}},"id":1}\n`;
+  const causes = {
+    'recursion limit': '['.repeat(200) + ']'.repeat(200),
+    'number out of range': '1e999',
+    'larger than 16 MiB': `"${'x'.repeat(70 << 20)}"`,
+  };
+  for (const [cause, filter] of Object.entries(causes)) {
+    const input = initialize() + asking(filter) + request(2, 'ping');
+    const replies = jsonLines((await sandbox(t).run(MCP, { input })).stdout);
+    assert.match(replies.find(({ id }) => id === 1).error.message, new RegExp(cause));
+    assert.deepEqual(replies.find(({ id }) => id === 2).result, {});
+  }
+});
+
 test('a non-loopback host without https is warned of first', async (t) => {
   const box = sandbox(t);
   const print = (...flags) => box.text('mcp', '--print-config', '--host', 'oriel.test', ...flags);

@@ -2,8 +2,8 @@
 
 mod changes;
 mod project;
+mod stdio;
 
-use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -13,10 +13,6 @@ use rmcp::service::{NotificationContext, RequestContext, ServerInitializeError, 
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use tokio::io::AsyncRead;
-use tokio_stream::StreamExt;
-use tokio_util::codec::{AnyDelimiterCodec, FramedRead};
-use tokio_util::io::StreamReader;
 
 use self::changes::{Change, Changes};
 pub use self::project::OpenToolbox;
@@ -25,8 +21,7 @@ use self::project::{Project, Resolved};
 /// Serves until the client closes stdin or sends a signal. With `reopen`, the client's roots choose the project.
 pub async fn serve_stdio(toolbox: Toolbox, reopen: Option<OpenToolbox>) -> anyhow::Result<()> {
     let serving = async {
-        let (input, output) = rmcp::transport::io::stdio_pipes();
-        match rmcp::serve_server(Handler::new(toolbox, reopen), (with_whole_strings(input), output)).await {
+        match rmcp::serve_server(Handler::new(toolbox, reopen), stdio::transport()).await {
             Ok(running) => Ok(running.waiting().await.map(drop)?),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(error) => Err(error.into()),
@@ -36,16 +31,6 @@ pub async fn serve_stdio(toolbox: Toolbox, reopen: Option<OpenToolbox>) -> anyho
         outcome = serving => outcome,
         stopped = crate::http::stop_signal() => Ok(stopped?),
     }
-}
-
-/// rmcp drops a request that holds half an emoji, and its client would wait in vain.
-fn with_whole_strings(input: impl AsyncRead + Unpin) -> impl AsyncRead + Unpin {
-    let lines = FramedRead::new(input, AnyDelimiterCodec::new(b"\n".into(), Vec::new()));
-    StreamReader::new(lines.map(|line| {
-        let mut line = [&line.map_err(io::Error::other)?[..], b"\n"].concat();
-        oriel_os::text::replace_lone_surrogates(&mut line);
-        io::Result::Ok(io::Cursor::new(line))
-    }))
 }
 
 /// One for each connection or, over modern HTTP, each request.
