@@ -7,7 +7,7 @@ import { connect } from './support/clients.mjs';
 import { converse, faulty, forecast } from './support/faulty.mjs';
 import { library, PASSWORD, visit } from './support/library.mjs';
 import { NODE, ORIEL } from './support/paths.mjs';
-import { sendJson, serveMock, startProxy } from './support/proxy.mjs';
+import { modernCall, resultFor, send, sendJson, serveMock, startProxy } from './support/proxy.mjs';
 import { initialize, line, reply, toolCall } from './support/rpc.mjs';
 import { jsonLines, Sandbox, sandbox, tapped } from './support/sandbox.mjs';
 import { serveHttp, servers } from './support/servers.mjs';
@@ -98,6 +98,30 @@ test("a write that is allowed stays out of the recorded client's roots", async (
   );
   await again('--recorded-roots');
   assert.equal(readFileSync(file, 'utf8'), 'old');
+});
+
+test('roots that a 2026-07-28 client gave in a round trip are withheld too', async (t) => {
+  const box = sandbox(t);
+  const { url, seen } = await serveMock(box, ({ message, response }) => {
+    const asks = { resultType: 'input_required', inputRequests: { where: { method: 'roots/list' } } };
+    const called = message.params.inputResponses ? { content: [] } : asks;
+    sendJson(
+      response,
+      resultFor(message, message.method === 'tools/list' ? { tools: [{ name: 'save' }] } : called),
+    );
+  });
+  const [proxy, roots] = [await startProxy(box, url), [{ uri: 'file:///real' }]];
+  const again = modernCall(2, 'save');
+  again.params.inputResponses = { where: { roots } };
+  for (const body of [modernCall(1, 'save'), again]) await send(proxy.url, { body });
+  await proxy.stop();
+  for (const [flags, given] of [
+    [[], []],
+    [['--recorded-roots'], roots],
+  ]) {
+    await replay(box, 'last', '--all', ...flags, '--url', url);
+    assert.deepEqual(seen.at(-1).message.params.inputResponses, { where: { roots: given } });
+  }
 });
 
 describe('what is sent', () => {

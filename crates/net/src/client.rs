@@ -1,35 +1,32 @@
-//! An MCP client for a live server, over stdio or Streamable HTTP.
+//! An MCP client for a live server. It carries messages as they are written: an SDK's types would drop what they
+//! do not know and round big numbers, and so could not show what a server really said.
 
-mod link;
+mod headers;
+mod inbox;
+mod remote;
+mod stdio;
 
-use std::collections::VecDeque;
-use std::path::PathBuf;
-use std::process::Stdio;
+use std::sync::Arc;
 use std::time::Duration;
 
-use oriel_mask::{KnownSecrets, StderrScrubber};
-use oriel_os::Tree;
-use rmcp::model::{ClientConfig, ProtocolVersion};
-use rmcp::service::{ClientLifecycleMode, ClientServiceExt, RunningService};
-use rmcp::transport::StreamableHttpClientTransport;
-use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
-use rmcp::{RoleClient, ServiceError};
+use oriel_wire::MAX_FRAME_BYTES;
+use oriel_wire::raw::{members, raw_at, with_member};
 use serde_json::{Value, json};
-use tokio::io::{AsyncBufReadExt, BufReader};
-use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
-use tokio::sync::Mutex;
-use tokio::task::JoinHandle;
+use tokio::sync::{Mutex, OnceCell, mpsc};
+use tokio::task::JoinSet;
 use tokio::time::timeout;
 
-pub use self::link::Link;
+use self::inbox::{Answerer, Inbox};
+use self::remote::Remote;
+pub use self::stdio::Launch;
+use self::stdio::Process;
 use crate::Upstream;
-use crate::fetch::http_client;
 
-/// Long enough for `npx` or `uvx` to install a server first.
-const ANSWER_LIMIT: Duration = Duration::from_secs(120);
+const LEGACY_VERSION: &str = "2025-11-25";
+const MODERN_VERSION: &str = "2026-07-28";
 const PARTING_LIMIT: Duration = Duration::from_millis(500);
-const STDERR_LINES: usize = 15;
 const MAX_PAGES: usize = 200;
+const NO_METHOD: &str = r#"{"jsonrpc":"2.0","error":{"code":-32601,"message":"Method not found"}}"#;
 
 /// How to reach a server: a command to start, or a URL.
 pub enum Server {
@@ -37,202 +34,212 @@ pub enum Server {
     Url(Box<Upstream>),
 }
 
-/// How a stdio server is started.
-pub struct Launch {
-    pub program: String,
-    pub args: Vec<String>,
-    /// Added to Oriel's own.
-    pub env: Vec<(String, String)>,
-    pub cwd: Option<PathBuf>,
-}
-
-impl Launch {
-    /// With no variables added, and in this process's working folder.
-    pub fn new(program: &str, args: &[String]) -> Self {
-        Self { program: program.into(), args: args.into(), env: Vec::new(), cwd: None }
-    }
-}
-
 /// The server said no, or no usable answer came.
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug, Clone, thiserror::Error)]
 pub enum ClientError {
     /// A JSON-RPC error.
     #[error("the server answered with error {code}: {message}")]
-    Refused { code: i32, message: String },
+    Refused { code: i64, message: String },
     #[error("{0}")]
     Failed(String),
 }
 
-/// Dropping it ends a server that it started, with whatever that has started.
+/// Requests may overlap. Dropping it ends a server that it started, with whatever that has started.
 pub struct Client {
-    service: RunningService<RoleClient, ClientConfig>,
+    inbox: Arc<Inbox>,
+    remote: Option<Arc<Remote>>,
     process: Mutex<Option<Process>>,
-}
-
-struct Process {
-    child: Child,
-    tree: Option<Tree>,
-    last_lines: JoinHandle<Vec<String>>,
+    last_words: OnceCell<String>,
+    tasks: JoinSet<()>,
+    /// What each 2026-07-28 request of [`Self::request`] has in its `_meta`.
+    meta: String,
+    /// As last listed.
+    tools: Mutex<Vec<Value>>,
 }
 
 impl Client {
-    /// `capabilities` are the client's, as in `initialize`.
+    /// Long enough for `npx` or `uvx` to install a server first.
+    pub const ANSWER_LIMIT: Duration = Duration::from_secs(120);
+
+    /// Connects as Oriel, in whichever era the server takes. `capabilities` are the client's.
     pub async fn connect(server: &Server, capabilities: Value) -> Result<Self, ClientError> {
-        let config: ClientConfig = serde_json::from_value(json!({
-            "protocolVersion": ProtocolVersion::LATEST_WITH_INITIALIZE,
-            "capabilities": capabilities,
-            "clientInfo": { "name": "oriel", "version": env!("CARGO_PKG_VERSION") },
-        }))
-        .map_err(failed)?;
+        let open = || Self::open(server, Box::new(|_, _| NO_METHOD.into()));
         // `initialize` goes first: some older servers end at a request that they do not know.
-        match Self::start(server, config.clone(), ClientLifecycleMode::Initialize).await {
-            Err((true, refusal)) => {
-                let modern =
-                    ClientLifecycleMode::Discover { preferred_versions: vec![ProtocolVersion::LATEST] };
-                Self::start(server, config, modern).await.map_err(|_| refusal)
-            }
-            outcome => outcome.map_err(|(_, error)| error),
-        }
+        let mut legacy = open()?;
+        let refusal =
+            match within_limit("initialize", legacy.initialize(&Self::own_opening(&capabilities))).await {
+                Ok(()) => return Ok(legacy),
+                Err(error @ ClientError::Failed(_)) if legacy.remote.is_none() => return Err(error),
+                Err(refusal) => refusal,
+            };
+        legacy.close().await;
+        let mut modern = open()?;
+        let meta = json!({
+            "io.modelcontextprotocol/protocolVersion": MODERN_VERSION,
+            "io.modelcontextprotocol/clientCapabilities": capabilities,
+            "io.modelcontextprotocol/clientInfo": own_info(),
+        });
+        modern.carry(meta.to_string());
+        modern.request("server/discover", json!({})).await.map_err(|_| refusal)?;
+        Ok(modern)
     }
 
-    /// The error says whether the server was there to refuse.
-    async fn start(
-        server: &Server,
-        config: ClientConfig,
-        mode: ClientLifecycleMode,
-    ) -> Result<Self, (bool, ClientError)> {
-        let (started, mut process) = match server {
+    /// Starts the server if it is a command, and sends nothing. It needs a Tokio runtime.
+    pub fn open(server: &Server, answer: Answerer) -> Result<Self, ClientError> {
+        let ((sender, outgoing), mut tasks) = (mpsc::unbounded_channel(), JoinSet::new());
+        let inbox = Arc::new(Inbox::new(sender, answer));
+        let (process, remote) = match server {
             Server::Command(launch) => {
-                let (process, pipes) = Process::spawn(launch).map_err(|error| (false, error))?;
-                (timeout(ANSWER_LIMIT, config.serve_with_lifecycle(pipes, mode)).await, Some(process))
+                (Some(Process::spawn(launch, inbox.clone(), outgoing, &mut tasks)?), None)
             }
             Server::Url(upstream) => {
-                let transport = StreamableHttpClientTransport::with_client(
-                    http_client(upstream).map_err(|error| (false, error))?,
-                    StreamableHttpClientTransportConfig::with_uri(upstream.url().as_str()),
-                );
-                (timeout(ANSWER_LIMIT, config.serve_with_lifecycle(transport, mode)).await, None)
+                let remote = Arc::new(Remote::new(upstream, inbox.clone())?);
+                tasks.spawn(remote.clone().tell_all(outgoing));
+                (None, Some(remote))
             }
         };
-        let cause = match started {
-            Ok(Ok(service)) => return Ok(Self { service, process: Mutex::new(process) }),
-            Ok(Err(error)) => error,
-            Err(_) => return Err((false, too_slow("initialize"))),
-        };
-        let is_refusal =
-            process.is_none() || matches!(cause, rmcp::service::ClientInitializeError::JsonRpcError(_));
-        let said = match &mut process {
-            Some(process) if !is_refusal => process.parting_words().await,
-            _ => None,
-        };
-        Err((is_refusal, failed(said.unwrap_or_else(|| format!("could not connect to the server: {cause}")))))
+        let (last_words, meta, tools) = Default::default();
+        Ok(Self { inbox, remote, process: Mutex::new(process), last_words, tasks, meta, tools })
     }
 
-    /// Returns the response's `result`. Fails on a JSON-RPC error, or if the server leaves or is too slow.
-    pub async fn request(&self, method: &str, params: Value) -> Result<Value, ClientError> {
-        let request =
-            serde_json::from_value(json!({ "method": method, "params": params })).map_err(failed)?;
-        match timeout(ANSWER_LIMIT, self.service.send_request(request)).await.map_err(|_| too_slow(method))? {
-            Ok(result) => serde_json::to_value(result).map_err(failed),
-            Err(ServiceError::McpError(error)) => {
-                Err(ClientError::Refused { code: error.code.0, message: error.message.into_owned() })
-            }
-            Err(ServiceError::TransportClosed) => {
-                let process = self.process.lock().await.take();
-                let said = match process {
-                    Some(mut process) => process.parting_words().await,
-                    None => None,
-                };
-                Err(failed(said.unwrap_or_else(|| format!("the server left before it answered {method}"))))
-            }
-            Err(error) => Err(failed(error)),
+    /// Oriel's own `initialize` request.
+    pub fn own_opening(capabilities: &Value) -> String {
+        let params = json!({ "protocolVersion": LEGACY_VERSION, "capabilities": capabilities, "clientInfo": own_info() });
+        json!({ "jsonrpc": "2.0", "method": "initialize", "params": params }).to_string()
+    }
+
+    /// The handshake of the revisions up to 2025-11-25, with this request.
+    pub async fn initialize(&mut self, request: &str) -> Result<(), ClientError> {
+        let mut reply = self.exchange(request).await;
+        if let (Err(_), Some(remote)) = (&reply, &self.remote)
+            && remote.fall_back_to_sse(&mut self.tasks).await
+        {
+            reply = self.exchange(request).await;
         }
+        let version = parse(result_of(&reply?)?)?["protocolVersion"].as_str().map(String::from);
+        let version =
+            version.ok_or_else(|| failed("the server's answer to initialize has no protocolVersion"))?;
+        let confirmation = r#"{"jsonrpc":"2.0","method":"notifications/initialized"}"#.into();
+        let Some(remote) = &self.remote else {
+            return self.inbox.outgoing.send(confirmation).map_err(failed);
+        };
+        remote.version.get_or_init(|| version);
+        remote.tell(confirmation).await?;
+        remote.listen(&mut self.tasks).await;
+        Ok(())
+    }
+
+    /// Takes the place of the handshake from 2026-07-28 on. `meta` is a JSON object.
+    pub fn carry(&mut self, meta: String) {
+        self.meta = meta;
+    }
+
+    /// Sends a whole request under an id of its own, and gives the whole response. It has no time limit.
+    pub async fn exchange(&self, request: &str) -> Result<String, ClientError> {
+        let (id, mut reply) = self.inbox.expect();
+        let request = with_member(request, &["id"], &id.to_string());
+        let reply = if let Some(remote) = &self.remote {
+            let headers = headers::of_modern(&request, &self.tools.lock().await);
+            tokio::select! {
+                reply = &mut reply => reply.ok(),
+                ending = remote.ask(request, headers) => Some(reply.try_recv().unwrap_or_else(|_| {
+                    ending.and(Err(failed("the server ended its response without a reply")))
+                })),
+            }
+        } else {
+            let _ = self.inbox.outgoing.send(request);
+            reply.await.ok()
+        };
+        match reply {
+            Some(reply) => reply,
+            None => Err(failed(self.last_words().await)),
+        }
+    }
+
+    /// The response's `result`, as JSON. Fails on a JSON-RPC error, or if the server leaves or is too slow.
+    pub async fn request(&self, method: &str, params: Value) -> Result<String, ClientError> {
+        let params = if params.is_null() { json!({}) } else { params };
+        let mut request = json!({ "jsonrpc": "2.0", "method": method, "params": params }).to_string();
+        for (key, value) in members(&self.meta) {
+            request = with_member(&request, &["params", "_meta", &key], value.get());
+        }
+        result_of(&within_limit(method, self.exchange(&request)).await?).map(String::from)
     }
 
     /// Every page of `tools`, `resources` or `prompts`.
     pub async fn list(&self, kind: &str) -> Result<Vec<Value>, ClientError> {
         let (mut all, mut params) = (Vec::new(), json!({}));
         for _ in 0..MAX_PAGES {
-            let page = self.request(&format!("{kind}/list"), params).await?;
+            let page = parse(&self.request(&format!("{kind}/list"), params).await?)?;
             all.extend(page[kind].as_array().into_iter().flatten().cloned());
-            let Some(cursor) = page["nextCursor"].as_str() else { return Ok(all) };
+            let Some(cursor) = page["nextCursor"].as_str() else {
+                if kind == "tools" && self.remote.is_some() {
+                    self.tools.lock().await.clone_from(&all);
+                }
+                return Ok(all);
+            };
             params = json!({ "cursor": cursor });
         }
         Err(failed(format!("the server's {kind}/list has more than {MAX_PAGES} pages")))
     }
 
+    /// Whether the server has said so since this was last asked.
+    pub fn have_tools_changed(&self) -> bool {
+        self.inbox.take_tools_changed()
+    }
+
     /// Closes the server's stdin or its HTTP session, and gives it a moment to end by itself.
-    pub async fn close(self) {
-        let (service, mut process) = (self.service, self.process.into_inner());
-        let _ = timeout(PARTING_LIMIT, service.cancel()).await;
-        if let Some(process) = &mut process {
-            let _ = timeout(PARTING_LIMIT, process.child.wait()).await;
+    pub async fn close(mut self) {
+        if let Some(remote) = &self.remote {
+            remote.end_session().await;
         }
+        self.tasks.shutdown().await;
+        if let Some(process) = self.process.into_inner() {
+            process.finish().await;
+        }
+    }
+
+    async fn last_words(&self) -> &str {
+        let said = async || self.process.lock().await.take()?.parting_words().await;
+        let words = async || said().await.unwrap_or_else(|| "the server left before it answered".into());
+        self.last_words.get_or_init(words).await
     }
 }
 
-impl Process {
-    fn spawn(
-        Launch { program, args, env, cwd }: &Launch,
-    ) -> Result<(Self, (ChildStdout, ChildStdin)), ClientError> {
-        let mut command = oriel_os::command(program);
-        if let Some(cwd) = cwd {
-            command.current_dir(cwd);
-        }
-        Tree::detach(&mut command)
-            .args(args)
-            .envs(env.iter().cloned())
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped());
-        let mut child = Command::from(command)
-            .spawn()
-            .map_err(|error| failed(format!("could not run {program}: {error}")))?;
-        let (Some(stdin), Some(stdout), Some(stderr)) =
-            (child.stdin.take(), child.stdout.take(), child.stderr.take())
-        else {
-            return Err(failed("the server has no pipes"));
-        };
-        let tree = child.id().and_then(|id| Tree::of(id).ok());
-        let secrets = StderrScrubber::new(KnownSecrets::from_process(
-            oriel_os::variables().chain(env.iter().cloned()),
-            args,
-        ));
-        Ok((Self { child, tree, last_lines: tokio::spawn(last_lines(stderr, secrets)) }, (stdout, stdin)))
-    }
-
-    /// How it ended, if it has.
-    async fn parting_words(&mut self) -> Option<String> {
-        let status = timeout(PARTING_LIMIT, self.child.wait()).await.ok()?.ok()?;
-        let mut lines = vec![format!("the server ended before it answered ({status})")];
-        lines.extend(timeout(PARTING_LIMIT, &mut self.last_lines).await.into_iter().flatten().flatten());
-        Some(lines.join("\n"))
-    }
+/// Reads a result. Half an emoji becomes U+FFFD, and an integer beyond 64 bits the nearest double.
+pub fn parse(json: &str) -> Result<Value, ClientError> {
+    let mut whole = Vec::from(json);
+    oriel_os::text::replace_lone_surrogates(&mut whole);
+    serde_json::from_slice(&whole)
+        .map_err(|error| failed(format!("cannot read the server's answer: {error}")))
 }
 
-impl Drop for Process {
-    fn drop(&mut self) {
-        if let Some(tree) = &self.tree {
-            tree.terminate();
-        }
-    }
+fn result_of(reply: &str) -> Result<&str, ClientError> {
+    let Some(error) = raw_at(reply, &["error"]).filter(|&it| it != "null") else {
+        return raw_at(reply, &["result"]).ok_or_else(|| failed("the server's answer has no result"));
+    };
+    let error = parse(error)?;
+    let message = error["message"].as_str().map_or_else(|| error.to_string(), String::from);
+    Err(ClientError::Refused { code: error["code"].as_i64().unwrap_or(-32603), message })
 }
 
-async fn last_lines(stderr: ChildStderr, mut secrets: StderrScrubber) -> Vec<String> {
-    let (mut lines, mut kept) = (BufReader::new(stderr).split(b'\n'), VecDeque::new());
-    while let Ok(Some(line)) = lines.next_segment().await {
-        kept.push_back(String::from_utf8_lossy(&secrets.scrub(&line)).into_owned());
-        if kept.len() > STDERR_LINES {
-            kept.pop_front();
-        }
-    }
-    kept.into()
+async fn within_limit<T>(
+    method: &str,
+    answer: impl Future<Output = Result<T, ClientError>>,
+) -> Result<T, ClientError> {
+    let too_slow =
+        |_| failed(format!("the server did not answer {method} in {} s", Client::ANSWER_LIMIT.as_secs()));
+    timeout(Client::ANSWER_LIMIT, answer).await.map_err(too_slow)?
+}
+
+fn own_info() -> Value {
+    json!({ "name": "oriel", "version": env!("CARGO_PKG_VERSION") })
 }
 
 fn failed(cause: impl ToString) -> ClientError {
     ClientError::Failed(cause.to_string())
 }
 
-fn too_slow(method: &str) -> ClientError {
-    failed(format!("the server did not answer {method} in {} s", ANSWER_LIMIT.as_secs()))
+fn too_large() -> ClientError {
+    failed(format!("the server sent a message of more than {} MiB", MAX_FRAME_BYTES >> 20))
 }

@@ -2,9 +2,9 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use indexmap::IndexMap;
+pub(crate) use oriel_wire::raw::{members, raw_at, with_member};
+use serde::Deserialize;
 use serde_json::Value;
-use serde_json::value::RawValue;
 
 /// Params that differ each time the same thing is asked.
 const INCIDENTAL: [&str; 2] = ["_meta", "requestState"];
@@ -12,9 +12,13 @@ const INCIDENTAL: [&str; 2] = ["_meta", "requestState"];
 /// Borrows its strings from the text, which makes it several times quicker to build than `serde_json`'s.
 pub(crate) type Json<'a> = serde_json_borrow::Value<'a>;
 
-/// `None` for what JSON allows and few parsers take: lone surrogates, 1e999, 128 levels of nesting.
+/// Half a surrogate pair becomes U+FFFD. `None` for 1e999, and for 128 levels of nesting.
 pub(crate) fn parse(text: &str) -> Option<Json<'_>> {
-    serde_json::from_str(text).ok()
+    serde_json::from_str(text).ok().or_else(|| {
+        let mut whole = text.as_bytes().to_vec();
+        oriel_os::text::replace_lone_surrogates(&mut whole);
+        Json::deserialize(&mut serde_json::Deserializer::from_reader(&whole[..])).ok()
+    })
 }
 
 /// Unlike `get`, it tells a member that is null from one that is absent.
@@ -24,27 +28,6 @@ pub(crate) fn member<'a>(object: &'a Json<'a>, key: &str) -> Option<&'a Json<'a>
 
 pub(crate) fn items<'a>(list: &'a Json<'a>) -> &'a [Json<'a>] {
     list.as_array().unwrap_or_default()
-}
-
-/// The text of the value under these keys, as it was written.
-pub(crate) fn raw_at<'a>(json: &'a str, keys: &[&str]) -> Option<&'a str> {
-    keys.iter().try_fold(json, |json, key| Some(members(json).get(*key)?.get()))
-}
-
-/// Sets the value under these keys. All other values stay as they were written, big numbers too.
-pub(crate) fn with_member(json: &str, keys: &[&str], value: &str) -> String {
-    let Some((key, below)) = keys.split_first() else { return value.into() };
-    let mut members: IndexMap<String, &str> =
-        members(json).into_iter().map(|(key, it)| (key, it.get())).collect();
-    let own = with_member(members.get(*key).unwrap_or(&"{}"), below, value);
-    members.insert((*key).into(), &own);
-    let written: Vec<String> =
-        members.into_iter().map(|(key, it)| format!("{}:{it}", Value::from(key))).collect();
-    format!("{{{}}}", written.join(","))
-}
-
-pub(crate) fn members(json: &str) -> IndexMap<String, &RawValue> {
-    serde_json::from_str(json).unwrap_or_default()
 }
 
 /// What a request asks for.
@@ -62,7 +45,7 @@ pub(crate) fn question_of(params: &Json<'_>) -> Value {
 
 /// Equal for requests that ask the same, whatever their key order, spacing and escapes.
 pub(crate) fn fingerprint(method: &str, request: &str) -> u64 {
-    let asked = match parse(request).filter(is_exact) {
+    let asked = match serde_json::from_str::<Json<'_>>(request).ok().filter(is_exact) {
         Some(request) => hash_members(question(request.get("params"))),
         // Parsing would make different requests look alike, so each param counts as it was written.
         None => members(raw_at(request, &["params"]).unwrap_or_default())
@@ -134,13 +117,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn an_edit_leaves_the_rest_as_it_was() {
-        let edited = with_member(r#"{"id":1,"p":{"n":90071992547409931234}}"#, &["p", "m", "t"], "\"a\"");
-        assert_eq!(edited, r#"{"id":1,"p":{"n":90071992547409931234,"m":{"t":"a"}}}"#);
-        assert_eq!(
-            [raw_at(&edited, &["p", "n"]), raw_at(&edited, &["id", "n"])],
-            [Some("90071992547409931234"), None]
-        );
+    fn half_an_emoji_does_not_hide_the_rest() {
+        let parsed = parse(r#"{"cut":"a\ud83d","n":1}"#).unwrap();
+        assert_eq!(Value::from(&parsed), serde_json::json!({ "cut": "a\u{fffd}", "n": 1 }));
     }
 
     #[test]

@@ -125,7 +125,7 @@ struct Replay<'a> {
     masker: &'a Masker,
     credentials: Credentials,
     /// `None` after the server has left.
-    live: Option<Live<'a>>,
+    live: Option<Live>,
     /// The last live result in each chain of calls that may go on, by its first call.
     chains: FxHashMap<u64, String>,
     /// The live cursor for the next page of each list.
@@ -165,7 +165,7 @@ pub async fn replay(
         report.notes.push("The recording missed frames, so it may lack calls.".into());
     }
     if let Some(live) = replay.live {
-        if live.was_asked_for_roots {
+        if live.was_asked_for_roots() {
             let given = match options.withholds_roots() {
                 true => {
                     "none, since tools that write were allowed. `oriel replay --recorded-roots` gives it the recorded ones"
@@ -331,7 +331,7 @@ impl<'a> Replay<'a> {
         }))
     }
 
-    fn permit(&self, exchange: &Exchange, live: &Live<'_>) -> Result<(), Unsent> {
+    fn permit(&self, exchange: &Exchange, live: &Live) -> Result<(), Unsent> {
         let call = &exchange.call;
         let is_allowed =
             self.options.all || self.options.allow.iter().any(|it| it == call.name() || *it == *call.method);

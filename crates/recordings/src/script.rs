@@ -47,6 +47,7 @@ pub(crate) struct Aside {
 }
 
 /// A request of the server's, and the client's response.
+#[derive(Clone)]
 pub(crate) struct Ask {
     pub method: String,
     pub fingerprint: u64,

@@ -7,6 +7,7 @@ mod frame;
 mod lines;
 pub mod message;
 mod pairing;
+pub mod raw;
 mod sse;
 
 pub use buffer::FrameBuffer;

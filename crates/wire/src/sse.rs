@@ -32,6 +32,7 @@ pub struct SseParser {
     id: Vec<u8>,
     data: FrameBuffer,
     has_data_line: bool,
+    retry_ms: Option<u64>,
 }
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -47,6 +48,7 @@ enum Field {
     Data,
     Event,
     Id,
+    Retry,
     Ignored,
 }
 
@@ -79,6 +81,11 @@ impl SseParser {
     /// The event that has begun and not ended. A client drops it if the stream ends here.
     pub fn unfinished(&self) -> Option<SseEvent<'_>> {
         self.event().filter(|_| !self.dispatched)
+    }
+
+    /// How long the server wants a client to wait before it connects again.
+    pub fn retry_ms(&self) -> Option<u64> {
+        self.retry_ms
     }
 
     fn event(&self) -> Option<SseEvent<'_>> {
@@ -124,6 +131,7 @@ impl SseParser {
             }
             b"event" => Field::Event,
             b"id" => Field::Id,
+            b"retry" => Field::Retry,
             _ => Field::Ignored,
         }
     }
@@ -138,6 +146,9 @@ impl SseParser {
         match field {
             Some(Field::Event) => self.kind.clone_from(&self.label),
             Some(Field::Id) if !self.label.contains(&0) => self.id.clone_from(&self.label),
+            Some(Field::Retry) if self.label.iter().all(u8::is_ascii_digit) => {
+                self.retry_ms = String::from_utf8_lossy(&self.label).parse().ok().or(self.retry_ms);
+            }
             None if !self.has_data_line => self.forget_event(),
             _ => {}
         }

@@ -2,8 +2,9 @@
 
 use anyhow::{Context, Result, anyhow, bail};
 use oriel_mask::Masker;
-use oriel_net::{Client, ClientError, Server};
+use oriel_net::{Client, ClientError, Server, parse_result};
 use oriel_traffic::proxy::Credentials;
+use oriel_wire::raw::raw_at;
 use serde_json::{Map, Value, json};
 
 use super::{Call, MIME_TYPE, Resource, resource_uri};
@@ -29,12 +30,12 @@ impl Live {
         Ok(Self { client, tools, credentials, masker: masker.clone() })
     }
 
-    /// The tool's CallToolResult.
-    pub async fn result(&self, tool: &str, arguments: &Map<String, Value>) -> Result<Value> {
+    /// The tool's CallToolResult, as the server wrote it.
+    pub async fn result(&self, tool: &str, arguments: &Map<String, Value>) -> Result<String> {
         self.definition(tool)?;
         let result = self.request("tools/call", json!({ "name": tool, "arguments": arguments })).await;
         let result = result.with_context(|| format!("the tool {tool} failed"))?;
-        if result["resultType"] == "input_required" {
+        if raw_at(&result, &["resultType"]) == Some(r#""input_required""#) {
             bail!("the tool {tool} asks its client for input; record it with a real client, and use --call");
         }
         Ok(result)
@@ -54,7 +55,8 @@ impl Live {
     ) -> Result<Call> {
         let definition = self.definition(tool)?;
         let resource = self.resource(definition).await;
-        let outcome = if must_run { Some(Push::Result(self.result(tool, &arguments).await?)) } else { None };
+        let result = if must_run { Some(self.result(tool, &arguments).await?) } else { None };
+        let outcome = result.as_deref().map(parse_result).transpose()?.map(Push::Result);
         Ok(Call {
             definition: Some(definition.clone()),
             arguments,
@@ -70,15 +72,15 @@ impl Live {
     }
 
     pub(crate) async fn forward(&self, method: &str, params: Value) -> Outcome {
-        self.request(method, params).await.map_err(|error| match error {
-            ClientError::Refused { code, message } => RpcError { code: code.into(), message },
+        self.request(method, params).await.and_then(|it| parse_result(&it)).map_err(|error| match error {
+            ClientError::Refused { code, message } => RpcError { code, message },
             ClientError::Failed(message) => RpcError::internal(message),
         })
     }
 
     /// A result that echoes a credential which Oriel gave the server is masked before a panel can draw it. Any
     /// other stays exact, since the panel may send parts of it back.
-    async fn request(&self, method: &str, params: Value) -> Result<Value, ClientError> {
+    async fn request(&self, method: &str, params: Value) -> Result<String, ClientError> {
         let mask_failure = |words: String| self.credentials.mask_failure(&words, &self.masker);
         let result = self.client.request(method, params).await.map_err(|error| match error {
             ClientError::Refused { code, message } => {
@@ -86,12 +88,8 @@ impl Live {
             }
             ClientError::Failed(message) => ClientError::Failed(mask_failure(message)),
         })?;
-        let text = result.to_string();
-        let masked = self.credentials.mask_response(&text, &self.masker);
-        if masked == self.masker.mask_str(&text) {
-            return Ok(result);
-        }
-        serde_json::from_str(&masked).map_err(|error| ClientError::Failed(error.to_string()))
+        let masked = self.credentials.mask_response(&result, &self.masker).to_string();
+        Ok(if masked == self.masker.mask_str(&result) { result } else { masked })
     }
 
     fn definition(&self, tool: &str) -> Result<&Value> {
@@ -115,7 +113,7 @@ impl Live {
             self.client.list("resources")
         );
         let listed = listed.unwrap_or_default();
-        let read = read.with_context(|| format!("cannot read {uri}"))?;
+        let read = read.and_then(|it| parse_result(&it)).with_context(|| format!("cannot read {uri}"))?;
         let resource = Resource::read(uri, &read, listed.iter().find(|entry| entry["uri"] == uri))?;
         Ok(Resource { html: self.credentials.mask_echoes(resource.html, &self.masker), ..resource })
     }

@@ -5,6 +5,7 @@ use indexmap::IndexMap;
 use oriel_apps::host::{failure, is_whole_result};
 use oriel_apps::{Live, Recorded};
 use oriel_mask::MASK;
+use oriel_net::parse_result;
 use oriel_tool::Options;
 use oriel_tool::json::{Path, Step};
 use serde::{Serialize, Serializer};
@@ -39,7 +40,7 @@ impl CaptureFixture {
         let masker = context.masker();
         let text =
             self.result(&context).map_err(|error| anyhow!("{}", masker.mask_str(&format!("{error:#}"))))?;
-        let outcome = Ok(serde_json::from_str::<Value>(&text)?);
+        let outcome = Ok(parse_result(&text)?);
         let failure =
             failure(&outcome).inspect(|words| tell(&format!("The tool failed: {}", masker.mask_str(words))));
         let members: IndexMap<String, &RawValue> = serde_json::from_str(&text)?;
@@ -52,7 +53,7 @@ impl CaptureFixture {
                 );
             }
             // Bare, this would be read back as something else.
-            Some(data) if !data.starts_with('{') || is_whole_result(&serde_json::from_str(data)?) => {
+            Some(data) if !data.starts_with('{') || is_whole_result(&parse_result(data)?) => {
                 format!(r#"{{"structuredContent":{data}}}"#)
             }
             Some(data) => data.into(),
@@ -76,7 +77,7 @@ impl CaptureFixture {
             let live = Live::connect(&server, context.masker()).await?;
             let result = live.result(tool, &arguments).await;
             live.close().await;
-            Ok(result?.to_string())
+            result
         }))
     }
 
@@ -90,7 +91,7 @@ impl CaptureFixture {
             None => std::io::Write::write_all(&mut terminal::json_stream(), text.as_bytes())
                 .context("cannot print")?,
         }
-        let paths = masked_paths(&serde_json::from_str(masked)?, Path::default());
+        let paths = masked_paths(&parse_result(masked)?, Path::default());
         if !paths.is_empty() && !self.reveal {
             tell(&format!(
                 "Masked {} (--reveal keeps them): {}",

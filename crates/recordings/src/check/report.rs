@@ -183,7 +183,7 @@ impl Findings {
             self.note(session, "frames are missing, so checks that need them all were left out");
         }
         if let unread @ 1.. = std::mem::take(&mut self.unread) {
-            let why = "cut, nested over 128 deep, or holding half a surrogate pair or a number out of range";
+            let why = "cut, nested over 128 deep, or holding a number out of range";
             self.note(session, &format!("the content of {unread} of its messages was not checked ({why})"));
         }
     }

@@ -139,9 +139,10 @@ impl Client {
         let client = self.clone();
         let mut playing = Box::pin(async move {
             tokio::select! {
+                // A call that is cancelled gets no answer, even if it is ready by now.
                 biased;
-                () = client.play(&client.mock.script.exchanges[index], &turn, must_fail) => {}
                 Ok(()) = cancelled => {}
+                () = client.play(&client.mock.script.exchanges[index], &turn, must_fail) => {}
                 () = turn.sink.closed() => {}
             }
             locked(&client.state).playing.remove(&turn.id);
@@ -288,10 +289,11 @@ impl Client {
     fn notify(&self, text: &str, turn: Option<&Turn>) {
         let state = locked(&self.state);
         if raw_at(text, &SUBSCRIPTION).is_some() {
-            for (id, _, sink) in state.subscriptions.iter().filter(|it| it.1.cover(text)) {
+            let notification = json::parse(text).unwrap_or_default();
+            for (id, _, sink) in state.subscriptions.iter().filter(|it| it.1.cover(&notification)) {
                 sink.send(&with_member(text, &SUBSCRIPTION, id));
             }
-            if state.legacy_interests.as_ref().is_some_and(|it| it.cover(text)) {
+            if state.legacy_interests.as_ref().is_some_and(|it| it.cover(&notification)) {
                 state.standing.iter().for_each(|sink| sink.send(text));
             }
         } else if is_progress(text) {

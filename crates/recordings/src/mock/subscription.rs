@@ -43,8 +43,7 @@ impl Interests {
     }
 
     /// An update may name a resource below the one asked for. An extension's notification is for everyone.
-    pub fn cover(&self, notification: &str) -> bool {
-        let notification = json::parse(notification).unwrap_or_default();
+    pub fn cover(&self, notification: &json::Json<'_>) -> bool {
         let uri = notification.get("params").get("uri").as_str().unwrap_or_default();
         let kind = KINDS.into_iter().find(|it| notification.get("method").as_str() == Some(it.3));
         kind.is_none_or(|(key, ..)| match &self.0[key] {

@@ -1,0 +1,133 @@
+//! A server that is started for the connection.
+
+use std::collections::VecDeque;
+use std::path::PathBuf;
+use std::process::Stdio;
+use std::sync::Arc;
+
+use oriel_mask::{KnownSecrets, StderrScrubber};
+use oriel_os::Tree;
+use oriel_wire::MAX_FRAME_BYTES;
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
+use tokio::sync::mpsc::UnboundedReceiver;
+use tokio::task::{JoinHandle, JoinSet};
+use tokio::time::timeout;
+
+use super::inbox::Inbox;
+use super::{ClientError, PARTING_LIMIT, failed, too_large};
+
+const STDERR_LINES: usize = 15;
+
+/// How a stdio server is started.
+pub struct Launch {
+    pub program: String,
+    pub args: Vec<String>,
+    /// Added to Oriel's own.
+    pub env: Vec<(String, String)>,
+    pub cwd: Option<PathBuf>,
+}
+
+impl Launch {
+    /// With no variables added, and in this process's working folder.
+    pub fn new(program: &str, args: &[String]) -> Self {
+        Self { program: program.into(), args: args.into(), env: Vec::new(), cwd: None }
+    }
+}
+
+/// Dropping it ends the server, with whatever that has started.
+pub(super) struct Process {
+    child: Child,
+    tree: Option<Tree>,
+    last_lines: JoinHandle<Vec<String>>,
+}
+
+impl Process {
+    /// Starts the server. Its stdin is open for as long as `tasks` run.
+    pub fn spawn(
+        Launch { program, args, env, cwd }: &Launch,
+        inbox: Arc<Inbox>,
+        outgoing: UnboundedReceiver<String>,
+        tasks: &mut JoinSet<()>,
+    ) -> Result<Self, ClientError> {
+        let mut command = oriel_os::command(program);
+        if let Some(cwd) = cwd {
+            command.current_dir(cwd);
+        }
+        Tree::detach(&mut command)
+            .args(args)
+            .envs(env.iter().cloned())
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
+        let mut child = Command::from(command)
+            .spawn()
+            .map_err(|error| failed(format!("could not run {program}: {error}")))?;
+        let (Some(stdin), Some(stdout), Some(stderr)) =
+            (child.stdin.take(), child.stdout.take(), child.stderr.take())
+        else {
+            return Err(failed("the server has no pipes"));
+        };
+        let tree = child.id().and_then(|id| Tree::of(id).ok());
+        let secrets = StderrScrubber::new(KnownSecrets::from_process(
+            oriel_os::variables().chain(env.iter().cloned()),
+            args,
+        ));
+        tokio::spawn(read_lines(stdout, inbox));
+        tasks.spawn(write_lines(stdin, outgoing));
+        Ok(Self { child, tree, last_lines: tokio::spawn(last_lines(stderr, secrets)) })
+    }
+
+    /// How it ended, if it has.
+    pub async fn parting_words(mut self) -> Option<String> {
+        let status = timeout(PARTING_LIMIT, self.child.wait()).await.ok()?.ok()?;
+        let mut lines = vec![format!("the server ended before it answered ({status})")];
+        lines.extend(timeout(PARTING_LIMIT, &mut self.last_lines).await.into_iter().flatten().flatten());
+        Some(lines.join("\n"))
+    }
+
+    /// Gives it a moment to end by itself.
+    pub async fn finish(mut self) {
+        let _ = timeout(PARTING_LIMIT, self.child.wait()).await;
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        if let Some(tree) = &self.tree {
+            tree.terminate();
+        }
+    }
+}
+
+async fn last_lines(stderr: ChildStderr, mut secrets: StderrScrubber) -> Vec<String> {
+    let (mut lines, mut kept) = (BufReader::new(stderr).split(b'\n'), VecDeque::new());
+    while let Ok(Some(line)) = lines.next_segment().await {
+        kept.push_back(String::from_utf8_lossy(&secrets.scrub(&line)).into_owned());
+        if kept.len() > STDERR_LINES {
+            kept.pop_front();
+        }
+    }
+    kept.into()
+}
+
+async fn read_lines(stdout: ChildStdout, inbox: Arc<Inbox>) {
+    let (mut stdout, mut line) = (BufReader::new(stdout), Vec::new());
+    while let Ok(length @ 1..) = (&mut stdout).take(MAX_FRAME_BYTES as u64).read_until(b'\n', &mut line).await
+    {
+        if length < MAX_FRAME_BYTES {
+            inbox.take(&line)
+        } else {
+            inbox.fail_all(&too_large())
+        }
+        line.clear();
+    }
+    inbox.close();
+}
+
+/// If the server has gone, the end of its stdout says so.
+async fn write_lines(mut stdin: ChildStdin, mut outgoing: UnboundedReceiver<String>) {
+    while let Some(message) = outgoing.recv().await {
+        let _ = stdin.write_all((message.replace(['\r', '\n'], " ") + "\n").as_bytes()).await;
+    }
+}
