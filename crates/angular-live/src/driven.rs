@@ -239,7 +239,8 @@ impl Driven {
         }
         let document = || self.evaluate("performance.timeOrigin");
         let old = document().await.ok();
-        self.page.session().send("Page.reload", json!({}));
+        // A plain reload takes scripts from the cache, and would hide the edit that it is meant to show.
+        self.page.session().send("Page.reload", json!({ "ignoreCache": true }));
         self.unless_dialog(async {
             while document().await.ok().is_none_or(|new| Some(new) == old) {
                 tokio::time::sleep(Duration::from_millis(5)).await;

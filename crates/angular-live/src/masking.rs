@@ -12,11 +12,11 @@ const PARAMETER_LISTS: [&str; 3] = ["queryParams", "queryParamMap", "matrixParam
 const LINES: [&str; 3] = ["text", "message", "what"];
 
 /// Reads a page's reply. The values that it gives under secret names, in its answer or in the list `named` of what
-/// the app holds, are masked wherever else they are. A reply without that list is code, and stays as it is.
+/// the app holds, are masked wherever else they are. A reply that starts with its value is code, and stays as it is.
 pub(crate) fn without_copies(masker: &Masker, reply: &str) -> serde_json::Result<Value> {
-    match reply.starts_with(r#"{"named":"#) {
-        true => serde_json::from_str(&masker.secrets_in(reply).scrub_str(reply)),
-        false => serde_json::from_str(reply),
+    match reply.starts_with(r#"{"value":"#) {
+        true => serde_json::from_str(reply),
+        false => serde_json::from_str(&masker.secrets_in(reply).scrub_str(reply)),
     }
 }
 
