@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 use indexmap::IndexSet;
 use oriel_wire::Micros;
 use rusqlite::Row;
-use rustc_hash::FxHashSet;
+use rusqlite::types::FromSql;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::de::DeserializeOwned;
 
 use super::frames::Wanted;
@@ -195,6 +196,18 @@ impl Store {
     }
 }
 
+/// rusqlite finds a name by asking SQLite for that of each column, which takes longer than the query.
+struct NamedRow<'r> {
+    row: &'r Row<'r>,
+    columns: &'r FxHashMap<String, usize>,
+}
+
+impl NamedRow<'_> {
+    fn get<T: FromSql>(&self, name: &str) -> rusqlite::Result<T> {
+        self.row.get(*self.columns.get(name).ok_or_else(|| rusqlite::Error::InvalidColumnName(name.into()))?)
+    }
+}
+
 impl View<'_> {
     pub(super) fn session(&self, id: i64) -> Result<SessionRow> {
         self.sessions(&[id])?.pop().ok_or_else(|| Error::NotFound(format!("there is no session {id}")))
@@ -230,11 +243,13 @@ impl View<'_> {
             self.is_live_sql(),
             self.failed_sql(),
         ))?;
-        statement.query_and_then([serde_json::to_string(ids)?], |row| self.session_row(row))?.collect()
+        let columns = statement.column_names().into_iter().map(String::from).zip(0..).collect();
+        let read = |row: &Row<'_>| self.session_row(&NamedRow { row, columns: &columns });
+        statement.query_and_then([serde_json::to_string(ids)?], read)?.collect()
     }
 
-    fn session_row(&self, row: &Row<'_>) -> Result<SessionRow> {
-        let count = |name| row.get::<_, i64>(name).map(|count| count.max(0) as u64);
+    fn session_row(&self, row: &NamedRow<'_>) -> Result<SessionRow> {
+        let count = |name| row.get::<i64>(name).map(|count| count.max(0) as u64);
         let (id, live, last_at): (i64, bool, Micros) =
             (row.get("id")?, row.get("live")?, row.get("last_at")?);
         let ending =
@@ -245,14 +260,14 @@ impl View<'_> {
         let (missed_frames, pruned_frames) = (count("missed_frames")?, count("pruned_frames")?);
         Ok(SessionRow {
             id,
-            server: self.mask(&row.get::<_, String>("name")?),
+            server: self.mask(&row.get::<String>("name")?),
             server_info: self.json(row, "server")?,
             client: self.json(row, "client")?,
-            protocol: row.get::<_, Option<String>>("protocol")?.map(|protocol| self.mask(&protocol)),
+            protocol: row.get::<Option<String>>("protocol")?.map(|protocol| self.mask(&protocol)),
             status: if live { SessionStatus::Live } else { SessionStatus::Ended },
             started_at: Time(row.get("started_at")?),
             last_at: Time(last_at),
-            ended_at: (!live).then_some(Time(row.get::<_, Option<Micros>>("ended_at")?.unwrap_or(last_at))),
+            ended_at: (!live).then_some(Time(row.get::<Option<Micros>>("ended_at")?.unwrap_or(last_at))),
             ended_by: ending.as_ref().map(|ending| ending.ended_by),
             exit_code: ending.as_ref().and_then(|ending| ending.exit_code),
             signal: ending.as_ref().and_then(|ending| ending.signal.clone()),
@@ -281,9 +296,9 @@ impl View<'_> {
     }
 
     /// Masks string by string: in a list of names, `["API_KEY", "HOME"]` is no name with its value.
-    fn json<T: DeserializeOwned>(&self, row: &Row<'_>, column: &str) -> Result<T> {
+    fn json<T: DeserializeOwned>(&self, row: &NamedRow<'_>, column: &str) -> Result<T> {
         let mut value =
-            serde_json::from_str(row.get::<_, Option<String>>(column)?.as_deref().unwrap_or("null"))?;
+            serde_json::from_str(row.get::<Option<String>>(column)?.as_deref().unwrap_or("null"))?;
         self.mask_strings(&mut value);
         Ok(serde_json::from_value(value)?)
     }
