@@ -231,7 +231,8 @@ impl Hook {
         };
         let hear = async {
             loop {
-                match serde_json::from_slice(&next_line(&mut reader, MAX_REPORT_BYTES).await?) {
+                let line = next_line(&mut reader, MAX_REPORT_BYTES).await?;
+                match oriel_wire::raw::parse(&String::from_utf8_lossy(&line)) {
                     Ok(Report::Applied(version)) => drop(applied.send_replace(version)),
                     Ok(Report::Request(request)) => self.recorded().add(request.masked(&context)),
                     Ok(Report::Error(thrown)) => self.recorded().errors.add_thrown(&context, thrown),

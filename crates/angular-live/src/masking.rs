@@ -2,6 +2,7 @@
 
 use oriel_mask::Masker;
 use oriel_tool::Context;
+use oriel_wire::raw;
 use serde_json::{Deserializer, Value, json};
 use url::form_urlencoded::{byte_serialize, parse};
 
@@ -15,8 +16,8 @@ const LINES: [&str; 3] = ["text", "message", "what"];
 /// the app holds, are masked wherever else they are. A reply that starts with its value is code, and stays as it is.
 pub(crate) fn without_copies(masker: &Masker, reply: &str) -> serde_json::Result<Value> {
     match reply.starts_with(r#"{"value":"#) {
-        true => serde_json::from_str(reply),
-        false => serde_json::from_str(&masker.secrets_in(reply).scrub_str(reply)),
+        true => raw::parse(reply),
+        false => raw::parse(&masker.secrets_in(reply).scrub_str(reply)),
     }
 }
 

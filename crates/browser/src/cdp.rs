@@ -5,7 +5,6 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::sync::{mpsc, oneshot};
@@ -162,7 +161,7 @@ impl Session {
     async fn read(self, from_browser: impl AsyncRead + Unpin) {
         let mut messages = BufReader::with_capacity(1 << 16, from_browser).split(0);
         while let Ok(Some(bytes)) = messages.next_segment().await {
-            if let Some(message) = parse_json(bytes) {
+            if let Ok(Ok(message)) = str::from_utf8(&bytes).map(oriel_wire::raw::parse) {
                 self.route(message);
             }
         }
@@ -198,25 +197,5 @@ impl Routes {
     fn fail_detached(&mut self) {
         let Self { replies, listeners, .. } = self;
         replies.retain(|_, waiting| waiting.session.as_ref().is_none_or(|id| listeners.contains_key(id)));
-    }
-}
-
-/// A page's strings may hold half a surrogate pair.
-pub fn parse_json<T: DeserializeOwned>(mut bytes: Vec<u8>) -> Option<T> {
-    serde_json::from_slice(&bytes).ok().or_else(|| {
-        oriel_os::text::replace_lone_surrogates(&mut bytes);
-        serde_json::from_slice(&bytes).ok()
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn keeps_a_message_with_half_a_surrogate_pair() {
-        let message: Incoming =
-            parse_json(br#"{"id":1,"result":"\ud83d \ud83d\ude00 \\ud83d \ude00"}"#.to_vec()).unwrap();
-        assert_eq!(message.params, "\u{fffd} 😀 \\ud83d \u{fffd}");
     }
 }

@@ -16,7 +16,7 @@ use std::path::PathBuf;
 
 pub use act::Act;
 pub use browser::{Browser, Browsers};
-pub use cdp::{Session, parse_json};
+pub use cdp::Session;
 pub use find::find;
 pub use input::{Input, Miss};
 pub use keys::Chord;

@@ -61,7 +61,7 @@ pub(crate) fn parse_json(text: &str) -> Result<Node> {
         ..ParseOptions::default()
     };
     let mut whole = Vec::from(text);
-    oriel_os::text::replace_lone_surrogates(&mut whole);
+    oriel_wire::raw::replace_lone_surrogates(&mut whole);
     let whole = String::from_utf8(whole)?;
     let parsed = jsonc_parser::parse_to_ast(&whole, &CollectOptions::default(), &options)
         .map_err(|error| anyhow!("line {}: {}", error.line_display(), error.kind()))?;

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use oriel_wire::MAX_FRAME_BYTES;
-use oriel_wire::raw::{members, raw_at, with_member};
+use oriel_wire::raw::{members, parse, raw_at, with_member};
 use serde_json::{Value, json};
 use tokio::sync::{Mutex, OnceCell, mpsc};
 use tokio::task::JoinSet;
@@ -42,6 +42,12 @@ pub enum ClientError {
     Refused { code: i64, message: String },
     #[error("{0}")]
     Failed(String),
+}
+
+impl From<serde_json::Error> for ClientError {
+    fn from(error: serde_json::Error) -> Self {
+        failed(format!("cannot read the server's answer: {error}"))
+    }
 }
 
 /// Requests may overlap. Dropping it ends a server that it started, with whatever that has started.
@@ -116,7 +122,7 @@ impl Client {
         {
             reply = self.exchange(request).await;
         }
-        let version = parse(result_of(&reply?)?)?["protocolVersion"].as_str().map(String::from);
+        let version = parse::<Value>(result_of(&reply?)?)?["protocolVersion"].as_str().map(String::from);
         let version =
             version.ok_or_else(|| failed("the server's answer to initialize has no protocolVersion"))?;
         let confirmation = r#"{"jsonrpc":"2.0","method":"notifications/initialized"}"#.into();
@@ -170,7 +176,7 @@ impl Client {
     pub async fn list(&self, kind: &str) -> Result<Vec<Value>, ClientError> {
         let (mut all, mut params) = (Vec::new(), json!({}));
         for _ in 0..MAX_PAGES {
-            let page = parse(&self.request(&format!("{kind}/list"), params).await?)?;
+            let page: Value = parse(&self.request(&format!("{kind}/list"), params).await?)?;
             all.extend(page[kind].as_array().into_iter().flatten().cloned());
             let Some(cursor) = page["nextCursor"].as_str() else {
                 if kind == "tools" && self.remote.is_some() {
@@ -206,19 +212,11 @@ impl Client {
     }
 }
 
-/// Reads a result. Half an emoji becomes U+FFFD, and an integer beyond 64 bits the nearest double.
-pub fn parse(json: &str) -> Result<Value, ClientError> {
-    let mut whole = Vec::from(json);
-    oriel_os::text::replace_lone_surrogates(&mut whole);
-    serde_json::from_slice(&whole)
-        .map_err(|error| failed(format!("cannot read the server's answer: {error}")))
-}
-
 fn result_of(reply: &str) -> Result<&str, ClientError> {
     let Some(error) = raw_at(reply, &["error"]).filter(|&it| it != "null") else {
         return raw_at(reply, &["result"]).ok_or_else(|| failed("the server's answer has no result"));
     };
-    let error = parse(error)?;
+    let error: Value = parse(error)?;
     let message = error["message"].as_str().map_or_else(|| error.to_string(), String::from);
     Err(ClientError::Refused { code: error["code"].as_i64().unwrap_or(-32603), message })
 }

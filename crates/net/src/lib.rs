@@ -11,7 +11,7 @@ mod proxy;
 mod tls;
 mod upstream;
 
-pub use client::{Client, ClientError, Launch, Server, parse as parse_result};
+pub use client::{Client, ClientError, Launch, Server};
 pub use coding::Decoder;
 pub use fetch::{Http, Reply, fetch_text, post_json};
 pub use guard::{Guard, Refusal, is_loopback};

@@ -15,6 +15,7 @@ use oriel_store::units::{self, Time};
 use serde::Serialize;
 
 pub use self::cell::Cell;
+pub use self::json::indented;
 pub use self::progress::Progress;
 pub use self::table::{Column, Table};
 

@@ -28,24 +28,3 @@ pub fn source_of(file: &File, size: u64) -> io::Result<String> {
     decoded(file.take(size)).read_to_end(&mut bytes)?;
     Ok(String::from_utf8(bytes).unwrap_or_else(|it| String::from_utf8_lossy(it.as_bytes()).into_owned()))
 }
-
-/// JavaScript writes half a pair where it has cut a string in an emoji. JSON can spell that, and a Rust string
-/// cannot hold it. Every byte keeps its place.
-pub fn replace_lone_surrogates(json: &mut [u8]) {
-    let unit = |json: &[u8], at: usize| {
-        let digits = json.get(at..at + 6)?.strip_prefix(b"\\u")?;
-        u16::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()
-    };
-    let mut at = 0;
-    while at < json.len() {
-        at += match (unit(json, at), unit(json, at + 6)) {
-            (Some(0xD800..=0xDBFF), Some(0xDC00..=0xDFFF)) => 12,
-            (Some(0xD800..=0xDFFF), _) => {
-                json[at..at + 6].copy_from_slice(b"\\ufffd");
-                6
-            }
-            _ if json[at] == b'\\' => 2,
-            _ => 1,
-        };
-    }
-}

@@ -3,7 +3,6 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 pub(crate) use oriel_wire::raw::{members, raw_at, with_member};
-use serde::Deserialize;
 use serde_json::Value;
 
 /// Params that differ each time the same thing is asked.
@@ -14,11 +13,7 @@ pub(crate) type Json<'a> = serde_json_borrow::Value<'a>;
 
 /// Half a surrogate pair becomes U+FFFD. `None` for 1e999, and for 128 levels of nesting.
 pub(crate) fn parse(text: &str) -> Option<Json<'_>> {
-    serde_json::from_str(text).ok().or_else(|| {
-        let mut whole = text.as_bytes().to_vec();
-        oriel_os::text::replace_lone_surrogates(&mut whole);
-        Json::deserialize(&mut serde_json::Deserializer::from_reader(&whole[..])).ok()
-    })
+    oriel_wire::raw::parse(text).ok()
 }
 
 /// Unlike `get`, it tells a member that is null from one that is absent.
@@ -115,12 +110,6 @@ pub(crate) fn shortened(text: &str, chars: usize) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn half_an_emoji_does_not_hide_the_rest() {
-        let parsed = parse(r#"{"cut":"a\ud83d","n":1}"#).unwrap();
-        assert_eq!(Value::from(&parsed), serde_json::json!({ "cut": "a\u{fffd}", "n": 1 }));
-    }
 
     #[test]
     fn a_fingerprint_is_of_what_is_asked() {

@@ -41,7 +41,7 @@ pub type Raw<'a> = Option<&'a RawValue>;
 pub fn string(raw: Raw<'_>) -> Option<Cow<'_, str>> {
     let json = raw?.get();
     let inner = json.strip_prefix('"')?.strip_suffix('"')?;
-    if inner.contains('\\') { serde_json::from_str(json).ok().map(Cow::Owned) } else { Some(inner.into()) }
+    if inner.contains('\\') { crate::raw::parse(json).ok().map(Cow::Owned) } else { Some(inner.into()) }
 }
 
 /// An object of which some members are read.

@@ -54,7 +54,5 @@ export function report(kind: 'applied' | 'request' | 'error' | 'output', facts: 
   }
   if (dropped) socket.write(`{"dropped":${dropped}}\n`);
   dropped = 0;
-  const wellFormed = (_: string, value: unknown) =>
-    typeof value === 'string' ? Buffer.from(value).toString() : value;
-  socket.write(`${JSON.stringify({ [kind]: facts }, wellFormed)}\n`);
+  socket.write(`${JSON.stringify({ [kind]: facts })}\n`);
 }

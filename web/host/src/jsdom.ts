@@ -31,9 +31,7 @@ const TRAILING_EXPORTS = /\bexport\s*\{[^}]*\}\s*;?\s*$/;
 const [, folder = '', url = ''] = process.argv;
 const { JSDOM, VirtualConsole } = createRequire(`${folder}/`)(folder) as Jsdom;
 
-const write = (value: object): void => void process.stdout.write(`${JSON.stringify(value, wellFormed)}\n`);
-const wellFormed = (_: string, value: unknown): unknown =>
-  typeof value === 'string' ? value.toWellFormed() : value;
+const write = (value: object): void => void process.stdout.write(`${JSON.stringify(value)}\n`);
 const report: (report: Report) => void = write;
 
 function reportError(lead: string, error: unknown): void {

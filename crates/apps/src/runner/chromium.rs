@@ -135,7 +135,7 @@ impl Relay {
 
     fn sight(&self, event: PageEvent) -> Option<Sighting> {
         match event {
-            PageEvent::Binding { payload, caller } => match oriel_browser::parse_json(payload.into())? {
+            PageEvent::Binding { payload, caller } => match oriel_wire::raw::parse(&payload).ok()? {
                 Sighting::Ready => self.ready.send(caller).ok().and(None),
                 other => Some(other),
             },

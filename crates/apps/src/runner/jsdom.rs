@@ -98,7 +98,7 @@ async fn read(
 ) {
     let mut lines = stdout.lines();
     while let Ok(Some(line)) = lines.next_line().await {
-        let Ok(value) = serde_json::from_str::<Value>(&line) else { continue };
+        let Ok(value) = oriel_wire::raw::parse::<Value>(&line) else { continue };
         if value.get("answers").is_some() {
             let _ = answered.send(value);
         } else if let Ok(sighting) = serde_json::from_value(value) {

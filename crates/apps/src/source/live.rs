@@ -2,9 +2,9 @@
 
 use anyhow::{Context, Result, anyhow, bail};
 use oriel_mask::Masker;
-use oriel_net::{Client, ClientError, Server, parse_result};
+use oriel_net::{Client, ClientError, Server};
 use oriel_traffic::proxy::Credentials;
-use oriel_wire::raw::raw_at;
+use oriel_wire::raw::{parse, raw_at};
 use serde_json::{Map, Value, json};
 
 use super::{Call, MIME_TYPE, Resource, resource_uri};
@@ -56,7 +56,7 @@ impl Live {
         let definition = self.definition(tool)?;
         let resource = self.resource(definition).await;
         let result = if must_run { Some(self.result(tool, &arguments).await?) } else { None };
-        let outcome = result.as_deref().map(parse_result).transpose()?.map(Push::Result);
+        let outcome = result.as_deref().map(parse).transpose()?.map(Push::Result);
         Ok(Call {
             definition: Some(definition.clone()),
             arguments,
@@ -72,7 +72,7 @@ impl Live {
     }
 
     pub(crate) async fn forward(&self, method: &str, params: Value) -> Outcome {
-        self.request(method, params).await.and_then(|it| parse_result(&it)).map_err(|error| match error {
+        self.request(method, params).await.and_then(|it| Ok(parse(&it)?)).map_err(|error| match error {
             ClientError::Refused { code, message } => RpcError { code, message },
             ClientError::Failed(message) => RpcError::internal(message),
         })
@@ -113,7 +113,7 @@ impl Live {
             self.client.list("resources")
         );
         let listed = listed.unwrap_or_default();
-        let read = read.and_then(|it| parse_result(&it)).with_context(|| format!("cannot read {uri}"))?;
+        let read = read.and_then(|it| Ok(parse(&it)?)).with_context(|| format!("cannot read {uri}"))?;
         let resource = Resource::read(uri, &read, listed.iter().find(|entry| entry["uri"] == uri))?;
         Ok(Resource { html: self.credentials.mask_echoes(resource.html, &self.masker), ..resource })
     }

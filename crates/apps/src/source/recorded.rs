@@ -1,8 +1,9 @@
 //! A tool call that the tap recorded.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use oriel_mask::Masker;
 use oriel_store::{CallDetail, CallQuery, CallRow, Cursor, Filter, Status, Store};
+use oriel_wire::raw;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
@@ -19,7 +20,6 @@ pub struct Recorded {
     store: Store,
     call: CallRow,
     params: Value,
-    outcome: Option<Outcome>,
     response: Option<Box<RawValue>>,
 }
 
@@ -33,24 +33,29 @@ impl Recorded {
     }
 
     /// The tool's CallToolResult as the server wrote it, with every digit of its numbers.
-    pub fn exact_result(&self) -> Result<&RawValue> {
-        #[derive(serde::Deserialize)]
-        struct Response<'a> {
-            #[serde(borrow)]
-            result: &'a RawValue,
-        }
-        self.result()?;
-        Ok(serde_json::from_str::<Response<'_>>(self.response.as_deref().map_or("", RawValue::get))?.result)
+    pub fn exact_result(&self) -> Result<&str> {
+        self.member("result").with_context(|| match self.error() {
+            Some(error) => {
+                format!("call {} failed with error {}: {}", self.call.id, error.code, error.message)
+            }
+            None => format!("call {} has no result: it is {}", self.call.id, self.call.status.name()),
+        })
     }
 
     fn result(&self) -> Result<Value> {
-        match &self.outcome {
-            Some(Ok(result)) => Ok(result.clone()),
-            Some(Err(error)) => {
-                bail!("call {} failed with error {}: {}", self.call.id, error.code, error.message)
-            }
-            None => bail!("call {} has no result: it is {}", self.call.id, self.call.status.name()),
-        }
+        Ok(raw::parse(self.exact_result()?)?)
+    }
+
+    fn error(&self) -> Option<RpcError> {
+        raw::parse(self.member("error")?).ok()
+    }
+
+    fn outcome(&self) -> Option<Outcome> {
+        self.result().ok().map(Ok).or_else(|| self.error().map(Err))
+    }
+
+    fn member(&self, key: &str) -> Option<&str> {
+        raw::raw_at(self.response.as_ref()?.get(), &[key])
     }
 
     pub(crate) fn into_call(self, masker: &Masker) -> Result<Call> {
@@ -60,7 +65,7 @@ impl Recorded {
             resource: Some(self.resource(definition.as_ref(), masker)),
             definition,
             arguments: self.params["arguments"].as_object().cloned().unwrap_or_default(),
-            outcome: match self.outcome {
+            outcome: match self.outcome() {
                 Some(Ok(result)) => Some(Push::Result(result)),
                 Some(Err(error)) => Some(Push::Cancel(Some(error.message))),
                 None if self.call.status == Status::Pending => None,
@@ -80,16 +85,8 @@ impl Recorded {
         {
             response = store.call(last.id)?.response;
         }
-        let mut message = parsed(response.as_deref());
-        let outcome = match message.get_mut("result") {
-            Some(result) => Some(Ok(result.take())),
-            None => message
-                .get("error")
-                .and_then(|it| serde_json::from_value::<RpcError>(it.clone()).ok())
-                .map(Err),
-        };
         let params = parsed(request.as_deref()).get_mut("params").map(Value::take).unwrap_or_default();
-        Ok(Self { store: store.clone(), call, params, outcome, response })
+        Ok(Self { store: store.clone(), call, params, response })
     }
 
     fn definition(&self, call: i64) -> Result<Option<Value>> {
@@ -109,7 +106,8 @@ impl Recorded {
         let earlier = self.rows(&terms, Cursor::Before(self.call.id + 1))?;
         let (mut answers, mut tools) = (Vec::<Mock>::new(), Vec::<Value>::new());
         for row in later.iter().chain(&earlier).filter(|row| row.parent.is_none() && !is_ui_read(row)) {
-            let Self { params, outcome: Some(outcome), .. } = Self::any(&self.store, row.id)? else {
+            let recorded = Self::any(&self.store, row.id)?;
+            let (Some(outcome), params) = (recorded.outcome(), recorded.params) else {
                 continue;
             };
             let method = row.method.as_deref().unwrap_or_default();
@@ -164,5 +162,5 @@ fn is_ui_read(row: &CallRow) -> bool {
 }
 
 fn parsed(json: Option<&RawValue>) -> Value {
-    json.and_then(|json| serde_json::from_str(json.get()).ok()).unwrap_or_default()
+    json.and_then(|json| raw::parse(json.get()).ok()).unwrap_or_default()
 }

@@ -15,7 +15,9 @@ pub(super) fn of_modern(request: &str, tools: &[Value]) -> Vec<(String, String)>
     if let Some(name) = [params.name, params.uri, params.task_id].into_iter().find_map(message::string) {
         let tool = tools.iter().find(|tool| method == "tools/call" && tool["name"] == *name);
         headers.push(("mcp-name".into(), name.into()));
-        if let Some((tool, Ok(arguments))) = tool.zip(params.arguments.map(|it| super::parse(it.get()))) {
+        if let Some((tool, Ok(arguments))) =
+            tool.zip(params.arguments.map(|it| oriel_wire::raw::parse(it.get())))
+        {
             mirror(&tool["inputSchema"], &arguments, &mut headers);
         }
     }

@@ -1,15 +1,12 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, bail};
-use indexmap::IndexMap;
 use oriel_apps::host::{failure, is_whole_result};
 use oriel_apps::{Live, Recorded};
 use oriel_mask::MASK;
-use oriel_net::parse_result;
 use oriel_tool::Options;
 use oriel_tool::json::{Path, Step};
-use serde::{Serialize, Serializer};
-use serde_json::value::RawValue;
+use oriel_wire::raw::{members, parse};
 use serde_json::{Value, json};
 
 use super::call::json_argument;
@@ -40,11 +37,13 @@ impl CaptureFixture {
         let masker = context.masker();
         let text =
             self.result(&context).map_err(|error| anyhow!("{}", masker.mask_str(&format!("{error:#}"))))?;
-        let outcome = Ok(parse_result(&text)?);
+        let members = members(&text);
+        let member = |key: &str| members.get(key).map(|it| it.get()).filter(|&it| it != "null");
+        // A large result is parsed only if it has to be.
+        let outcome = Ok(if member("isError").is_some() { parse(&text)? } else { Value::Null });
         let failure =
             failure(&outcome).inspect(|words| tell(&format!("The tool failed: {}", masker.mask_str(words))));
-        let members: IndexMap<String, &RawValue> = serde_json::from_str(&text)?;
-        let fixture = match members.get("structuredContent").map(|it| it.get()).filter(|&it| it != "null") {
+        let fixture = match member("structuredContent") {
             _ if self.full => text.clone(),
             _ if failure.is_some() => return refuse("Nothing was written; --full keeps a failed result."),
             None => {
@@ -53,7 +52,7 @@ impl CaptureFixture {
                 );
             }
             // Bare, this would be read back as something else.
-            Some(data) if !data.starts_with('{') || is_whole_result(&parse_result(data)?) => {
+            Some(data) if !data.starts_with('{') || is_whole_result(&parse(data)?) => {
                 format!(r#"{{"structuredContent":{data}}}"#)
             }
             Some(data) => data.into(),
@@ -67,7 +66,7 @@ impl CaptureFixture {
             (Some(live), _) => live,
             (None, Some(id)) => {
                 let recorded = Recorded::load(&oriel_traffic::tools::store(context)?, id)?;
-                return Ok(recorded.exact_result()?.get().into());
+                return Ok(recorded.exact_result()?.into());
             }
             (None, None) => bail!("give --command or --url with --tool, or --call"),
         };
@@ -82,7 +81,7 @@ impl CaptureFixture {
     }
 
     fn write(&self, masked: &str) -> Result<()> {
-        let text = serde_json::to_string_pretty(&Verbatim(serde_json::from_str(masked)?))? + "\n";
+        let text = terminal::indented(masked);
         match &self.out {
             Some(file) => {
                 super::render::write_file(file, text.as_bytes())?;
@@ -91,8 +90,8 @@ impl CaptureFixture {
             None => std::io::Write::write_all(&mut terminal::json_stream(), text.as_bytes())
                 .context("cannot print")?,
         }
-        let paths = masked_paths(&parse_result(masked)?, Path::default());
-        if !paths.is_empty() && !self.reveal {
+        if masked.contains(MASK) && !self.reveal {
+            let paths = masked_paths(&parse(masked)?, Path::default());
             tell(&format!(
                 "Masked {} (--reveal keeps them): {}",
                 counted(paths.len() as u64, "value"),
@@ -121,20 +120,5 @@ fn masked_paths(value: &Value, at: Path) -> Vec<String> {
             .collect(),
         Value::String(text) if text.contains(MASK) => vec![at.to_string()],
         _ => Vec::new(),
-    }
-}
-
-/// Can be indented, and keeps each number as it is written.
-struct Verbatim<'a>(&'a RawValue);
-
-impl Serialize for Verbatim<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        if let Ok(members) = serde_json::from_str::<IndexMap<String, &RawValue>>(self.0.get()) {
-            serializer.collect_map(members.into_iter().map(|(key, value)| (key, Verbatim(value))))
-        } else if let Ok(items) = serde_json::from_str::<Vec<&RawValue>>(self.0.get()) {
-            serializer.collect_seq(items.into_iter().map(Verbatim))
-        } else {
-            self.0.serialize(serializer)
-        }
     }
 }

@@ -81,6 +81,6 @@ async fn answer_lines(toolbox: Toolbox) -> Result<()> {
 }
 
 async fn answer(toolbox: &Toolbox, call: &str) -> Result<String> {
-    let (tool, arguments): (String, Value) = serde_json::from_str(call)?;
+    let (tool, arguments): (String, Value) = oriel_wire::raw::parse(call)?;
     Ok(toolbox.call(&tool, arguments, Caller::default()).await?.into_json())
 }

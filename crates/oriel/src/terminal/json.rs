@@ -30,35 +30,64 @@ impl<W: Write> Write for Inert<W> {
     }
 }
 
-pub(super) fn pretty(json: &str, is_whole: bool, mut print: impl FnMut(&Cell) -> Result<()>) -> Result<()> {
-    let (mut line, mut depth, mut lines) = (Cell::default(), 0usize, 0);
-    let mut rest = json.trim();
-    while let Some(first) = rest.chars().next() {
+struct Token<'a> {
+    text: &'a str,
+    rest: &'a str,
+    /// If a line ends here, the spaces that the next one starts with.
+    next_indent: Option<usize>,
+}
+
+fn tokens(json: &str) -> impl Iterator<Item = Token<'_>> {
+    let (mut rest, mut depth) = (json.trim(), 0usize);
+    std::iter::from_fn(move || {
+        let first = rest.chars().next()?;
         let length = match first {
             '"' | '-' | '0'..='9' | 'a'..='z' => scalar_length(rest),
             _ => first.len_utf8(),
         };
-        let token = &rest[..length];
-        rest = rest[length..].trim_start();
-        let closes_next = rest.starts_with(['}', ']']);
-        match first {
-            ':' => line.push(": ", style::PLAIN),
-            '"' if rest.starts_with(':') => line.push(token, style::CLIENT),
-            '"' => match token.char_indices().nth(MAX_STRING_CHARS).filter(|_| !is_whole) {
-                Some((end, _)) => {
-                    line.push(&token[..end], style::PLAIN);
-                    line.push(format!("… {} more bytes (--full)", token.len() - end), style::DIM);
-                }
-                None => line.push(token, style::PLAIN),
-            },
-            '{' | '[' | '}' | ']' | ',' => line.push(token, style::PLAIN),
-            _ => line.push(token, style::WAITING),
-        }
-        let opens = matches!(first, '{' | '[');
+        let text = &rest[..length];
+        rest = rest[length..].trim_ascii_start();
+        let (opens, closes_next) = (matches!(first, '{' | '['), rest.starts_with(['}', ']']));
         // An empty object or array stays on one line.
-        if opens != closes_next || first == ',' {
+        let next_indent = (opens != closes_next || first == ',').then(|| {
             depth = (depth + usize::from(opens)).saturating_sub(usize::from(closes_next));
-            print(&std::mem::replace(&mut line, Cell::plain("  ".repeat(depth.min(MAX_INDENT)))))?;
+            2 * depth.min(MAX_INDENT)
+        });
+        Some(Token { text, rest, next_indent })
+    })
+}
+
+/// For a file, with a newline at its end.
+pub fn indented(json: &str) -> String {
+    let mut out = String::with_capacity(2 * json.len());
+    for Token { text, next_indent, .. } in tokens(json) {
+        out.push_str(if text == ":" { ": " } else { text });
+        if let Some(spaces) = next_indent {
+            out.push('\n');
+            out.extend(std::iter::repeat_n(' ', spaces));
+        }
+    }
+    out + "\n"
+}
+
+pub(super) fn pretty(json: &str, is_whole: bool, mut print: impl FnMut(&Cell) -> Result<()>) -> Result<()> {
+    let (mut line, mut lines) = (Cell::default(), 0);
+    for Token { text, rest, next_indent } in tokens(json) {
+        match text.as_bytes()[0] {
+            b':' => line.push(": ", style::PLAIN),
+            b'"' if rest.starts_with(':') => line.push(text, style::CLIENT),
+            b'"' => match text.char_indices().nth(MAX_STRING_CHARS).filter(|_| !is_whole) {
+                Some((end, _)) => {
+                    line.push(&text[..end], style::PLAIN);
+                    line.push(format!("… {} more bytes (--full)", text.len() - end), style::DIM);
+                }
+                None => line.push(text, style::PLAIN),
+            },
+            b'{' | b'[' | b'}' | b']' | b',' => line.push(text, style::PLAIN),
+            _ => line.push(text, style::WAITING),
+        }
+        if let Some(spaces) = next_indent {
+            print(&std::mem::replace(&mut line, Cell::plain(" ".repeat(spaces))))?;
             lines += 1;
             if lines == MAX_LINES && !is_whole {
                 return print(&Cell::new(format!("… {} more bytes (--full)", rest.len()), style::DIM));

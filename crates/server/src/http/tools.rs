@@ -25,7 +25,7 @@ pub(super) async fn call(
     let body = body?;
     let arguments = match body.trim_start_matches('\u{feff}').trim() {
         "" => Value::Null,
-        json => serde_json::from_str(json)
+        json => oriel_wire::raw::parse(json)
             .map_err(|error| ApiError::bad_request(format!("the body is not usable JSON: {error}")))?,
     };
     let answer = shared.toolbox.call(&name, arguments, Caller::default()).await?;

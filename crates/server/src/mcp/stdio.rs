@@ -36,7 +36,7 @@ fn readable(frame: &Frame<'_>) -> Result<Vec<u8>, String> {
         return Err(format!("it is larger than {} MiB", DEFAULT_MAX_LINE_LENGTH >> 20));
     }
     let mut line = message::text(frame).into_owned().into_bytes();
-    oriel_os::text::replace_lone_surrogates(&mut line);
+    oriel_wire::raw::replace_lone_surrogates(&mut line);
     serde_json::from_slice::<Value>(&line).map(|_| line).map_err(|error| error.to_string())
 }
 

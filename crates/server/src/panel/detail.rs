@@ -135,7 +135,7 @@ fn first_object(message: Option<&str>, paths: &[&str]) -> Option<(Path, String)>
     paths.iter().find_map(|path| {
         let path: Path = path.parse().ok()?;
         let found = path.select(message?).ok()?;
-        let json = serde_json::from_str::<String>(&found).unwrap_or(found);
+        let json = oriel_wire::raw::parse::<String>(&found).unwrap_or(found);
         let is_object = serde_json::from_str::<&RawValue>(&json).is_ok_and(|it| it.get().starts_with('{'));
         is_object.then_some((path, json))
     })

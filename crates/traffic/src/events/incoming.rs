@@ -70,9 +70,9 @@ struct Item {
 pub fn parse_incoming(body: &str) -> Result<Vec<Incoming>, String> {
     let body = body.trim_start_matches('\u{feff}').trim_start();
     // Unlike the raw values below, this refuses deep nesting.
-    serde_json::from_str::<Value>(body).map_err(|error| format!("the body is not usable JSON: {error}"))?;
+    oriel_wire::raw::parse::<Value>(body).map_err(|error| format!("the body is not usable JSON: {error}"))?;
     let parse = |json: &str| match json.starts_with('{') {
-        true => serde_json::from_str::<Item>(json).map_err(|error| error.to_string())?.checked(),
+        true => oriel_wire::raw::parse::<Item>(json).map_err(|error| error.to_string())?.checked(),
         false => Err("it must be an object".to_owned()),
     };
     match serde_json::from_str::<Vec<&RawValue>>(body) {

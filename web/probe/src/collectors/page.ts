@@ -82,17 +82,19 @@ question('condition', (args: Private) => {
 
 sections.set('page', about);
 
-question('snapshot', async ({ names, limit }: { names: string[]; limit: number }) => {
+function snapshot({ names, limit }: { names: string[]; limit: number }): object {
   const digest: Record<string, unknown> = {};
   const skipped: Record<string, string> = {};
   for (const name of names) {
     try {
       const collect = sections.get(name);
-      if (collect) digest[name] = await collect(limit);
+      if (collect) digest[name] = collect(limit);
       else skipped[name] = 'Oriel does not collect this';
     } catch (error) {
       skipped[name] = reasonOf(error);
     }
   }
   return { digest, skipped };
-});
+}
+
+question('snapshot', snapshot, { isInstant: true });

@@ -13,6 +13,7 @@ import {
   components,
   findElement,
   HOST,
+  type Instance,
   idOf,
   isLibrarys,
   labelOf,
@@ -247,11 +248,10 @@ question('setSignal', ({ component, property, value }) => {
 
 sections.set('signals', (limit) => {
   // One instance of each class: a list's rows would crowd out the rest.
-  const firsts = new Map(
-    appsHolders()
-      .reverse()
-      .map((it) => [classOf(it.instance), it]),
-  );
+  const kinds = new Map<unknown, Instance>();
+  for (const it of components()) if (!kinds.has(it.def)) kinds.set(it.def, it);
+  const holders = everyHolder([...kinds.values()].filter((it) => !isLibrarys(it)));
+  const firsts = new Map(holders.reverse().map((it) => [classOf(it.instance), it]));
   const names = new Map([...firsts.values()].reverse().flatMap(signalsOf));
   return { total: names.size, nodes: [...names.keys()].slice(0, limit).map((node) => factsOf(node, names)) };
 });

@@ -12,7 +12,7 @@ import { changesOf, isRecord } from './stores/changes.ts';
 import { lastSeq, type Store, type Write, writes } from './stores/history.ts';
 import { classics } from './stores/ngrx.ts';
 import { reduxStores } from './stores/redux.ts';
-import { adopt, events } from './stores/signal-stores.ts';
+import { adopt, events, signalsOf } from './stores/signal-stores.ts';
 
 const BRIEF: Bounds = { depth: 3, limit: 10, text: 300 };
 /** For an export, which must be whole. */
@@ -215,8 +215,10 @@ function findSignalStores(): Found[] {
     return store && found.get(store);
   };
   const noteFields = (holder: object, name: () => string, id = () => '') => {
-    for (const [key, value] of fieldsOf(holder))
-      note(value, () => `${name()}.${key}`)?.heldBy.push(name() + id());
+    for (const key of Object.keys(holder)) {
+      const value = own(holder, key);
+      if (signalsOf(value)) note(value, () => `${name()}.${key}`)?.heldBy.push(name() + id());
+    }
   };
   const all = instances();
   for (const it of all)

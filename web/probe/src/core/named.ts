@@ -17,6 +17,7 @@ const MAX_DEPTH = 5;
 /** Each question pays for the search, so it sees this many objects, and this many of one list or class. */
 const MAX_OBJECTS = 2000;
 const MAX_ALIKE = 3;
+const FIRST_ITEMS = Array.from({ length: MAX_ALIKE }, (_, at) => `${at}`);
 /** A model has few fields. What has more is a dictionary, or a part of a library. */
 const MAX_FIELDS = 100;
 
@@ -54,12 +55,20 @@ function searchState(): void {
       .map((it) => [it, 0]),
   );
   for (const [holder, depth] of depths) {
-    const keys = Array.isArray(holder) ? [...Array(MAX_ALIKE).keys()].map(String) : Object.keys(holder);
-    for (const key of depth && keys.length > MAX_FIELDS ? [] : keys) {
-      const field = unwrap(own(holder, key));
-      const value = own(field, '_value') ?? field;
-      if (typeof value !== 'object') note(key, value);
-      else if (value && depth < MAX_DEPTH && depths.size < MAX_OBJECTS && !depths.has(value)) {
+    const keys = Array.isArray(holder) ? FIRST_ITEMS.slice(0, holder.length) : Object.keys(holder);
+    if (depth && keys.length > MAX_FIELDS) continue;
+    for (const key of keys) {
+      let value = own(holder, key);
+      if (typeof value === 'function') value = unwrap(value);
+      if (typeof value === 'object' && value && '_value' in value) value = own(value, '_value') ?? value;
+      if (typeof value === 'string') note(key, value);
+      else if (
+        typeof value === 'object' &&
+        value &&
+        depth < MAX_DEPTH &&
+        depths.size < MAX_OBJECTS &&
+        !depths.has(value)
+      ) {
         const isData = Array.isArray(value) || Object.getPrototypeOf(value) === Object.prototype;
         if (isData || (!depth && !ArrayBuffer.isView(value))) depths.set(value, depth + 1);
       }

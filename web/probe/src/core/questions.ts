@@ -2,18 +2,26 @@
 
 import { hasDom, noDom } from './dom.ts';
 import { namedValues } from './named.ts';
-import { type Private, quietly, wellFormed } from './safe.ts';
-import { blank, noteSecretFields } from './secrets.ts';
+import { type Private, quietly } from './safe.ts';
+import { blankedJson, noteSecretFields } from './secrets.ts';
 import { kept } from './settings.ts';
+import { withOneWalk } from './views.ts';
 
 /** Returns plain data of the probe's own making: the app's values go through `describe` first. */
 type Collector = (args: Private) => unknown;
 
-const collectors = new Map<string, { collect: Collector; isCode: boolean }>();
+interface Traits {
+  /** The answer holds no state, and is not blanked. */
+  isCode?: boolean;
+  /** It is answered at once, and changes nothing. */
+  isInstant?: boolean;
+}
 
-/** What `collect` throws becomes the tool's error. An answer that `isCode` holds no state, and is not blanked. */
-export function question(name: string, collect: Collector, { isCode = false } = {}): void {
-  collectors.set(name, { collect, isCode });
+const collectors = new Map<string, Traits & { collect: Collector }>();
+
+/** What `collect` throws becomes the tool's error. */
+export function question(name: string, collect: Collector, traits: Traits = {}): void {
+  collectors.set(name, { collect, ...traits });
 }
 
 /** For work that a collector has put off, and that any answer may depend on. */
@@ -26,21 +34,21 @@ export async function answer(name: string, args: unknown): Promise<string> {
     if (!collector) throw new Error(`this page's probe does not know "${name}"; reload the page`);
     if (hasDom) noteSecretFields();
     beforeQuestions.forEach(quietly);
-    const value = (await collector.collect(args ?? {})) ?? null;
-    if (collector.isCode) return JSON.stringify({ value, kept });
-    return JSON.stringify({ named: namedValues(), value, kept }, leaving);
+    if (collector.isInstant) return withOneWalk(() => replyWith(collector.collect(args ?? {})));
+    const value = await collector.collect(args ?? {});
+    return collector.isCode ? JSON.stringify({ value: value ?? null, kept }) : replyWith(value);
   } catch (error) {
-    return JSON.stringify({ error: reasonOf(error) }, leaving);
+    return blankedJson({ error: reasonOf(error) });
   }
 }
+
+const replyWith = (value: unknown): string =>
+  blankedJson({ named: namedValues(), value: value ?? null, kept });
 
 export function reasonOf(error: unknown): string {
   const cause = !hasDom && error instanceof ReferenceError ? noDom() : error;
   return cause instanceof Error ? cause.message : String(cause);
 }
-
-const leaving = (_key: string, value: unknown): unknown =>
-  typeof value === 'string' ? wellFormed(blank(value)) : value;
 
 /** A part of `snapshot`. It gets the most rows that a list may have. */
 export const sections = new Map<string, (limit: number) => unknown>();

@@ -12,8 +12,8 @@ export const own = (object: unknown, key: PropertyKey): Private =>
   isObject(object) ? Object.getOwnPropertyDescriptor(object, key)?.value : undefined;
 
 /** Shapes survive minification, and class names do not. */
-export const has = (object: unknown, ...keys: string[]): boolean =>
-  isObject(object) && keys.every((key) => key in object);
+export const has = (object: unknown, first: string, ...others: string[]): boolean =>
+  isObject(object) && first in object && others.every((key) => key in object);
 
 /** The own data properties, without Angular's marks. */
 export const fieldsOf = (object: object): [string, Private][] =>

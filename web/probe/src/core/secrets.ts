@@ -39,7 +39,11 @@ export const isAddedName = (name: string): boolean =>
     .split(' ')
     .some((_, at, words) => settings.secretNames.includes(words.slice(at).join('')));
 
-export const isSecretName = (name: string): boolean => SECRET_NAME.test(wordsOf(name)) || isAddedName(name);
+/** Much quicker than `SECRET_NAME`, and true of all that it takes. */
+const MAY_BE_NAMED = /pass|pwd|secret|token|otp|pin|cv|ssn|iban|key|card/i;
+
+export const isSecretName = (name: string): boolean =>
+  (MAY_BE_NAMED.test(name) && SECRET_NAME.test(wordsOf(name))) || isAddedName(name);
 
 /** For a value whose name no answer shows. A short one may be an ordinary word too. */
 export function noteNamed(name: string, value: unknown): void {
@@ -104,6 +108,13 @@ export function blank(text: string): string {
     .sort((a, b) => b.length - a.length);
   return searched.reduce((rest, secret) => rest.replaceAll(secret, MASK), text);
 }
+
+const blankText = (_key: string, value: unknown): unknown =>
+  typeof value === 'string' ? blank(value) : value;
+
+/** A replacer makes it several times slower. */
+export const blankedJson = (value: unknown): string =>
+  JSON.stringify(value, secrets.size ? blankText : undefined);
 
 function spellings(value: string): string[] {
   const encoded = encodeURIComponent(wellFormed(value));

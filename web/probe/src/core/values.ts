@@ -1,7 +1,7 @@
 // Turns the app's values into bounded data, without running a getter or reading a signal.
 
 import { hasDom } from './dom.ts';
-import { classOf, has, isObject, nameOf, own, type Private, quietly, wellFormed } from './safe.ts';
+import { classOf, has, isObject, nameOf, own, type Private, quietly } from './safe.ts';
 import { blank, MASK } from './secrets.ts';
 
 const MAX_TEXT = 1000;
@@ -46,9 +46,10 @@ export function cut(text: string, limit = MAX_TEXT): string {
 
 /** Objects that lead into the framework or the browser, and not to state. */
 function opaque(value: Private): string | undefined {
+  if (value === globalThis) return '[Window]';
+  if (Object.getPrototypeOf(value) === Object.prototype) return undefined;
   if (hasDom && value instanceof Node)
     return `[${value instanceof Element ? `<${value.localName}>` : value.nodeName}]`;
-  if (value === globalThis) return '[Window]';
   if (value instanceof Date) return Number.isNaN(+value) ? '[Invalid Date]' : value.toISOString();
   if (value instanceof RegExp || quietly(() => value instanceof URL)) return String(value);
   if (value instanceof Error) return `[${errorText(value)}]`;
@@ -120,7 +121,7 @@ export function describe(root: unknown, bounds: Bounds = {}): unknown {
     const value = unwrap(wrapped);
     budget--;
     if (typeof value === 'string') return cut(value, text);
-    if (typeof value === 'number' && blank(String(value)) === MASK && Math.abs(value) > 99) return MASK;
+    if (typeof value === 'number' && Math.abs(value) > 99 && blank(String(value)) === MASK) return MASK;
     if (typeof value === 'number') return Number.isFinite(value) ? value : `[${value}]`;
     if (typeof value === 'symbol') return `[${value.description}]`;
     if (typeof value === 'bigint') return `${value}n`;
@@ -142,14 +143,11 @@ export function describe(root: unknown, bounds: Bounds = {}): unknown {
     const shown = keys?.slice(0, limit) ?? Array.from({ length: Math.min(size, limit) }, (_, at) => `${at}`);
     ancestors.push(value);
     const inner = isWrapper ? level : level + 1;
-    const members = shown.map((key): [string, unknown] => [
-      wellFormed(blank(key)),
-      visit(read(key)?.value, inner),
-    ]);
+    const members = shown.map((key) => visit(read(key)?.value, inner));
     ancestors.pop();
     const more = size > limit ? { $more: size - limit } : undefined;
-    if (keys) return { ...Object.fromEntries(members), ...more };
-    return [...members.map(([, member]) => member), ...(more ? [more] : [])];
+    if (!keys) return more ? [...members, more] : members;
+    return Object.assign(Object.fromEntries(shown.map((key, at) => [blank(key), members[at]])), more);
   };
   return visit(root, 0);
 }

@@ -111,8 +111,28 @@ export function requireApp(): void {
   if (why) throw new Error(why);
 }
 
+type ViewVisitor = (view: Private, owner: Instance | undefined) => void;
+
+let shared: { all?: Instance[] } | undefined;
+
+/** Walks the views once for all of `work`, which must not let the app run. */
+export function withOneWalk<T>(work: () => T): T {
+  shared = {};
+  try {
+    return work();
+  } finally {
+    shared = undefined;
+  }
+}
+
 /** Every component and directive, parents first. `onView` sees each view with the component that it is in. */
-export function instances(onView?: (view: Private, owner: Instance | undefined) => void): Instance[] {
+export function instances(onView?: ViewVisitor): Instance[] {
+  if (!shared || onView) return walkViews(onView);
+  shared.all ??= walkViews();
+  return shared.all.slice();
+}
+
+function walkViews(onView?: ViewVisitor): Instance[] {
   requireApp();
   const found: Instance[] = [];
   const walk = (hostView: Private, parent: Instance | undefined): void => {

@@ -36,7 +36,7 @@ export const events: { dispatcher?: Private } = {};
  * What both kinds keep under a symbol: a signal for each key or, up to NgRx 19, one for the whole state. From 20,
  * only a development build names the symbol.
  */
-function signalsOf(value: unknown): Private {
+export function signalsOf(value: unknown): Private {
   if (!isObject(value)) return undefined;
   const symbols = Object.getOwnPropertySymbols(value);
   if (!symbols.length) return undefined;
