@@ -10,6 +10,7 @@ use oriel_wire::{Kind, Side};
 
 pub(crate) use self::text::TextPattern;
 use self::words::Word;
+use crate::nearest;
 use crate::{Error, Result, Status, units};
 
 /// The filter language in brief, as plain text in two columns.
@@ -330,13 +331,6 @@ fn choose<T>(key: &str, value: &str, choices: impl IntoIterator<Item = (&'static
     }
     let hint = nearest(value, &names).map_or(String::new(), |near| format!(" Did you mean {key}:{near}?"));
     Err(Error::Invalid(format!("{key}:{value} is not one of {}.{hint}", names.join(", "))))
-}
-
-/// The known word that a wrong one most likely stands for.
-pub fn nearest<'a>(word: &str, known: &[&'a str]) -> Option<&'a str> {
-    let scored =
-        known.iter().map(|name| (strsim::jaro_winkler(&word.to_lowercase(), &name.to_lowercase()), *name));
-    scored.filter(|(score, _)| *score > 0.8).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, name)| name)
 }
 
 #[cfg(test)]

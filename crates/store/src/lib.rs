@@ -16,18 +16,21 @@ mod rows;
 mod schema;
 mod session;
 mod set_aside;
+mod spelling;
 pub mod units;
 mod write;
 
 pub use database::FileId;
 pub use error::{Error, Result};
-pub use filter::{FILTER_HELP, Filter, nearest};
+pub use filter::{FILTER_HELP, Filter};
 pub use home::Home;
 pub use presence::is_locked;
 pub use read::{
-    CallPage, CallQuery, Cursor, Follower, MaskedFrame, Place, Pulse, Store, reason_in, telling_line,
+    CallPage, CallQuery, Cursor, Follower, MaskedFrame, Place, Pulse, STDERR_LAG, Store, reason_in,
+    telling_line,
 };
 pub use rows::*;
 pub use session::{About, EndedBy, Ending, Process, Transport};
 pub use set_aside::SetAside;
+pub use spelling::nearest;
 pub use write::{DEFAULT_MAX_STORE, Pruned, Recording, Writer, max_store_size};

@@ -8,6 +8,7 @@ mod frames;
 mod preview;
 mod search;
 mod selection;
+mod session_rows;
 mod sessions;
 mod stats;
 mod tool_lists;
@@ -19,10 +20,11 @@ use oriel_wire::Micros;
 use rusqlite::Connection;
 
 pub use self::calls::{CallPage, CallQuery, Cursor};
+pub use self::detail::STDERR_LAG;
 pub use self::follow::{Follower, Place, Pulse};
 pub use self::frames::MaskedFrame;
 pub use self::preview::reason_in;
-pub use self::sessions::telling_line;
+pub use self::session_rows::telling_line;
 use crate::database::{Database, PATIENCE};
 use crate::{FileId, Home, Result, Writer, presence, units};
 

@@ -11,10 +11,13 @@ use crate::{CallDetail, CallRow, Error, Filter, Messages, Result, Status, Stderr
 
 const MAX_RELATED: usize = 200;
 const MAX_STRAYS: usize = 10;
-const SEARCHED_FOR_STRAYS: i64 = 10_000;
+/// How many entries away from a call others are looked for.
+const NEIGHBOURS: i64 = 10_000;
 const MAX_STDERR_LINES: usize = 100;
-/// Stderr is a pipe of its own, so a line about a call may arrive just outside it.
-const NEARBY: Micros = 100_000;
+/// Stderr is a pipe of its own, so a line about a call may arrive this long after its end.
+pub const STDERR_LAG: Micros = 100_000;
+/// Of that, the part in which it is about this call even though the next has begun.
+const CERTAIN_LAG: Micros = 1000;
 /// How much payload is held at once while calls are streamed.
 const MESSAGES_BYTES: u64 = 4 << 20;
 
@@ -131,7 +134,7 @@ impl View<'_> {
     /// The reply to an unanswered call may be in a line that is not JSON-RPC.
     fn strays_during(&self, call: &CallRow) -> Result<Vec<Located>> {
         let CallRow { id, session, .. } = call;
-        let (stray, last) = (Kind::Stray as u8, id.saturating_add(SEARCHED_FOR_STRAYS));
+        let (stray, last) = (Kind::Stray as u8, id.saturating_add(NEIGHBOURS));
         let end =
             call.duration_ms.map_or(self.now, |ms| call.started_at.0.saturating_add((ms * 1000.0) as Micros));
         let condition = format!(
@@ -151,23 +154,23 @@ impl View<'_> {
             duration => start.saturating_add((duration.unwrap_or(0.0) * 1000.0) as Micros),
         };
         // What follows a cancellation is about the next call.
-        let until = end.saturating_add(if call.status == Status::Cancelled { 0 } else { NEARBY });
-        let mut frames = Vec::new();
-        for (side, order) in [("<", "DESC"), (">=", "ASC")] {
-            let mut statement = self.sql.prepare_cached(&format!(
-                "SELECT frame, at FROM entries INDEXED BY stderr_lines
-                 WHERE session = ? AND kind = 2 AND id {side} ? ORDER BY id {order}"
-            ))?;
-            let mut lines = statement.query((call.session, call.id))?;
-            while let Some(line) = lines.next()? {
-                let (frame, at): (i64, Micros) = line.try_into()?;
-                if !(start.saturating_sub(NEARBY)..=until).contains(&at) {
-                    break;
-                }
-                frames.push(frame);
-            }
+        let lag = if call.status == Status::Cancelled { 0 } else { STDERR_LAG };
+        let next = self.number(
+            "SELECT at FROM entries WHERE session = ?1 AND id > ?2 AND id < ?2 + ?3 AND kind = 0 AND at >= ?4 ORDER BY id LIMIT 1",
+            (call.session, call.id, NEIGHBOURS, end),
+        )?;
+        let until =
+            end.saturating_add(next.map_or(lag, |next| next.saturating_sub(end).max(CERTAIN_LAG).min(lag)));
+        let mut statement = self.sql.prepare_cached(
+            "SELECT frame, at FROM entries INDEXED BY stderr_lines WHERE session = ? AND kind = 2 AND id >= ? ORDER BY id",
+        )?;
+        let (mut lines, mut frames) = (statement.query((call.session, call.id))?, Vec::new());
+        while let Some(line) = lines.next()?
+            && let (frame, at) = <(i64, Micros)>::try_from(line)?
+            && at <= until
+        {
+            frames.push(frame);
         }
-        frames.sort_unstable();
         let shown = frames.split_off(frames.len().saturating_sub(MAX_STDERR_LINES));
         Ok((self.stderr_lines(call.session, shown)?, frames.len() as u64))
     }
