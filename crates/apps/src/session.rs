@@ -10,6 +10,7 @@ use futures_util::StreamExt;
 use futures_util::future::BoxFuture;
 use futures_util::stream::FuturesUnordered;
 use oriel_browser::{Act, Miss};
+use oriel_mask::{KnownSecrets, Masker};
 use oriel_net::Server;
 use oriel_tool::Context;
 use serde_json::json;
@@ -66,15 +67,15 @@ async fn render_with(
         delivered: 1,
         received: 0,
         seen: Seen::default(),
+        masker: context.masker(),
+        secrets: Vec::new(),
     };
     let report = session.play(steps).await;
     // A person's command renders once.
     if let (Some(page), Asker::Agent) = (stage.page(), asker) {
         Spares::of(context)?.restock(scene.csp.reach(), page.browser().clone());
     }
-    let result = if let Some(Push::Result(result)) = &scene.setup.outcome { Some(result) } else { None };
-    let secrets = context.masker().secrets_in(&serde_json::to_string(&(&scene.setup.tool_args, result))?);
-    Ok(Report { secrets, ..report })
+    Ok(report)
 }
 
 struct Session<'a> {
@@ -88,6 +89,9 @@ struct Session<'a> {
     delivered: u64,
     received: u64,
     seen: Seen,
+    masker: &'a Masker,
+    /// Those that the panel was given under their names, and may show without them.
+    secrets: Vec<Vec<u8>>,
 }
 
 impl Session<'_> {
@@ -113,7 +117,7 @@ impl Session<'_> {
         self.flush().await;
 
         let has_layout = self.stage.page().is_some();
-        let Self { scene, host, seen, .. } = self;
+        let Self { scene, host, seen, secrets, .. } = self;
         let findings = findings::all(&Facts {
             scene,
             host: &host,
@@ -135,7 +139,7 @@ impl Session<'_> {
             activity: host.activity,
             dom: (scene.mode != Mode::Screenshot).then_some(dom),
             screenshot,
-            secrets: Default::default(),
+            secrets: KnownSecrets::exactly(secrets.iter().map(Vec::as_slice)),
         };
         report.judged()
     }
@@ -228,7 +232,10 @@ impl Session<'_> {
     fn apply(&mut self, event: Event) {
         for effect in self.host.apply(event) {
             match effect {
-                Effect::Post(message) => self.order(&Order::Post { message: &message }),
+                Effect::Post(message) => {
+                    self.order(&Order::Post { message: &message });
+                    self.secrets.extend(self.masker.secrets_in(&message.to_string()).values().map(Vec::from));
+                }
                 Effect::Lay(layout) => self.order(&Order::Layout(&layout)),
                 Effect::Forward { id, method, params } => {
                     let Some(server) = self.server else { continue };

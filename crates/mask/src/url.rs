@@ -131,6 +131,8 @@ pub(crate) fn parameter_kind(policy: &Policy, name: &[u8]) -> Option<Kind> {
     let is_vague = is_among(name, "key code session ticket assertion hmac");
     let kind = match policy.names.kind(name) {
         None if is_vague && !policy.names.is_unmasked(name) => Kind::Opaque,
+        // A key at OpenWeatherMap and Wolfram, and a public number elsewhere.
+        None if is_among(name, "appid") && !policy.names.is_unmasked(name) => return Some(Kind::Opaque),
         kind => kind?,
     };
     let is_certain = policy.purpose != Purpose::Payload || is_among(last_word(name), "token id");

@@ -163,6 +163,7 @@ fn urls() {
         "postgres://ann:«p@ss»@db:5432/app redis://:«pw»@cache mysql://ann:«a/b#c»@db/app",
         "postgres://ann:«12#ab»@db/app",
         "see https://a.test/x?page=2&access_token=«abc»&q=1#id_token=«def».",
+        "https://a.test/?q=Oslo&appid=«4f9a8b7c6d0e1f2a3b4c» https://a.test/?appid=440",
         "https://a.test/cb?code=«4f9a8b7c6d»&state=1 https://a.test/?code=US&key=name",
         "/messages?sessionId=«abc»",
         "https://a.test/a;jsessionid=«1A2B3C4D5E6F»/b",

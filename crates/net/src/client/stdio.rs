@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use oriel_mask::{KnownSecrets, StderrScrubber};
 use oriel_os::Tree;
-use oriel_wire::MAX_FRAME_BYTES;
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use oriel_wire::{Channel, Frame, Lines};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::task::{JoinHandle, JoinSet};
@@ -18,6 +18,7 @@ use super::inbox::Inbox;
 use super::{ClientError, PARTING_LIMIT, failed, too_large};
 
 const STDERR_LINES: usize = 15;
+const READ_BYTES: usize = 64 << 10;
 
 /// How a stdio server is started.
 pub struct Launch {
@@ -33,6 +34,12 @@ impl Launch {
     pub fn new(program: &str, args: &[String]) -> Self {
         Self { program: program.into(), args: args.into(), env: Vec::new(), cwd: None }
     }
+
+    /// Those in its command line and its environment.
+    pub fn secrets(&self) -> KnownSecrets {
+        let command = [std::slice::from_ref(&self.program), &self.args].concat();
+        KnownSecrets::from_process(oriel_os::variables().chain(self.env.clone()), &command)
+    }
 }
 
 /// Dropping it ends the server, with whatever that has started.
@@ -45,7 +52,7 @@ pub(super) struct Process {
 impl Process {
     /// Starts the server. Its stdin is open for as long as `tasks` run.
     pub fn spawn(
-        Launch { program, args, env, cwd }: &Launch,
+        launch @ Launch { program, args, env, cwd }: &Launch,
         inbox: Arc<Inbox>,
         outgoing: UnboundedReceiver<String>,
         tasks: &mut JoinSet<()>,
@@ -69,12 +76,9 @@ impl Process {
             return Err(failed("the server has no pipes"));
         };
         let tree = child.id().and_then(|id| Tree::of(id).ok());
-        let secrets = StderrScrubber::new(KnownSecrets::from_process(
-            oriel_os::variables().chain(env.iter().cloned()),
-            args,
-        ));
-        tokio::spawn(read_lines(stdout, inbox));
-        tasks.spawn(write_lines(stdin, outgoing));
+        let secrets = StderrScrubber::new(launch.secrets());
+        tokio::spawn(read_messages(stdout, inbox));
+        tasks.spawn(write_messages(stdin, outgoing));
         Ok(Self { child, tree, last_lines: tokio::spawn(last_lines(stderr, secrets)) })
     }
 
@@ -101,32 +105,36 @@ impl Drop for Process {
 }
 
 async fn last_lines(stderr: ChildStderr, mut secrets: StderrScrubber) -> Vec<String> {
-    let (mut lines, mut kept) = (BufReader::new(stderr).split(b'\n'), VecDeque::new());
-    while let Ok(Some(line)) = lines.next_segment().await {
-        kept.push_back(String::from_utf8_lossy(&secrets.scrub(&line)).into_owned());
+    let mut kept = VecDeque::new();
+    each_line(stderr, |line| {
+        kept.push_back(String::from_utf8_lossy(&secrets.scrub(line.bytes)).trim_end().to_owned());
         if kept.len() > STDERR_LINES {
             kept.pop_front();
         }
-    }
+    })
+    .await;
     kept.into()
 }
 
-async fn read_lines(stdout: ChildStdout, inbox: Arc<Inbox>) {
-    let (mut stdout, mut line) = (BufReader::new(stdout), Vec::new());
-    while let Ok(length @ 1..) = (&mut stdout).take(MAX_FRAME_BYTES as u64).read_until(b'\n', &mut line).await
-    {
-        if length < MAX_FRAME_BYTES {
-            inbox.take(&line)
-        } else {
-            inbox.fail_all(&too_large())
-        }
-        line.clear();
-    }
+async fn read_messages(stdout: ChildStdout, inbox: Arc<Inbox>) {
+    each_line(stdout, |line| match line.cut_from {
+        None => inbox.take(line.bytes),
+        Some(_) => inbox.fail_all(&too_large()),
+    })
+    .await;
     inbox.close();
 }
 
+async fn each_line(mut pipe: impl AsyncRead + Unpin, mut take: impl FnMut(Frame<'_>)) {
+    let (mut lines, mut chunk) = (Lines::new(Channel::Server), vec![0; READ_BYTES]);
+    while let Ok(length @ 1..) = pipe.read(&mut chunk).await {
+        lines.push(0, &chunk[..length], &mut take);
+    }
+    lines.flush(take);
+}
+
 /// If the server has gone, the end of its stdout says so.
-async fn write_lines(mut stdin: ChildStdin, mut outgoing: UnboundedReceiver<String>) {
+async fn write_messages(mut stdin: ChildStdin, mut outgoing: UnboundedReceiver<String>) {
     while let Some(message) = outgoing.recv().await {
         let _ = stdin.write_all((message.replace(['\r', '\n'], " ") + "\n").as_bytes()).await;
     }

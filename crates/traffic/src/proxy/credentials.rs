@@ -38,9 +38,7 @@ impl Credentials {
     pub fn given_to(server: &Server) -> Self {
         match server {
             Server::Command(launch) => {
-                let inherited = oriel_os::variables();
-                let command = [std::slice::from_ref(&launch.program), &launch.args].concat();
-                let known = KnownSecrets::from_process(inherited.chain(launch.env.clone()), &command);
+                let known = launch.secrets();
                 Self { echoes: Echoes::of(&known), known }
             }
             Server::Url(upstream) => Self::of_request(upstream.url().as_str(), &upstream.headers()),
@@ -78,7 +76,12 @@ impl Credentials {
             let value = text(value);
             if name == COOKIE || name == SET_COOKIE {
                 let cookies = value.split(';').take(if name == COOKIE { usize::MAX } else { 1 });
-                self.learn_guessed(cookies.filter_map(|cookie| Some(cookie.split_once('=')?.1)));
+                for (name, value) in cookies.filter_map(|cookie| cookie.trim().split_once('=')) {
+                    self.learn_guessed([value]);
+                    if is_secret_name(name) || name.to_ascii_lowercase().contains("sess") {
+                        self.echoes.add(value.as_bytes());
+                    }
+                }
                 continue;
             }
             if let Some((scheme, token)) = value.split_once(' ') {
