@@ -152,11 +152,21 @@ test('capture-fixture keeps every digit of a recorded number', async (t) => {
 });
 
 test('a recorded result that holds half an emoji is still a result', async (t) => {
-  const box = sandbox(t);
+  const box = withBrowser(t);
   const reply = line({ id: 1, result: { content: [], structuredContent: { cut: `a${'😀'[0]}` } } });
   await box.run(tapped(['sh', '-c', 'read line; printf %s "$0"', reply]), { input: toolCall(1, 'list', {}) });
   const [{ id }] = await box.json('calls');
   assert.equal(await box.text('capture-fixture', '--call', String(id)), '{\n  "cut": "a\\ud83d"\n}\n');
+  await box.text('capture-fixture', '--call', String(id), '--out', 'cut.json');
+  const script = `addEventListener('message', ({ data }) => data.params?.structuredContent && show(data.params.structuredContent.cut));`;
+  writeFileSync(box.path('cut.html'), panel('', script));
+  for (const source of [
+    ['--call', String(id)],
+    ['--fixture', '@cut.json'],
+  ]) {
+    const [{ text }] = await box.json('render', '--panel-path', 'cut.html', ...source);
+    assert.equal(text, 'a\ufffd');
+  }
 });
 
 test('an empty fixture, and HTML that is not UTF-8, are refused by name', async (t) => {

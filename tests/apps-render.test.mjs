@@ -19,7 +19,7 @@ import {
   step,
 } from './support/apps.mjs';
 import { ROOT } from './support/paths.mjs';
-import { Sandbox } from './support/sandbox.mjs';
+import { Sandbox, sandbox } from './support/sandbox.mjs';
 
 const box = new Sandbox();
 after(() => box.close());
@@ -324,4 +324,17 @@ test('bad arguments are refused by name', async () => {
   ]) {
     assert.match(await refusal(args), expected);
   }
+});
+
+test("a mock's secret is masked where the panel shows it, and a date is asked for in its format", async (t) => {
+  const { render } = await renderer(sandbox(t));
+  const html = panel(
+    '<input type="date" id="day">',
+    `start = async () => show((await ask('tools/call', { name: 'key' })).result.structuredContent.apiKey);`,
+  );
+  const mocks = { key: { apiKey: 'plum4orchard71' } };
+  const answer = await render({ html, mocks, steps: [step('fill', '#day', '03/02/2027')] });
+  assert.equal(answer.text, '[redacted]');
+  assert.match(answer.failedStep.reason, /takes yyyy-mm-dd, not "03\/02\/2027"/);
+  assert.deepEqual(answer.consoleMessages, []);
 });

@@ -6,6 +6,7 @@ import { converse, faulty, forecast } from './support/faulty.mjs';
 import { NODE, ORIEL } from './support/paths.mjs';
 import { initialize, line, request, tapPuppet, toolCall } from './support/rpc.mjs';
 import { jsonLines, Sandbox, sandbox, tapped } from './support/sandbox.mjs';
+import { startServe } from './support/serve.mjs';
 import { serveHttp, servers } from './support/servers.mjs';
 import { only, sessions } from './support/store.mjs';
 import { until } from './support/until.mjs';
@@ -409,4 +410,48 @@ test('sessions of the official servers are clean, in every revision', async (t) 
   await proxy.exited;
   assert.equal(new Set((await sessions(box)).map(({ protocol }) => protocol)).size, 5);
   assert.deepEqual(await check(box, 'since:1h', ...UNHURRIED), { code: 0, findings: [], notes: '' });
+});
+
+/** Stores a session of `[from, text]`, 5 ms apart. */
+async function storeFrames(box, frames) {
+  const start = Date.now() - 1000;
+  const items = frames.map(([from, text], index) => ({
+    session: 1,
+    from,
+    text: text.trim(),
+    at: start + 5 * index,
+  }));
+  const body = JSON.stringify([...items, { session: 1, type: 'session:end' }]);
+  assert.equal((await (await startServe(box)).post('events', body)).status, 200);
+}
+
+test("a log that comes just after a reply is that call's, and not the next one's", async (t) => {
+  const box = sandbox(t);
+  const failing = (id) => [
+    ['client', toolCall(id, `tool${id}`)],
+    ['server', line({ id, result: { content: [], isError: true } })],
+    ['stderr', `log ${id}`],
+  ];
+  await storeFrames(box, [1, 2].flatMap(failing));
+  const failures = (await check(box)).findings.filter(({ rule }) => rule === 'failed-call');
+  assert.deepEqual(
+    failures.map(({ stderr }) => stderr),
+    [['log 1'], ['log 2']],
+  );
+  for (const [index, { call }] of failures.entries()) {
+    const { stderr } = only(await box.json('show', String(call)));
+    assert.deepEqual(
+      stderr.map(({ text }) => text),
+      [`log ${index + 1}`],
+    );
+  }
+});
+
+test('a response that holds NaN is told from a log', async (t) => {
+  const box = sandbox(t);
+  const answering = `read line; echo '{"jsonrpc": "2.0", "id": 1, "result": {"mean": NaN}}'`;
+  await box.run(tapped(['sh', '-c', answering]), { input: toolCall(1, 'mean') });
+  const about = (await check(box)).findings.filter(({ message }) => /NaN or Infinity/.test(message));
+  assert.deepEqual(about.map(({ rule }) => rule).sort(), ['stdout-log', 'unanswered']);
+  for (const { fix } of about) assert.match(fix, /allow_nan=False/);
 });

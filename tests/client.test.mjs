@@ -76,3 +76,14 @@ test('a server that takes only 2026-07-28 gets its _meta and its headers', async
   const { content } = JSON.parse(await capture(box, ['--url', url], 'get', { region: 'é' }));
   assert.deepEqual(content, ['2026-07-28', 'tools/call', 'get', '=?base64?w6k=?=']);
 });
+
+test('a session cookie that a result repeats is masked, though it is short', async (t) => {
+  const box = sandbox(t);
+  const { url } = await legacy(box, ({ message, response }) =>
+    message
+      ? sendJson(response, resultFor(message, { content: ['plum4orchard'] }))
+      : response.writeHead(405).end(),
+  );
+  const source = ['--url', url, '--header', 'Cookie: theme=midnight; session=plum4orchard'];
+  assert.deepEqual(JSON.parse(await capture(box, source, 'get')), { content: ['[redacted]'] });
+});

@@ -38,14 +38,18 @@ test('it reports on the machine, and names each thing that is broken', async (t)
     plain: { command: 'node' },
     tapped: tap(ORIEL, 'node'),
     typo: tap(ORIEL, 'nodde'),
+    homeless: tap(ORIEL, '~/bin/server'),
     moved: tap(box.path('old/oriel'), 'node'),
   };
   writeFileSync(box.path('.mcp.json'), JSON.stringify({ mcpServers }));
   const used = await doctor(box);
-  assert.match(used.said('ok').join('\n'), /store: .*1 session.*4 servers.*tapped: wrapped/s);
+  assert.match(used.said('ok').join('\n'), /store: .*1 session.*5 servers.*tapped: wrapped/s);
   assert(used.said('ok').some((line) => line.includes(url)));
   assert.match(used.said('info').join(), /plain: not wrapped; to record it, run oriel wrap plain/);
-  assert.match(used.said('warning').join(), /typo: its program nodde is not found/);
+  assert.match(
+    used.said('warning').join(),
+    /typo: its program nodde is not found.*homeless: .* is not found/,
+  );
   assert.match(used.said('error').join(), /^Claude Code: +moved: cannot start, since its tap .* is gone$/);
 
   const broken = sandbox(t, { ORIEL_BROWSER: 'no-such-browser' });

@@ -8,6 +8,7 @@ import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { ResourceListChangedNotificationSchema } from '@modelcontextprotocol/sdk/types.js';
 import { connect, MODERN, textOf } from './support/clients.mjs';
+import { SHOP } from './support/live.mjs';
 import { ORIEL } from './support/paths.mjs';
 import { initialize, line, puppet, request, toolCall } from './support/rpc.mjs';
 import { jsonLines, sandbox, tapped } from './support/sandbox.mjs';
@@ -292,6 +293,15 @@ test('every legacy revision is served, and replies outlive the end of stdin', as
     assert.match(textOf(replies[1].result), /Nothing has been recorded yet/);
   }
   assert.equal((await box.run(MCP)).code, 0);
+});
+
+test('version 1 of the SDK takes the list of all tools', async (t) => {
+  const client = await connect(sandbox(t), 'v1', [...MCP, '--tools', 'all', '--root', SHOP]);
+  const { tools } = await client.sdk.listTools();
+  assert.deepEqual(
+    typeof tools.find(({ name }) => name === 'analog_run_api').inputSchema.properties.body,
+    'object',
+  );
 });
 
 test('a request that holds half an emoji is answered', async (t) => {

@@ -193,6 +193,8 @@ describe('what is sent', () => {
     const call = (args) => box.oriel(['call', 'replay', JSON.stringify(args)]);
     const { cases } = JSON.parse((await call({ call: find.id, arguments: { title: 'Dune' } })).stdout);
     assert.equal(only(cases).response.result.content[0].text, 'Dune: 4');
+    assert.match((await call({ call: find.id, arguments: { title: 2 ** 70 } })).stderr, /as JSON text/);
+    assert.match((await call({ call: find.id, arguments: '{"title": "Dune"}' })).stdout, /Dune: 4/);
     assert.partialDeepStrictEqual(JSON.parse((await call({ session: 1, ignore: ['**.checkedAt'] })).stdout), {
       passed: 2,
       failed: 2,

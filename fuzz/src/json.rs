@@ -11,6 +11,11 @@ pub fn typed(input: &str) {
     assert_eq!(path.to_string().parse::<Path>().unwrap(), path);
     let _ = oriel_traffic::events::parse_incoming(text);
 
+    let whole = oriel_wire::raw::without_lone_surrogates(text);
+    assert_eq!(whole.len(), text.len());
+    assert!(whole == text || text.parse::<Value>().is_err(), "{whole}");
+    assert!(!whole.parse::<Value>().is_err_and(|error| error.to_string().contains("surrogate")), "{whole}");
+
     let typed = Typed::parse(text);
     if let Ok(strict) = text.parse::<Value>() {
         match &typed {

@@ -60,9 +60,7 @@ pub(crate) fn parse_json(text: &str) -> Result<Node> {
         allow_missing_commas: false,
         ..ParseOptions::default()
     };
-    let mut whole = Vec::from(text);
-    oriel_wire::raw::replace_lone_surrogates(&mut whole);
-    let whole = String::from_utf8(whole)?;
+    let whole = oriel_wire::raw::without_lone_surrogates(text);
     let parsed = jsonc_parser::parse_to_ast(&whole, &CollectOptions::default(), &options)
         .map_err(|error| anyhow!("line {}: {}", error.line_display(), error.kind()))?;
     Ok(parsed.value.map(from_json).unwrap_or_default())

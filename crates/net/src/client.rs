@@ -9,8 +9,8 @@ mod stdio;
 use std::sync::Arc;
 use std::time::Duration;
 
-use oriel_wire::MAX_FRAME_BYTES;
 use oriel_wire::raw::{members, parse, raw_at, with_member};
+use oriel_wire::{LEGACY_VERSION, MAX_FRAME_BYTES, MODERN_VERSION};
 use serde_json::{Value, json};
 use tokio::sync::{Mutex, OnceCell, mpsc};
 use tokio::task::JoinSet;
@@ -22,8 +22,8 @@ pub use self::stdio::Launch;
 use self::stdio::Process;
 use crate::Upstream;
 
-const LEGACY_VERSION: &str = "2025-11-25";
-const MODERN_VERSION: &str = "2026-07-28";
+/// Long enough for `npx` or `uvx` to install a server first.
+const ANSWER_LIMIT: Duration = Duration::from_secs(120);
 const PARTING_LIMIT: Duration = Duration::from_millis(500);
 const MAX_PAGES: usize = 200;
 const NO_METHOD: &str = r#"{"jsonrpc":"2.0","error":{"code":-32601,"message":"Method not found"}}"#;
@@ -61,19 +61,20 @@ pub struct Client {
     meta: String,
     /// As last listed.
     tools: Mutex<Vec<Value>>,
+    /// How long [`Self::request`] waits.
+    pub limit: Duration,
 }
 
 impl Client {
-    /// Long enough for `npx` or `uvx` to install a server first.
-    pub const ANSWER_LIMIT: Duration = Duration::from_secs(120);
-
     /// Connects as Oriel, in whichever era the server takes. `capabilities` are the client's.
     pub async fn connect(server: &Server, capabilities: Value) -> Result<Self, ClientError> {
         let open = || Self::open(server, Box::new(|_, _| NO_METHOD.into()));
         // `initialize` goes first: some older servers end at a request that they do not know.
         let mut legacy = open()?;
         let refusal =
-            match within_limit("initialize", legacy.initialize(&Self::own_opening(&capabilities))).await {
+            match within(ANSWER_LIMIT, "initialize", legacy.initialize(&Self::own_opening(&capabilities)))
+                .await
+            {
                 Ok(()) => return Ok(legacy),
                 Err(error @ ClientError::Failed(_)) if legacy.remote.is_none() => return Err(error),
                 Err(refusal) => refusal,
@@ -105,7 +106,16 @@ impl Client {
             }
         };
         let (last_words, meta, tools) = Default::default();
-        Ok(Self { inbox, remote, process: Mutex::new(process), last_words, tasks, meta, tools })
+        Ok(Self {
+            inbox,
+            remote,
+            process: Mutex::new(process),
+            last_words,
+            tasks,
+            meta,
+            tools,
+            limit: ANSWER_LIMIT,
+        })
     }
 
     /// Oriel's own `initialize` request.
@@ -169,7 +179,7 @@ impl Client {
         for (key, value) in members(&self.meta) {
             request = with_member(&request, &["params", "_meta", &key], value.get());
         }
-        result_of(&within_limit(method, self.exchange(&request)).await?).map(String::from)
+        result_of(&within(self.limit, method, self.exchange(&request)).await?).map(String::from)
     }
 
     /// Every page of `tools`, `resources` or `prompts`.
@@ -221,13 +231,13 @@ fn result_of(reply: &str) -> Result<&str, ClientError> {
     Err(ClientError::Refused { code: error["code"].as_i64().unwrap_or(-32603), message })
 }
 
-async fn within_limit<T>(
+async fn within<T>(
+    limit: Duration,
     method: &str,
     answer: impl Future<Output = Result<T, ClientError>>,
 ) -> Result<T, ClientError> {
-    let too_slow =
-        |_| failed(format!("the server did not answer {method} in {} s", Client::ANSWER_LIMIT.as_secs()));
-    timeout(Client::ANSWER_LIMIT, answer).await.map_err(too_slow)?
+    let too_slow = |_| failed(format!("the server did not answer {method} in {} s", limit.as_secs()));
+    timeout(limit, answer).await.map_err(too_slow)?
 }
 
 fn own_info() -> Value {

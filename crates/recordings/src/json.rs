@@ -53,7 +53,7 @@ pub(crate) fn fingerprint(method: &str, request: &str) -> u64 {
 }
 
 /// It has no integer past 64 bits, which parsing rounds.
-fn is_exact(value: &Json<'_>) -> bool {
+pub(crate) fn is_exact(value: &Json<'_>) -> bool {
     match value {
         Json::Array(items) => items.iter().all(is_exact),
         Json::Object(members) => members.values().all(is_exact),

@@ -16,7 +16,7 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-use self::live::Live;
+use self::live::{Live, Roots};
 use crate::compare::{Difference, Ignore};
 use crate::json::{raw_at, shortened, with_member};
 use crate::script::{Exchange, Script};
@@ -126,6 +126,7 @@ struct Replay<'a> {
     credentials: Credentials,
     /// `None` after the server has left.
     live: Option<Live>,
+    roots: Roots,
     /// The last live result in each chain of calls that may go on, by its first call.
     chains: FxHashMap<u64, String>,
     /// The live cursor for the next page of each list.
@@ -143,7 +144,8 @@ pub async fn replay(
     let exchanges: Vec<&Exchange> = script.exchanges.iter().filter(|it| is_a_case(it)).collect();
     ensure!(!exchanges.is_empty(), Error::Invalid("the recording has no request to send".into()));
     let credentials = Credentials::given_to(server);
-    let live = Live::connect(script, server, options).await;
+    let roots = Roots::new(options);
+    let live = Live::connect(script, server, options, &roots).await;
     let live = live.map_err(|error| anyhow!(credentials.mask_failure(&format!("{error:#}"), masker)))?;
     let names: Vec<&str> =
         exchanges.iter().map(|it| it.call.name()).chain(live.tools.keys().map(String::as_str)).collect();
@@ -153,7 +155,7 @@ pub async fn replay(
     }
     let (chains, cursors) = Default::default();
     let mut replay =
-        Replay { script, server, options, masker, credentials, live: Some(live), chains, cursors };
+        Replay { script, server, options, masker, credentials, live: Some(live), roots, chains, cursors };
     let mut report = Report { server: script.server.clone(), ..Report::default() };
     for exchange in exchanges {
         let case = replay.run(exchange).await;
@@ -164,16 +166,16 @@ pub async fn replay(
     if !script.is_whole {
         report.notes.push("The recording missed frames, so it may lack calls.".into());
     }
+    if replay.roots.were_asked_for() {
+        let given = match options.withholds_roots() {
+            true => {
+                "none, since tools that write were allowed. `oriel replay --recorded-roots` gives it the recorded ones"
+            }
+            false => "the recorded ones",
+        };
+        report.notes.push(format!("The server asked for the client's roots, and was given {given}."));
+    }
     if let Some(live) = replay.live {
-        if live.was_asked_for_roots() {
-            let given = match options.withholds_roots() {
-                true => {
-                    "none, since tools that write were allowed. `oriel replay --recorded-roots` gives it the recorded ones"
-                }
-                false => "the recorded ones",
-            };
-            report.notes.push(format!("The server asked for the client's roots, and was given {given}."));
-        }
         live.close().await;
     }
     Ok(report)
@@ -257,7 +259,7 @@ impl<'a> Replay<'a> {
         let request = self.request_for(exchange)?;
         let mut live = match self.live.take() {
             Some(live) => live,
-            None => Live::connect(self.script, self.server, self.options)
+            None => Live::connect(self.script, self.server, self.options, &self.roots)
                 .await
                 .context("could not connect again")
                 .map_err(Unsent::Failed)?,
@@ -269,7 +271,7 @@ impl<'a> Replay<'a> {
             self.live = Some(live);
             return Err(refusal);
         }
-        let (request, started) = (live.with_permitted_roots(request), Instant::now());
+        let (request, started) = (self.roots.permitted_in(request), Instant::now());
         let mut reply = live.request(&request, timeout).await;
         while &*call.method == "tasks/get"
             && reply.as_deref().is_ok_and(is_working)
@@ -279,8 +281,12 @@ impl<'a> Replay<'a> {
             reply = live.request(&request, timeout).await;
         }
         // After a failure the server may be stuck or gone, so the next call gets a new connection.
+        if reply.is_ok() {
+            self.live = Some(live)
+        } else {
+            live.close().await
+        }
         let reply = reply.map_err(Unsent::Failed)?;
-        self.live = Some(live);
         if let Some(cursor) = raw_at(&reply, &["result", "nextCursor"]) {
             self.cursors.insert(&call.method, cursor.into());
         }

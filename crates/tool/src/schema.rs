@@ -228,6 +228,10 @@ fn brief(value: &Value) -> String {
 
 /// Every byte of a listed schema is paid for in each request to a model.
 fn tighten(schema: &mut schemars::Schema) {
+    // Version 1 of the TypeScript SDK refuses the whole list if a property's schema is `true`.
+    if schema.as_bool() == Some(true) {
+        schema.ensure_object();
+    }
     let Some(schema) = schema.as_object_mut() else { return };
     let is_null = |it: &Value| it.is_null() || it == "null" || it["type"] == "null";
     for keyword in ["anyOf", "type", "enum"] {

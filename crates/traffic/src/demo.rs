@@ -16,7 +16,6 @@ pub use self::server::serve;
 pub const SERVER_COMMAND: &str = "demo-server";
 /// What the demo's client calls itself, which is how to find its recordings.
 pub const CLIENT_NAME: &str = "oriel-demo";
-const PROTOCOL: &str = "2025-11-25";
 
 /// A client that is connected to both demo servers, each behind a tap.
 pub struct Demo {

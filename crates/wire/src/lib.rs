@@ -16,3 +16,10 @@ pub use frame::{Channel, Frame, HttpEvent, MAX_FRAME_BYTES, Micros, Side};
 pub use lines::Lines;
 pub use pairing::{Changes, Handshake, Pairer, Peer};
 pub use sse::{SseEvent, SseParser};
+
+/// The last revision that starts with `initialize`.
+pub const LEGACY_VERSION: &str = "2025-11-25";
+/// The first revision without a handshake.
+pub const MODERN_VERSION: &str = "2026-07-28";
+/// Streamable HTTP's, up to [`LEGACY_VERSION`].
+pub const SESSION_HEADER: &str = "mcp-session-id";

@@ -237,7 +237,9 @@ pub(crate) enum Id {
 impl Id {
     pub(crate) fn of(raw: Raw<'_>) -> Option<Self> {
         let json = raw?.get();
-        Some(string(raw).map_or_else(|| Self::number(json), |text| Self::Text(text.into())))
+        // Two ids that hold half an emoji would be read alike.
+        let text = string(raw).filter(|it| !it.contains(char::REPLACEMENT_CHARACTER));
+        Some(text.map_or_else(|| Self::number(json), |text| Self::Text(text.into())))
     }
 
     fn number(digits: &str) -> Self {

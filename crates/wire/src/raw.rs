@@ -1,5 +1,7 @@
 //! JSON text as peers write it: read with half an emoji in it, and edited without a change to other values.
 
+use std::borrow::Cow;
+
 use indexmap::IndexMap;
 use serde::Deserialize;
 use serde_json::Value;
@@ -8,32 +10,26 @@ use serde_json::value::RawValue;
 /// As `serde_json::from_str`, but half a surrogate pair becomes U+FFFD.
 pub fn parse<'a, T: Deserialize<'a>>(json: &'a str) -> serde_json::Result<T> {
     serde_json::from_str(json).or_else(|_| {
-        let mut whole = Vec::from(json);
-        replace_lone_surrogates(&mut whole);
-        let mut reader = serde_json::Deserializer::from_reader(&whole[..]);
+        let whole = without_lone_surrogates(json);
+        let mut reader = serde_json::Deserializer::from_reader(whole.as_bytes());
         T::deserialize(&mut reader).and_then(|value| reader.end().map(|()| value))
     })
 }
 
 /// JavaScript writes half a pair where it has cut a string in an emoji. JSON can spell that, and a Rust string
 /// cannot hold it. Every byte keeps its place.
-pub fn replace_lone_surrogates(json: &mut [u8]) {
-    let unit = |json: &[u8], at: usize| {
-        let digits = json.get(at..at + 6)?.strip_prefix(b"\\u")?;
-        u16::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()
-    };
-    let mut at = 0;
-    while at < json.len() {
-        at += match (unit(json, at), unit(json, at + 6)) {
-            (Some(0xD800..=0xDBFF), Some(0xDC00..=0xDFFF)) => 12,
-            (Some(0xD800..=0xDFFF), _) => {
-                json[at..at + 6].copy_from_slice(b"\\ufffd");
-                6
-            }
-            _ if json[at] == b'\\' => 2,
-            _ => 1,
-        };
+pub fn without_lone_surrogates(json: &str) -> Cow<'_, str> {
+    let unit = |at: usize| u16::from_str_radix(json.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
+    let (mut whole, mut next) = (Cow::Borrowed(json), 0);
+    for at in memchr::memchr_iter(b'\\', json.as_bytes()) {
+        match (unit(at), unit(at + 6)) {
+            _ if at < next => {}
+            (Some(0xD800..=0xDBFF), Some(0xDC00..=0xDFFF)) => next = at + 12,
+            (Some(0xD800..=0xDFFF), _) => whole.to_mut().replace_range(at..at + 6, "\\ufffd"),
+            _ => next = at + 2,
+        }
     }
+    whole
 }
 
 /// The text of the value under these keys, as it was written.

@@ -33,7 +33,15 @@ export type Prepared =
 type Obstacle = string;
 
 /** Inputs that take a whole value, not keystrokes. */
-const PICKERS = /^(color|date|datetime-local|month|range|time|week)$/;
+const PICKERS = new Map([
+  ['color', '#rrggbb'],
+  ['date', 'yyyy-mm-dd'],
+  ['datetime-local', 'yyyy-mm-ddThh:mm'],
+  ['month', 'yyyy-mm'],
+  ['range', 'a number on its scale'],
+  ['time', 'hh:mm'],
+  ['week', 'yyyy-Www'],
+]);
 const NOT_FOR_TEXT = /^(button|checkbox|file|image|radio|reset|submit)$/;
 const RETRY_MS = 16;
 
@@ -171,11 +179,16 @@ function readyToFill(element: HTMLElement, value: string): Prepared | Obstacle {
   if (isField && element.readOnly) return 'is read-only';
   if (isField && element.type === 'number' && Number.isNaN(Number(value)))
     return `takes numbers, not "${value}",`;
+  const example = isField ? PICKERS.get(element.type) : undefined;
+  if (example) {
+    // On a copy, since the browser logs each value that a shown input refuses.
+    const trial = Object.assign(element.cloneNode() as HTMLInputElement, { value });
+    if (trial.value !== value.trim() && trial.value !== value.toLowerCase())
+      return `takes ${example}, not "${value}",`;
+  }
   element.focus();
-  if (isField && PICKERS.test(element.type)) {
+  if (example) {
     setValue(element, value);
-    if (element.value !== value.trim() && element.value !== value.toLowerCase())
-      return `does not take "${value}"`;
     announce(element, 'input', 'change');
     return { next: 'nothing' };
   }

@@ -11,8 +11,20 @@ pub struct Shadow<'e, 't> {
     pub entry: &'e Entry<'t>,
     /// The path of the earlier sibling.
     pub by: &'t str,
+    earlier: &'t Route,
     /// Whether the two paths are the same, but for the names of parameters.
     pub is_duplicate: bool,
+}
+
+impl Shadow<'_, '_> {
+    /// Where the earlier sibling is, unless it is in the same file. Modules that are imported together share a list.
+    pub fn elsewhere(&self) -> String {
+        let own = self.entry.route.location.as_ref().map(|it| &it.file);
+        let other = self.earlier.location.as_ref().filter(|it| Some(&it.file) != own);
+        other
+            .map(|it| format!(" at {}:{}, where both files' routes are loaded together", it.file, it.line))
+            .unwrap_or_default()
+    }
 }
 
 /// Of the routes without children.
@@ -27,12 +39,12 @@ pub fn shadows<'e, 't>(entries: &'e [Entry<'t>]) -> Vec<Shadow<'e, 't>> {
             it.outlet == route.outlet && !(is_relative && route.redirect.is_none() && *path != own)
         };
         let candidates = [Some(own), None].into_iter().filter_map(|key| takers.get(&(list, key))).flatten();
-        let mut paths = candidates.filter(takes_all).map(|(path, _)| *path);
-        let shadow = |by, is_duplicate| Shadow { entry, by, is_duplicate };
-        let duplicate = paths.clone().find(|path| covers(path, own, |it| it.starts_with(':')));
+        let mut paths = candidates.filter(takes_all).copied();
+        let shadow = |(by, earlier), is_duplicate| Shadow { entry, by, earlier, is_duplicate };
+        let duplicate = paths.clone().find(|(path, _)| covers(path, own, |it| it.starts_with(':')));
         let found = duplicate.map(|by| shadow(by, true)).or_else(|| {
             paths
-                .find(|path| covers(path, own, |it| !it.is_empty() && it != "**"))
+                .find(|(path, _)| covers(path, own, |it| !it.is_empty() && it != "**"))
                 .map(|by| shadow(by, false))
         });
         shadows.extend(found.filter(|_| !route.is_file_route));

@@ -81,15 +81,17 @@ impl Live {
     /// A result that echoes a credential which Oriel gave the server is masked before a panel can draw it. Any
     /// other stays exact, since the panel may send parts of it back.
     async fn request(&self, method: &str, params: Value) -> Result<String, ClientError> {
-        let mask_failure = |words: String| self.credentials.mask_failure(&words, &self.masker);
-        let result = self.client.request(method, params).await.map_err(|error| match error {
-            ClientError::Refused { code, message } => {
-                ClientError::Refused { code, message: mask_failure(message) }
-            }
-            ClientError::Failed(message) => ClientError::Failed(mask_failure(message)),
-        })?;
+        let result = self.exact(method, params).await?;
         let masked = self.credentials.mask_response(&result, &self.masker).to_string();
         Ok(if masked == self.masker.mask_str(&result) { result } else { masked })
+    }
+
+    async fn exact(&self, method: &str, params: Value) -> Result<String, ClientError> {
+        let mask = |words: String| self.credentials.mask_failure(&words, &self.masker);
+        self.client.request(method, params).await.map_err(|error| match error {
+            ClientError::Refused { code, message } => ClientError::Refused { code, message: mask(message) },
+            ClientError::Failed(message) => ClientError::Failed(mask(message)),
+        })
     }
 
     fn definition(&self, tool: &str) -> Result<&Value> {
@@ -108,10 +110,8 @@ impl Live {
 
     async fn resource(&self, definition: &Value) -> Result<Resource> {
         let uri = self.uri_of(definition)?;
-        let (read, listed) = tokio::join!(
-            self.client.request("resources/read", json!({ "uri": uri })),
-            self.client.list("resources")
-        );
+        let (read, listed) =
+            tokio::join!(self.exact("resources/read", json!({ "uri": uri })), self.client.list("resources"));
         let listed = listed.unwrap_or_default();
         let read = read.and_then(|it| Ok(parse(&it)?)).with_context(|| format!("cannot read {uri}"))?;
         let resource = Resource::read(uri, &read, listed.iter().find(|entry| entry["uri"] == uri))?;

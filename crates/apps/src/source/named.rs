@@ -75,6 +75,6 @@ fn panels_in(context: &Context, file: &Path) -> Result<Panels> {
 }
 
 fn read_json(file: &Path) -> Result<Value> {
-    let read = || anyhow::Ok(Typed::parse(&oriel_os::text::read(file)?)?.value().unwrap_or_default());
+    let read = || Typed::data(&oriel_os::text::read(file)?);
     read().with_context(|| format!("cannot use {}", file.display()))
 }

@@ -43,15 +43,16 @@ impl Recorded {
     }
 
     fn result(&self) -> Result<Value> {
-        Ok(raw::parse(self.exact_result()?)?)
+        raw::parse(self.exact_result()?)
+            .with_context(|| format!("cannot read the result of call {}", self.call.id))
     }
 
     fn error(&self) -> Option<RpcError> {
         raw::parse(self.member("error")?).ok()
     }
 
-    fn outcome(&self) -> Option<Outcome> {
-        self.result().ok().map(Ok).or_else(|| self.error().map(Err))
+    fn outcome(&self) -> Result<Option<Outcome>> {
+        Ok(if self.member("result").is_some() { Some(Ok(self.result()?)) } else { self.error().map(Err) })
     }
 
     fn member(&self, key: &str) -> Option<&str> {
@@ -65,7 +66,7 @@ impl Recorded {
             resource: Some(self.resource(definition.as_ref(), masker)),
             definition,
             arguments: self.params["arguments"].as_object().cloned().unwrap_or_default(),
-            outcome: match self.outcome() {
+            outcome: match self.outcome()? {
                 Some(Ok(result)) => Some(Push::Result(result)),
                 Some(Err(error)) => Some(Push::Cancel(Some(error.message))),
                 None if self.call.status == Status::Pending => None,
@@ -107,7 +108,7 @@ impl Recorded {
         let (mut answers, mut tools) = (Vec::<Mock>::new(), Vec::<Value>::new());
         for row in later.iter().chain(&earlier).filter(|row| row.parent.is_none() && !is_ui_read(row)) {
             let recorded = Self::any(&self.store, row.id)?;
-            let (Some(outcome), params) = (recorded.outcome(), recorded.params) else {
+            let (Ok(Some(outcome)), params) = (recorded.outcome(), recorded.params) else {
                 continue;
             };
             let method = row.method.as_deref().unwrap_or_default();

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use http::header::{ACCEPT, CONTENT_TYPE};
 use http::{HeaderValue, Method, StatusCode};
-use oriel_wire::{MAX_FRAME_BYTES, SseParser};
+use oriel_wire::{MAX_FRAME_BYTES, SESSION_HEADER, SseParser};
 use reqwest::{RequestBuilder, Response};
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::sync::oneshot;
@@ -18,9 +18,9 @@ use super::{ClientError, PARTING_LIMIT, failed, headers, too_large};
 use crate::fetch::{http_client, root_cause};
 use crate::{Upstream, is_event_stream};
 
-const SESSION_HEADER: &str = "mcp-session-id";
 const SHOWN_BODY_BYTES: usize = 16 << 10;
 const DEFAULT_RETRY_MS: u64 = 1000;
+const MIN_RETRY_MS: u64 = 50;
 
 pub(super) struct Remote {
     client: reqwest::Client,
@@ -67,9 +67,11 @@ impl Remote {
             if let Some(id) = response.headers().get(SESSION_HEADER) {
                 self.session.get_or_init(|| id.clone());
             }
-            self.read_body(response, &mut resumption, None).await?;
-            let Some(last_id) = resumption.last_id.as_deref().filter(|_| can_resume) else { return Ok(()) };
-            sleep(Duration::from_millis(resumption.retry_ms)).await;
+            let is_stream = response.status().is_success() && is_event_stream(response.headers());
+            let ending = self.read_body(response, &mut resumption, None).await;
+            let last_id = resumption.last_id.as_deref().filter(|_| can_resume && is_stream);
+            let Some(last_id) = last_id else { return ending };
+            sleep(Duration::from_millis(resumption.retry_ms.max(MIN_RETRY_MS))).await;
             request = self.request(Method::GET).header("last-event-id", last_id);
         }
     }
@@ -163,7 +165,7 @@ impl Remote {
             while is_stream && let Some(event) = events.next_event(&mut rest) {
                 resumption.last_id = event.id.map(Vec::from).or(resumption.last_id.take());
                 if event.data.size() > MAX_FRAME_BYTES as u64 {
-                    return Err(too_large());
+                    self.inbox.fail_all(&too_large());
                 } else if let Some(named) = endpoint.take_if(|_| event.kind == b"endpoint") {
                     let _ = named.send(String::from_utf8_lossy(event.data.kept()).into());
                 } else {

@@ -51,7 +51,7 @@ pub(super) fn json_argument(argument: &str) -> Result<Value> {
         None if argument == "-" => ("stdin", io::read_to_string(oriel_os::text::decoded(io::stdin()))),
         None => ("the JSON argument", Ok(argument.into())),
     };
-    let parse = || anyhow::Ok(Typed::parse(&text?)?.value().unwrap_or_default());
+    let parse = || Typed::data(&text?);
     parse().with_context(|| format!("cannot use {source}"))
 }
 

@@ -60,6 +60,13 @@ fn buried(line: &str) -> Option<&str> {
     oriel_wire::message::Message::parse(message).map(|_| message)
 }
 
+/// The message as it would be with null for each NaN and Infinity, if those are all that is wrong with it.
+fn without_non_finite(line: &str) -> Option<String> {
+    let mended =
+        ["-Infinity", "Infinity", "NaN"].iter().fold(line.to_owned(), |it, word| it.replace(word, "null"));
+    (mended != line && oriel_wire::message::Message::parse(&mended).is_some()).then_some(mended)
+}
+
 fn capitalized(text: &str) -> String {
     let mut chars = text.chars();
     chars.next().into_iter().flat_map(char::to_uppercase).chain(chars).collect()

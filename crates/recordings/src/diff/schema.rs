@@ -3,6 +3,8 @@
 //! An input schema breaks callers if it allows less than before, and an output schema if it allows more. A
 //! change whose effect is not worked out here counts as both.
 
+use std::cmp::Ordering;
+
 use indexmap::IndexSet;
 use oriel_tool::json::{Path, Step};
 use rustc_hash::FxHashSet;
@@ -147,12 +149,14 @@ impl<'a> Walk<'a> {
                     );
                     continue;
                 }
-                _ if before == after || before.is_number() && before.as_f64() == after.as_f64() => continue,
+                _ if before == after || order(before, after).is_some_and(Ordering::is_eq) => continue,
                 _ if LOWER_BOUNDS.contains(&key) || UPPER_BOUNDS.contains(&key) => {
-                    let sign = if LOWER_BOUNDS.contains(&key) { 1.0 } else { -1.0 };
-                    let [before, after] =
-                        [before, after].map(|it| it.as_f64().map_or(f64::NEG_INFINITY, |it| sign * it));
-                    Effect::of(after > before, after < before)
+                    let tightness = match order(after, before) {
+                        Some(order) if LOWER_BOUNDS.contains(&key) => order,
+                        Some(order) => order.reverse(),
+                        None => after.is_number().cmp(&before.is_number()),
+                    };
+                    Effect::of(tightness.is_gt(), tightness.is_lt())
                 }
                 _ if CONSTRAINTS.contains(&key) || key == "items" || key == "$ref" => {
                     Effect::of(!after.is_null(), !before.is_null())
@@ -263,6 +267,13 @@ fn brief(value: &Value) -> String {
     if value.is_null() { "nothing".into() } else { shortened(&value.to_string(), 200) }
 }
 
+/// Of two numbers. Doubles would make large integers look alike.
+fn order(left: &Value, right: &Value) -> Option<Ordering> {
+    let (left, right) = (left.as_number()?, right.as_number()?);
+    let exact = left.as_i128().zip(right.as_i128()).map(|(left, right)| left.cmp(&right));
+    exact.or_else(|| left.as_f64().partial_cmp(&right.as_f64()))
+}
+
 #[cfg(test)]
 mod tests {
     use serde_json::json;
@@ -285,6 +296,7 @@ mod tests {
             (json!({}), text.clone()),
             (json!({ "enum": ["a", "b"] }), json!({ "const": "a" })),
             (json!({ "maximum": 9 }), json!({ "maximum": 5 })),
+            (json!({ "maximum": i64::MAX }), json!({ "maximum": i64::MAX - 1 })),
             (json!({}), json!({ "minimum": -5 })),
             (json!({}), json!({ "pattern": "^a" })),
             (json!({}), json!({ "additionalProperties": false })),

@@ -12,8 +12,8 @@ use axum::http::{HeaderMap, Method, StatusCode};
 use axum::response::{AppendHeaders, IntoResponse, Response};
 use indexmap::IndexMap;
 use oriel_net::Guard;
-use oriel_wire::MAX_FRAME_BYTES;
 use oriel_wire::message::{self, Message, Role};
+use oriel_wire::{MAX_FRAME_BYTES, SESSION_HEADER};
 use tokio::net::TcpListener;
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 use tokio_stream::StreamExt;
@@ -24,7 +24,6 @@ use super::client::{Client, locked};
 use super::sink::Sink;
 use crate::json::raw_at;
 
-const SESSION_HEADER: &str = "mcp-session-id";
 /// Clients seldom say that they have left, so the oldest is forgotten.
 const MAX_SESSIONS: usize = 1024;
 

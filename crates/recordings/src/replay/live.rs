@@ -21,17 +21,37 @@ const NO_ANSWER: &str =
 
 pub(super) struct Live {
     client: Client,
-    roots: Roots,
     pub tools: FxHashMap<String, Value>,
 }
 
+/// What becomes of the client's roots, over all the connections of one replay.
 #[derive(Clone)]
-struct Roots {
+pub(super) struct Roots {
     are_withheld: bool,
     were_asked_for: Arc<AtomicBool>,
 }
 
 impl Roots {
+    pub fn new(options: &Options) -> Self {
+        Self { are_withheld: options.withholds_roots(), were_asked_for: Arc::default() }
+    }
+
+    /// A modern client gives its roots inside a further round trip.
+    pub fn permitted_in(&self, request: String) -> String {
+        let Some(answers) = raw_at(&request, &["params", "inputResponses"]) else { return request };
+        let mut permitted = request.clone();
+        for (key, _) in json::members(answers).iter().filter(|it| raw_at(it.1.get(), &["roots"]).is_some()) {
+            if let Some(instead) = self.ask() {
+                permitted = with_member(&permitted, &["params", "inputResponses", key], instead);
+            }
+        }
+        permitted
+    }
+
+    pub fn were_asked_for(&self) -> bool {
+        self.were_asked_for.load(Ordering::Relaxed)
+    }
+
     /// Notes that the server has asked. Gives the result that takes the recorded one's place, if there is one.
     fn ask(&self) -> Option<&'static str> {
         self.were_asked_for.store(true, Ordering::Relaxed);
@@ -40,15 +60,15 @@ impl Roots {
 }
 
 impl Live {
-    pub async fn connect(script: &Script, server: &Server, options: &Options) -> Result<Self> {
-        let roots = Roots { are_withheld: options.withholds_roots(), were_asked_for: Arc::default() };
+    pub async fn connect(script: &Script, server: &Server, options: &Options, roots: &Roots) -> Result<Self> {
         let mut answers = Answers {
             asks: script.asks.clone(),
             is_used: vec![false; script.asks.len()],
             roots: roots.clone(),
         };
         let mut client = Client::open(server, Box::new(move |method, request| answers.to(method, request)))?;
-        let limit = Client::ANSWER_LIMIT.max(options.timeout);
+        let limit = client.limit.max(options.timeout);
+        client.limit = limit;
         let metas = script.exchanges.iter().filter(|it| !it.call.is_negotiation());
         let mut metas = metas.filter_map(|it| raw_at(&it.call.request, &["params", "_meta"]));
         let modern =
@@ -61,7 +81,7 @@ impl Live {
             let request = script.opening().map_or_else(own, |it| it.call.request.clone());
             within(limit, client.initialize(&request)).await.context("could not connect")?;
         }
-        let mut live = Self { client, roots, tools: FxHashMap::default() };
+        let mut live = Self { client, tools: FxHashMap::default() };
         // With no handshake, this is what waits for the server to start.
         if modern.is_some() || script.exchanges.iter().any(|it| it.call.tool.is_some()) {
             live.list_tools(limit).await?;
@@ -90,22 +110,6 @@ impl Live {
     /// Sends the request under an id of its own, and gives the response.
     pub async fn request(&self, request: &str, limit: Duration) -> Result<String> {
         within(limit, self.client.exchange(request)).await
-    }
-
-    /// A modern client gives its roots inside a further round trip.
-    pub fn with_permitted_roots(&self, request: String) -> String {
-        let Some(answers) = raw_at(&request, &["params", "inputResponses"]) else { return request };
-        let mut permitted = request.clone();
-        for (key, _) in json::members(answers).iter().filter(|it| raw_at(it.1.get(), &["roots"]).is_some()) {
-            if let Some(instead) = self.roots.ask() {
-                permitted = with_member(&permitted, &["params", "inputResponses", key], instead);
-            }
-        }
-        permitted
-    }
-
-    pub fn was_asked_for_roots(&self) -> bool {
-        self.roots.were_asked_for.load(Ordering::Relaxed)
     }
 
     pub async fn close(self) {

@@ -1,15 +1,15 @@
-use anyhow::{Result, bail};
+use anyhow::{Context as _, Result, bail, ensure};
 use oriel_store::{Error, Filter};
 use oriel_tool::{Context, Tier, Tool};
 use oriel_traffic::tools::{GROUP, store};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::value::{RawValue, to_raw_value};
+use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 use super::SessionName;
 use crate::replay::{DEFAULT_TIMEOUT, Options, Report, edit, replay};
-use crate::{Ignore, Script, Servers, Source};
+use crate::{Ignore, Script, Servers, Source, json};
 
 pub(super) fn tool() -> Tool {
     Tool::new("replay", "Send recorded requests again", Tier::Destructive, &GROUP, run)
@@ -22,8 +22,8 @@ struct Arguments {
     session: Option<SessionName>,
     /// One call's id, in place of a session. The answer has the live response.
     call: Option<i64>,
-    /// With call: sent in place of the recorded arguments.
-    arguments: Option<Map<String, Value>>,
+    /// With call: sent in place of the recorded arguments. As JSON text, they are sent exactly.
+    arguments: Option<Given>,
     /// Its name under "servers" in config. Default: the recorded server's name.
     server: Option<String>,
     /// Tools to send although they are not read-only.
@@ -34,11 +34,34 @@ struct Arguments {
     ignore: Vec<String>,
 }
 
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged)]
+enum Given {
+    Object(Map<String, Value>),
+    Text(String),
+}
+
+impl Given {
+    fn into_json(self) -> Result<Box<RawValue>> {
+        let text = match self {
+            Self::Text(text) => return RawValue::from_string(text).context("`arguments` is not JSON"),
+            Self::Object(members) => Value::from(members).to_string(),
+        };
+        ensure!(
+            json::parse(&text).as_ref().is_some_and(json::is_exact),
+            Error::Invalid(
+                "an integer beyond 64 bits would be rounded; give `arguments` as JSON text".into()
+            )
+        );
+        Ok(RawValue::from_string(text)?)
+    }
+}
+
 async fn run(context: Context, it: Arguments) -> Result<Report> {
     let ignore = Ignore::parse(&it.ignore)?;
     let chosen = match (it.session, it.call, it.arguments) {
         (Some(session), None, None) => Chosen::Session(session.source(&context)?),
-        (None, Some(id), arguments) => Chosen::Call(id, arguments.as_ref().map(to_raw_value).transpose()?),
+        (None, Some(id), arguments) => Chosen::Call(id, arguments.map(Given::into_json).transpose()?),
         _ => bail!(Error::Invalid("give either session, or call with any arguments".into())),
     };
     let mut report = replay_in_project(context, chosen, it.server, it.allow, ignore).await?;

@@ -12,6 +12,7 @@ use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use oriel_net::Guard;
+use oriel_wire::SESSION_HEADER;
 use tower_http::cors::{AllowHeaders, AllowMethods, CorsLayer};
 
 use super::State;
@@ -55,7 +56,7 @@ impl Access {
             .allow_origin(self.allowed_origins.clone())
             .allow_methods(AllowMethods::mirror_request())
             .allow_headers(AllowHeaders::mirror_request())
-            .expose_headers([HeaderName::from_static("mcp-session-id")])
+            .expose_headers([HeaderName::from_static(SESSION_HEADER)])
     }
 
     /// `is_valid` judges the credential that the request offers.

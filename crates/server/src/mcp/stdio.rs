@@ -4,6 +4,7 @@
 use std::io;
 
 use oriel_wire::message::{self, Message, Role};
+use oriel_wire::raw::without_lone_surrogates;
 use oriel_wire::{Channel, Frame, Lines};
 use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
@@ -35,9 +36,8 @@ fn readable(frame: &Frame<'_>) -> Result<Vec<u8>, String> {
     if frame.bytes.len() > DEFAULT_MAX_LINE_LENGTH {
         return Err(format!("it is larger than {} MiB", DEFAULT_MAX_LINE_LENGTH >> 20));
     }
-    let mut line = message::text(frame).into_owned().into_bytes();
-    oriel_wire::raw::replace_lone_surrogates(&mut line);
-    serde_json::from_slice::<Value>(&line).map(|_| line).map_err(|error| error.to_string())
+    let line = without_lone_surrogates(&message::text(frame)).into_owned();
+    serde_json::from_str::<Value>(&line).map(|_| line.into()).map_err(|error| error.to_string())
 }
 
 fn refusal(frame: &Frame<'_>, why: &str) -> Option<ServerJsonRpcMessage> {

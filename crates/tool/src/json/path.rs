@@ -36,7 +36,7 @@ impl<'a> Level<'a> {
         let level = match json.trim_start().as_bytes().first() {
             Some(b'{') => serde_json::from_str(json).map(Self::Object),
             Some(b'[') => serde_json::from_str(json).map(Self::Array),
-            Some(b'"') => serde_json::from_str(json).map(Self::Text),
+            Some(b'"') => oriel_wire::raw::parse(json).map(Self::Text),
             _ => Ok(Self::Scalar),
         };
         level.unwrap_or(Self::Scalar)

@@ -54,6 +54,11 @@ impl<'a> Typed<'a> {
         Ok(typed)
     }
 
+    /// For data, which may have been recorded with half an emoji in it. Null if there is no value.
+    pub fn data(text: &str) -> Result<Value> {
+        Ok(Typed::parse(&oriel_wire::raw::without_lone_surrogates(text))?.value().unwrap_or_default())
+    }
+
     /// `None` for a text of nothing but comments and space.
     pub fn value(&self) -> Option<Value> {
         self.root.clone().map(Value::from)

@@ -6,9 +6,10 @@ use std::path::Path;
 use std::process::{Child, ChildStdin, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, Sender};
 
+use oriel_wire::LEGACY_VERSION;
 use serde_json::{Value, json};
 
-use super::{CLIENT_NAME, PROTOCOL, SERVER_COMMAND};
+use super::{CLIENT_NAME, SERVER_COMMAND};
 
 pub(super) struct Client {
     tap: Child,
@@ -46,7 +47,7 @@ impl Client {
         client
             .request(
                 "initialize",
-                json!({ "protocolVersion": PROTOCOL, "capabilities": {}, "clientInfo": info }),
+                json!({ "protocolVersion": LEGACY_VERSION, "capabilities": {}, "clientInfo": info }),
             )?
             .wait()?;
         client.send(&json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }))?;

@@ -2,9 +2,9 @@
 
 use std::io::{self, BufRead, Write};
 
+use oriel_wire::LEGACY_VERSION;
 use serde_json::{Value, json};
 
-use super::PROTOCOL;
 use super::tools::{self, Tool};
 
 /// Serves `notes` or `weather` over stdio until stdin closes.
@@ -33,7 +33,7 @@ fn answer(name: &str, tools: &[Tool], request: &Value) -> Result<Value, (i32, St
     let params = &request["params"];
     match request["method"].as_str().unwrap_or_default() {
         "initialize" => Ok(json!({
-            "protocolVersion": PROTOCOL,
+            "protocolVersion": LEGACY_VERSION,
             "capabilities": { "tools": {} },
             "serverInfo": { "name": format!("demo-{name}"), "version": env!("CARGO_PKG_VERSION") },
         })),

@@ -5,13 +5,11 @@ use std::hash::{BuildHasher, RandomState};
 use http::header::{ACCEPT, USER_AGENT};
 use http::{HeaderMap, Method, Uri, request};
 use oriel_wire::message::{self, Message, string};
-use oriel_wire::{Frame, Peer};
+use oriel_wire::{Frame, MODERN_VERSION, Peer, SESSION_HEADER};
 
 use super::credentials::is_credential;
 
-const SESSION_ID: &str = "mcp-session-id";
 const PROTOCOL_VERSION: &str = "mcp-protocol-version";
-const FIRST_MODERN_REVISION: &str = "2026-07-28";
 
 /// A hash under a key that lasts as long as the process. Secrets are remembered only in this form.
 pub(super) type Print = u64;
@@ -43,7 +41,7 @@ pub(super) enum Purpose {
 
 impl Printer {
     pub fn session_id(&self, headers: &HeaderMap) -> Option<Print> {
-        headers.get(SESSION_ID).filter(|id| !id.is_empty()).map(|id| self.0.hash_one(id))
+        headers.get(SESSION_HEADER).filter(|id| !id.is_empty()).map(|id| self.0.hash_one(id))
     }
 
     /// Clients resolve an endpoint against the stream's URL, and may encode its query anew.
@@ -56,7 +54,7 @@ impl Printer {
         let headers = &request.headers;
         // Cookies and proofs of possession change from one request to the next.
         let is_stable = |name: &str| {
-            !["cookie", "dpop", "signature", "nonce", "idempotency", SESSION_ID]
+            !["cookie", "dpop", "signature", "nonce", "idempotency", SESSION_HEADER]
                 .iter()
                 .any(|word| name.contains(word))
         };
@@ -96,7 +94,7 @@ fn purpose_and_client(request: &request::Parts, body: Option<Frame<'_>>) -> (Pur
     let purpose = match header(PROTOCOL_VERSION) {
         _ if message.is_none() && !wants_events => Purpose::Other,
         None if wants_events => Purpose::OpenStream,
-        Some(revision) if revision >= FIRST_MODERN_REVISION => Purpose::Modern,
+        Some(revision) if revision >= MODERN_VERSION => Purpose::Modern,
         _ => Purpose::Legacy,
     };
     (purpose, None)

@@ -7,7 +7,7 @@ import { ask, messageOf, Refusal } from './api.ts';
 import { pulse, RETRY_MS } from './connection.ts';
 import { changeOf, sleep } from './waiting.ts';
 
-export const MAX_ENTRIES = 3000;
+const MAX_ENTRIES = 3000;
 const FIRST_PAGE = 100;
 const PAGE = 300;
 

@@ -55,7 +55,7 @@ export const sessionId = computed(() => idIn('session:'));
 export const scopeSessions = signal<Session[]>();
 
 /** Filters that must all match, as JSON, so that equal lists are one value. */
-export const filtersKey = computed<string | undefined>(() => {
+const filtersKey = computed<string | undefined>(() => {
   if (scope.value === undefined) return undefined;
   const { filter, kind, status, since, until } = route.value;
   const terms = Object.entries({ kind, status, since, until }).map(

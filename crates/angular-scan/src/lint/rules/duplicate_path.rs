@@ -13,6 +13,9 @@ pub const RULE: Rule = Rule {
 
 fn check(_: &RouteTree, entries: &[Entry], report: &mut Report) {
     for it in shadows(entries).iter().filter(|it| it.is_duplicate) {
-        report.on(it.entry, format!("{} repeats the path of an earlier route", it.entry.label()));
+        report.on(
+            it.entry,
+            format!("{} repeats the path of an earlier route{}", it.entry.label(), it.elsewhere()),
+        );
     }
 }

@@ -13,6 +13,7 @@ pub const RULE: Rule = Rule {
 
 fn check(_: &RouteTree, entries: &[Entry], report: &mut Report) {
     for it in shadows(entries).iter().filter(|it| !it.is_duplicate) {
-        report.on(it.entry, format!("{} is never reached, since '{}' comes first", it.entry.label(), it.by));
+        let (label, by) = (it.entry.label(), it.by);
+        report.on(it.entry, format!("{label} is never reached, since '{by}' comes first{}", it.elsewhere()));
     }
 }

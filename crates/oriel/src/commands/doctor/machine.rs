@@ -145,6 +145,11 @@ fn server(client: &'static str, server: &Server) -> Check {
 
 /// Only the client knows what its variables and relative paths stand for.
 fn is_missing(launch: &Launch) -> bool {
+    // Some clients expand it, and for the others no such program is there either.
+    let in_home = launch.program().strip_prefix("~/").zip(std::env::home_dir());
+    if let Some((below, home)) = in_home {
+        return which::which(home.join(below)).is_err();
+    }
     let program = launch.program();
     let path =
         launch.variable("PATH").map(Into::into).or_else(|| std::env::var_os("PATH")).unwrap_or_default();

@@ -8,6 +8,7 @@ use anyhow::Result;
 use http::{Method, StatusCode};
 use oriel_mask::scrub_server_url;
 use oriel_net::{Http, Reply, Upstream, is_event_stream};
+use oriel_wire::{LEGACY_VERSION, SESSION_HEADER};
 use serde_json::{Value, json};
 use url::Url;
 
@@ -23,7 +24,6 @@ const PKCE: &str = "PKCE";
 const REGISTRATION: &str = "registration";
 const STEPS: [&str; 6] = [SERVER, CHALLENGE, RESOURCE, ISSUER, PKCE, REGISTRATION];
 
-const PROTOCOL: &str = "2025-11-25";
 const ANSWER_LIMIT: Duration = Duration::from_secs(10);
 const MAX_BYTES: usize = 1 << 20;
 
@@ -78,7 +78,7 @@ impl Walk {
         let url = shown(&self.server);
         let unreachable = |error| Status::Error.of(SERVER, format!("cannot reach {url}: {error}"));
         let client = json!({ "name": "oriel-doctor", "version": env!("CARGO_PKG_VERSION") });
-        let params = json!({ "protocolVersion": PROTOCOL, "capabilities": {}, "clientInfo": client });
+        let params = json!({ "protocolVersion": LEGACY_VERSION, "capabilities": {}, "clientInfo": client });
         let body = json!({ "jsonrpc": "2.0", "id": 1, "method": "initialize", "params": params }).to_string();
         let headers =
             [("content-type", "application/json"), ("accept", "application/json, text/event-stream")];
@@ -95,8 +95,8 @@ impl Walk {
                 (reply, is_mcp) = (stream, true);
             }
         }
-        if let Some(session) = reply.header("mcp-session-id") {
-            let _ = http.send(Method::DELETE, &[("mcp-session-id", session)], Vec::new(), ANSWER_LIMIT).await;
+        if let Some(session) = reply.header(SESSION_HEADER) {
+            let _ = http.send(Method::DELETE, &[(SESSION_HEADER, session)], Vec::new(), ANSWER_LIMIT).await;
         }
 
         let (status, answered) = (reply.status(), format!("{url} answered {}", reply.status()));
@@ -255,7 +255,7 @@ impl Walk {
 }
 
 async fn document(url: &Url) -> Result<Value> {
-    let headers = [("accept", "application/json"), ("mcp-protocol-version", PROTOCOL)];
+    let headers = [("accept", "application/json"), ("mcp-protocol-version", LEGACY_VERSION)];
     let http = Http::new(&Upstream::new(url.as_str(), [])?)?;
     let mut reply = http.send(Method::GET, &headers, Vec::new(), ANSWER_LIMIT).await?;
     reply.require_success()?;

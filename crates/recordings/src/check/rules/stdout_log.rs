@@ -16,6 +16,7 @@ pub(super) const RULE: Rule = Rule {
     start: || Box::new(check),
 };
 
+pub(super) const NON_FINITE: &str = "Send null or a string for such a number. Python's json.dumps raises an error for it with allow_nan=False.";
 const FRAMING: &str = "Write each message as one line of compact JSON, with no headers.";
 
 fn check(look: &Look<'_>, findings: &mut Findings) {
@@ -27,6 +28,9 @@ fn check(look: &Look<'_>, findings: &mut Findings) {
             "a message with no method, result or error",
             "Give every response a result, {} at least, or an error. JavaScript leaves out a result that is undefined.",
         ),
+        _ if without_non_finite(text).is_some() => {
+            ("a message with NaN or Infinity, which are not JSON", NON_FINITE)
+        }
         _ if text == "{" => ("JSON that is spread over several lines", FRAMING),
         _ if buried(text).is_some() => ("text in front of a message, which was lost", RULE.fix),
         _ if from == Side::Client || !look.session.is_stdio() => {

@@ -13,30 +13,35 @@ pub(super) const RULE: Rule = Rule {
 };
 
 const MAX_LOST: usize = 4096;
+/// Why no client could read a response, and the fix.
+const BURIED: (&str, &str) = ("was lost behind other text", stdout_log::RULE.fix);
+const NON_FINITE: (&str, &str) = ("holds NaN or Infinity", stdout_log::NON_FINITE);
 
 fn start() -> Check {
     // The frames of responses that no client could read, by their ids.
     let mut lost = rustc_hash::FxHashMap::default();
     Box::new(move |look, findings| match look.event {
         Event::Stray(spot, from, line) if lost.len() < MAX_LOST => {
-            let response = buried(line).filter(|it| json::raw_at(it, &["method"]).is_none());
-            lost.extend(response.and_then(|it| Some(((from.peer(), id_of(it)?), spot.frame))));
+            let mended = without_non_finite(line);
+            let cause = if mended.is_some() { NON_FINITE } else { BURIED };
+            let response =
+                mended.as_deref().or(buried(line)).filter(|it| json::raw_at(it, &["method"]).is_none());
+            lost.extend(response.and_then(|it| Some(((from.peer(), id_of(it)?), (spot.frame, cause)))));
         }
         Event::Finished(call, end, _)
             if !call.is_answered && !call.is_negotiation() && !call.is_subscription() =>
         {
             let Some(how) = fate(look, call, end.at) else { return };
             let lost_in = id_of(&call.request).and_then(|id| lost.remove(&(call.from, id)));
-            findings.add(look, call.spot, (call.from, call.name(), how, lost_in.is_some()), || {
+            findings.add(look, call.spot, (call.from, call.name(), how, lost_in.map(|it| it.1)), || {
                 let (peer, waited) =
                     (who(call.from.peer()), show_micros(end.at.saturating_sub(call.spot.at)));
                 let (name, fate) = (named(call), format!("{how} after {waited}"));
-                let Some(frame) = lost_in else {
+                let Some((frame, (cause, fix))) = lost_in else {
                     return Draft::new(format!("{peer} never answered {name}: {fate}"), &call.request);
                 };
-                let message =
-                    format!("The answer to {name} was lost behind other text, in frame {frame}: {fate}");
-                Draft::new(message, &call.request).fix(stdout_log::RULE.fix)
+                let message = format!("The answer to {name} {cause}, in frame {frame}: {fate}");
+                Draft::new(message, &call.request).fix(fix)
             });
         }
         _ => {}

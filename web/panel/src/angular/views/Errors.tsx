@@ -32,16 +32,22 @@ export const Errors = (): JSX.Element => (
   />
 );
 
-export const FAULT_COLUMNS: Column<Fault>[] = [
+const FAULT_COLUMNS: Column<Fault>[] = [
   ['Times', 'w50', ({ count }) => <Status is={count} tone="error" />],
   ['Message', 'grow', ({ message }) => message.slice(0, 300)],
   ['Component', 'w90 muted minor', ({ component }) => component],
   ['Source', 'w160 muted minor', ({ at }) => fileOf(at)],
 ];
 
-function Faults(): JSX.Element {
+interface FaultListProps {
+  tool: string;
+  empty: string;
+  detail: (fault: Fault) => JSX.Element;
+}
+
+export function FaultList({ tool, ...shown }: FaultListProps): JSX.Element {
   return (
-    <Answer of={useTool<{ total: number; errors: Fault[] }>('list_errors', { limit: 100 })}>
+    <Answer of={useTool<{ total: number; errors: Fault[] }>(tool, { limit: 100 })}>
       {({ total, errors }) => (
         <Browse
           label="Errors"
@@ -49,13 +55,20 @@ function Faults(): JSX.Element {
           total={total}
           idOf={({ id }) => id}
           columns={FAULT_COLUMNS}
-          empty="The page has had no errors."
-          detail={(fault) => <Explained fault={fault} />}
+          {...shown}
         />
       )}
     </Answer>
   );
 }
+
+const Faults = (): JSX.Element => (
+  <FaultList
+    tool="list_errors"
+    empty="The page has had no errors."
+    detail={(fault) => <Explained fault={fault} />}
+  />
+);
 
 function Explained({ fault }: { fault: Fault }): JSX.Element {
   const { value } = useTool<Fault>('explain_error', { id: fault.id }, 'once');

@@ -9,7 +9,7 @@ import { Answer, Detail, Parts, Status } from '../parts/frame.tsx';
 import { type Rule, Rules } from '../parts/Rules.tsx';
 import { Value } from '../parts/Value.tsx';
 import { act, isOn, page, useTool } from '../tools.ts';
-import { FAULT_COLUMNS, type Fault, FaultDetail } from './Errors.tsx';
+import { FaultDetail, FaultList } from './Errors.tsx';
 
 interface Render {
   id: string;
@@ -152,23 +152,13 @@ function OneEntry({ entry: { key } }: { entry: Entry }): JSX.Element {
   );
 }
 
-function ServerErrors(): JSX.Element {
-  return (
-    <Answer of={useTool<{ total: number; errors: Fault[] }>('list_server_errors', { limit: 100 })}>
-      {({ total, errors }) => (
-        <Browse
-          label="Errors"
-          rows={errors}
-          total={total}
-          idOf={({ id }) => id}
-          columns={FAULT_COLUMNS}
-          empty="The server has had no errors."
-          detail={(fault) => <FaultDetail fault={fault} />}
-        />
-      )}
-    </Answer>
-  );
-}
+const ServerErrors = (): JSX.Element => (
+  <FaultList
+    tool="list_server_errors"
+    empty="The server has had no errors."
+    detail={(fault) => <FaultDetail fault={fault} />}
+  />
+);
 
 const OVERRIDES = {
   'render-error': 'Throw in the render',
