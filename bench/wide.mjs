@@ -45,12 +45,11 @@ printTable([
 ]);
 
 const missed = worst.filter(({ faults }) => faults.length).map(({ feature }) => feature);
-const { offline = [], live = [] } = process.env.BENCH_ONLY ? {} : await withSandbox(neverTimed);
+const untimed = process.env.BENCH_ONLY ? [] : await withSandbox(neverTimed);
 console.log(`${rows.length} timings of ${worst.length} features.`);
-if (live.length) console.log(`Not timed, and outside what live-tools picks: ${live.join(', ')}.`);
-if (offline.length) console.log(`NEVER TIMED: ${offline.join(', ')}.`);
+if (untimed.length) console.log(`NEVER TIMED: ${untimed.join(', ')}.`);
 console.log(missed.length ? `Missed: ${missed.join('; ')}.` : 'Every target is met.');
-if (missed.length || offline.length || !rows.length) process.exitCode = 1;
+if (missed.length || untimed.length || !rows.length) process.exitCode = 1;
 
 function judged(timing) {
   const { small, large, floorMs, error, maxGap = Infinity, maxMs = Infinity } = timing;
@@ -64,21 +63,13 @@ function judged(timing) {
   return { ...timing, gap, faults: faults.filter(Boolean) };
 }
 
-/**
- * The binary's commands and tools that have no timing. Those that need a running app are set apart: `live-tools`
- * times the ones that read a page, and the rest are named without failing.
- */
+/** The binary's commands and tools that have no timing. `live-tools` and `live-acts` have those for a running app. */
 async function neverTimed(box) {
   const timed = new Set([
     ...ELSEWHERE,
     ...rows.map((row) => row.feature.replace('oriel ', '').split(' ')[0]),
   ]);
   const commands = [...(await box.text('--help')).matchAll(/^ {2}([a-z-]+) {2}/gm)].map(([, name]) => name);
-  const untimed = { offline: commands.filter((name) => !timed.has(name)), live: [] };
-  for (const { name, group, tier, inputSchema } of await box.json('call')) {
-    if (timed.has(name)) continue;
-    if (['traffic', 'apps', 'source'].includes(group)) untimed.offline.push(name);
-    else if (tier !== 'read' || !inputSchema.properties?.page) untimed.live.push(name);
-  }
-  return untimed;
+  const tools = (await box.json('call')).filter(({ group }) => ['traffic', 'apps', 'source'].includes(group));
+  return [...commands, ...tools.map(({ name }) => name)].filter((name) => !timed.has(name));
 }
