@@ -15,7 +15,7 @@ pub(crate) fn secret_part(kind: Kind, value: &[u8]) -> Option<Range<usize>> {
     let start = if has_scheme { scheme_length(value) } else { 0 };
     let secret = &value[start..];
     let is_secret = match kind {
-        _ if secret.is_empty() || secret == MASK.as_bytes() || is_reference(secret) => false,
+        _ if is_absent(secret) || secret == MASK.as_bytes() || is_reference(secret) => false,
         Kind::Secret | Kind::Header => !is_setting(secret),
         Kind::Token => (secret.len() > 3 || has_digit(secret)) && !is_setting(secret) && !is_colour(secret),
         Kind::Pass => {
@@ -26,6 +26,11 @@ pub(crate) fn secret_part(kind: Kind, value: &[u8]) -> Option<Range<usize>> {
         Kind::AmongTokens => is_opaque(secret) && is_random(secret),
     };
     is_secret.then_some(start..value.len())
+}
+
+/// The probe writes JavaScript's `undefined` so. Masked, it would look like a value.
+fn is_absent(value: &[u8]) -> bool {
+    matches!(value, b"" | b"[undefined]")
 }
 
 pub(crate) fn is_secret_number(kind: Kind, number: &[u8]) -> bool {

@@ -42,6 +42,7 @@ fn secret_names_in_json() {
         r#"{"pass\u0077ord":"«\u0041\/\ud83d\ude00»"}"#,
         r#"{"pin":‹1234›,"password":‹-1.5e+3›,"cvv": ‹123›}"#,
         r#"{"password":"","token":null,"secret":true}"#,
+        r#"{"accessToken":"[undefined]","credentials":{"pass":"[undefined]"},"pwd":"«undefined]»"}"#,
         r#"{"pass":"«hunter2»","pwd":"«hunter2»","signature":"«sha256=9f86d081884c7d65»"}"#,
         r#"{"password":"«пароль»"}"#,
         "\u{feff}{\"password\":\"«x»\"}",
