@@ -75,6 +75,10 @@ bothWays('navigations are explained, predicted, compared and made', async (agent
     { what: 'primary[2].data.order.number', a: '7', b: '8' },
   );
   assert.equal((await call('navigate', { action: 'replay', id: order.id })).finalUrl, '/desk/orders/7');
+  const away = await call('navigate', { url: '/desk/away' });
+  assert.deepEqual([away.outcome, away.redirectedFrom.outcome], ['succeeded', 'superseded']);
+  for (const { id, outcome } of [away, away.redirectedFrom])
+    assert.equal((await call('explain_navigation', { id })).navigations[0].outcome, outcome);
   assert.match(await refusal('navigate', { action: 'go', url: '//example.test' }), /single \//);
   assert.match(await refusal('navigate', { action: 'go', url: '/desk/hlep' }), /NG04002.*\/desk\/help/);
 

@@ -81,8 +81,9 @@ pub(super) async fn navigate(context: Context, page: Page, mut order: Navigate) 
         false => navigations_after(&context, &page, order.app, last.id).await?,
     };
     let answer = compact(json!({
-        "id": first.id,
+        "id": last.id,
         "outcome": last.outcome,
+        "redirectedFrom": (first.id != last.id).then(|| json!({ "id": first.id, "outcome": first.outcome })),
         "finalUrl": routes.current["url"],
         "redirect": hops.collect::<Vec<_>>(),
         "configRedirects": config_redirects(&routes.tree, last),
