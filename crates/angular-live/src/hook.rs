@@ -167,12 +167,18 @@ impl Hook {
     /// Fails until a process has loaded the hook: an empty list would say that nothing has happened.
     pub fn heard(&self) -> Result<MutexGuard<'_, Recorded>> {
         let recorded = self.recorded();
-        ensure!(recorded.has_heard, "the app's server has not loaded Oriel's hook. {}", self.how_to_load());
+        ensure!(
+            recorded.has_heard,
+            "the app's server has not loaded Oriel's hook. {}",
+            self.how_to_load(None)
+        );
         Ok(recorded)
     }
 
-    pub fn how_to_load(&self) -> String {
-        let app = self.app().map_or("http://localhost:4200".into(), |it| it.origin().ascii_serialization());
+    /// `opened` is the URL of an open page, for when no app is fronted.
+    pub fn how_to_load(&self, opened: Option<Url>) -> String {
+        let app = self.app().or(opened);
+        let app = app.map_or("http://localhost:4200".into(), |it| it.origin().ascii_serialization());
         format!("Have a person start it in the project with `oriel serve --app {app} -- npm start`.")
     }
 

@@ -1,13 +1,15 @@
 //! The pages that this process holds, and which one a call means.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use anyhow::{Result, bail};
 use oriel_mask::Masker;
 use oriel_tool::Context;
 use serde_json::json;
+use url::Url;
 
-use crate::page::Page;
+use crate::page::{Page, Way};
 use crate::remote::{self, Server};
 
 pub(crate) struct Pages {
@@ -85,6 +87,13 @@ pub(crate) async fn ids(context: &Context) -> Result<Vec<String>> {
         ids.extend(server.page_ids().await.unwrap_or_default());
     }
     Ok(ids)
+}
+
+/// Where the newest page from `open_page` is, if it says so promptly. A person's tab has Oriel's origin instead.
+pub(crate) async fn opened_url(context: &Context) -> Option<Url> {
+    let page = Pages::of(context).ok()?.present().into_iter().find(|it| matches!(it.way, Way::Driven(_)))?;
+    let state = page.ask_within(Duration::from_secs(2), "settle", json!({ "limitMs": 0 })).await.ok()?;
+    state["url"].as_str()?.parse().ok()
 }
 
 pub(crate) fn how_to_get_one(context: &Context) -> String {

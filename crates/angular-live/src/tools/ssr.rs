@@ -67,7 +67,7 @@ pub(super) async fn at_server<A: Serialize, F: Future<Output = Result<Value>>>(
             outcome => return outcome,
         }
     }
-    Err(anyhow!("{NO_SERVER} {}", hook.how_to_load()))
+    Err(anyhow!("{NO_SERVER} {}", hook.how_to_load(crate::pages::opened_url(context).await)))
 }
 
 /// A tool that needs only what the server has reported.
