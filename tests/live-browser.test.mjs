@@ -158,3 +158,18 @@ for (const kind of ['v2-legacy', 'v2-modern']) {
     await assert.rejects(client.sdk.readResource({ uri: 'oriel://pages/p0/component-tree' }));
   });
 }
+
+test('a reload fetches a script again that the cache may keep', async (t) => {
+  const box = sandbox(t);
+  let edition = 'first';
+  const url = await listen(box, (request, response) => {
+    if (request.url !== '/app.js')
+      return response.writeHead(200, { 'content-type': 'text/html' }).end('<script src="/app.js"></script>');
+    response.writeHead(200, { 'content-type': 'text/javascript', 'cache-control': 'max-age=3600' });
+    response.end(`document.title = '${edition}';`);
+  });
+  const { call, act } = await agentIn(box);
+  assert.equal((await call('open_page', { url })).title, 'first');
+  edition = 'second';
+  assert.equal((await act('reload')).title, 'second');
+});
