@@ -266,7 +266,8 @@ bothWays('a screenshot shows the component, with secrets covered', async ({ box,
       const canvas = new OffscreenCanvas(image.width, image.height).getContext('2d');
       canvas.drawImage(image, 0, 0);
       const all = new Uint32Array(canvas.getImageData(2, 2, image.width - 4, image.height - 4).data.buffer);
-      return { size: [image.width, image.height], last: all.at(-1), colours: new Set(all).size };
+      const grey = all.filter((it) => it === 0xff808080 || it === 0xff7f7f7f).length;
+      return { grey, size: [image.width, image.height], last: all.at(-1), colours: new Set(all).size };
     }, data);
   };
   await open('/');
@@ -276,6 +277,15 @@ bothWays('a screenshot shows the component, with secrets covered', async ({ box,
   assert((await pixels({ selector: 'p' })).colours > 1);
   await act('fill', 'label=Password', 'plain-words');
   for (const selector of ['p', 'input']) assert.equal((await pixels({ selector })).colours, 1, selector);
+
+  // Also in a custom element's shadow root.
+  await open('/widgets');
+  const plain = await pixels({ selector: 'kit-input' });
+  await act('fill', 'label=Word', 'plain-words');
+  await act('click', '[kind=password] button');
+  await act('fill', 'label=Diary', 'dear diary');
+  for (const selector of ['[kind=password]', '#diary'])
+    assert((await pixels({ selector })).grey > plain.grey + 1000, selector);
 });
 
 bothWays('a reload in mid-call ends the call', async ({ open, act, refusal }) => {

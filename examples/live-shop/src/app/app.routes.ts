@@ -16,6 +16,11 @@ export const routes: Routes = [
     title: 'Form faults',
     loadComponent: () => import('./forms/faults').then((it) => it.Faults),
   },
+  {
+    path: 'widgets',
+    title: 'Widgets',
+    loadComponent: () => import('./forms/widgets').then((it) => it.Widgets),
+  },
   { path: 'desk', loadChildren: () => import('./routing/desk.routes') },
   { path: 'vendor', loadChildren: () => import('./lab/vendor') },
   // Each of these has a planted bug.

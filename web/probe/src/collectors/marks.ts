@@ -73,7 +73,7 @@ function showingSecrets(): Set<Element> {
     const texts = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
     for (let text = texts.nextNode(); text; text = texts.nextNode()) {
       const shown = text.nodeValue ?? '';
-      if (text.parentElement && blank(shown) !== shown) found.add(text.parentElement);
+      if (blank(shown) !== shown) found.add(text.parentElement ?? (root as ShadowRoot).host);
     }
     for (const it of root.querySelectorAll<HTMLInputElement>('input, textarea')) {
       if (blank(it.value) !== it.value) found.add(it);

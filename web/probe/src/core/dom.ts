@@ -13,6 +13,9 @@ export const device: { platform?: string; name?: string } = {};
 
 export const isElement = (value: unknown): value is Element => hasDom && value instanceof Element;
 
+/** The element whose shadow root the node is in. */
+export const hostOf = (node: Node): Element | undefined => (node.getRootNode() as ShadowRoot).host;
+
 export const noDom = (): Error =>
   new Error(
     `this needs a DOM, and this ${device.platform} app has none. Its components, signals, injectors and errors can be inspected`,

@@ -9,7 +9,7 @@ import {
   tokenName,
 } from './injectors.ts';
 import { classOf, has, isObject, nameOf, type Private } from './safe.ts';
-import { findComponent, type Instance, instances, labelOf, listed, matching } from './views.ts';
+import { componentNames, findComponent, type Instance, instances, labelOf, matching } from './views.ts';
 
 export interface Holder {
   name: string;
@@ -67,14 +67,7 @@ export function holdersOf(name: string, { isWrite = false } = {}): { holders: Ho
     );
   }
   if (holders.length) return { holders };
-  const names = [
-    ...new Set(
-      instances()
-        .filter((it) => it.view)
-        .map(labelOf),
-    ),
-  ];
   throw new Error(
-    `no component or created service is called "${name}". The components are: ${listed(names)}`,
+    `no component or created service is called "${name}". The components are: ${componentNames()}`,
   );
 }

@@ -84,7 +84,7 @@ export function environmentsFrom(start: Private): Private[] {
   return chain;
 }
 
-export const environmentsOf = ({ hostView }: Instance): Private[] => environmentsFrom(hostView[INJECTOR]);
+const environmentsOf = ({ hostView }: Instance): Private[] => environmentsFrom(hostView[INJECTOR]);
 
 /** The given components' environment injectors, and those of the apps. */
 export function allEnvironments(all: Instance[]): Private[] {
@@ -96,7 +96,7 @@ export function allEnvironments(all: Instance[]): Private[] {
 }
 
 /** The element injectors that a lookup from here asks, in order. They follow declaration, not the DOM. */
-export function elementPath(start: Instance): Injector[] {
+function elementPath(start: Instance): Injector[] {
   const path: Injector[] = [];
   let { hostView: view, tNode } = start;
   let isHost = false;

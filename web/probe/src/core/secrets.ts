@@ -1,6 +1,6 @@
 // Blanks the values of secret inputs and credential headers, wherever they recur. Oriel masks the rest.
 
-import { listen } from './dom.ts';
+import { hostOf, listen } from './dom.ts';
 import { quietly, wellFormed } from './safe.ts';
 import { settings } from './settings.ts';
 
@@ -59,15 +59,18 @@ export function noteArguments(method: () => unknown, args: unknown[]): void {
     .forEach((name, at) => void noteNamed(/\w*/.exec(name.trim())?.[0] ?? '', args[at]));
 }
 
+/** An input in a shadow root is named and typed by the custom element around it. */
+const isMarkedSecret = (element?: Element): boolean =>
+  element !== undefined &&
+  (['type', 'autocomplete'].some((name) => SECRET_AUTOCOMPLETE.test(element.getAttribute(name) ?? '')) ||
+    ['name', 'id', 'formcontrolname'].some((name) => isSecretName(element.getAttribute(name) ?? '')) ||
+    element.closest(PRIVATE_AREA) !== null ||
+    isMarkedSecret(hostOf(element)));
+
 export function isSecretField(element: Element): element is Field {
   if (!(element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement)) return false;
   if (element.type === 'password' || lastValues.has(element)) return true;
-  if (NOT_TYPED.test(element.type)) return false;
-  return (
-    SECRET_AUTOCOMPLETE.test(element.getAttribute('autocomplete') ?? '') ||
-    ['name', 'id', 'formcontrolname'].some((name) => isSecretName(element.getAttribute(name) ?? '')) ||
-    element.closest(PRIVATE_AREA) !== null
-  );
+  return !NOT_TYPED.test(element.type) && isMarkedSecret(element);
 }
 
 function noteField(field: Field): void {
@@ -79,21 +82,18 @@ function noteField(field: Field): void {
   noteSecret(field.value);
 }
 
-const shadowRoots: WeakRef<ShadowRoot>[] = [];
-const knownRoots = new WeakSet<ShadowRoot>();
-
-/** Fields in it count from now on. */
-export function noteShadowRoot(root: ShadowRoot): void {
-  if (knownRoots.has(root)) return;
-  knownRoots.add(root);
-  shadowRoots.push(new WeakRef(root));
-  root.querySelectorAll('input, textarea').forEach((it) => void (isSecretField(it) && noteField(it)));
+/** The document, and every open shadow root in it. */
+export function searchedRoots(): (Document | ShadowRoot)[] {
+  const roots: (Document | ShadowRoot)[] = [document];
+  for (const root of roots) {
+    const walker = document.createTreeWalker(root, NodeFilter.SHOW_ELEMENT);
+    while (walker.nextNode()) {
+      const { shadowRoot } = walker.currentNode as Element;
+      if (shadowRoot) roots.push(shadowRoot);
+    }
+  }
+  return roots;
 }
-
-export const searchedRoots = (): (Document | ShadowRoot)[] => [
-  document,
-  ...shadowRoots.flatMap((root) => root.deref() ?? []),
-];
 
 export const secretFields = (): Field[] =>
   searchedRoots().flatMap((root) => [...root.querySelectorAll('input, textarea')].filter(isSecretField));

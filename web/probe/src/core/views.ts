@@ -3,7 +3,6 @@
 import { angular, isDevelopment } from './boot.ts';
 import { hasDom, requireDom } from './dom.ts';
 import { isObject, nameOf, numbering, type Private } from './safe.ts';
-import { noteShadowRoot } from './secrets.ts';
 
 export const HOST = 0;
 export const TVIEW = 1;
@@ -13,7 +12,7 @@ export const FIRST_CONTAINED_VIEW = 10;
 const ELEMENT_NODE = 2;
 
 export const isView = (slot: unknown): boolean => Array.isArray(slot) && isObject(slot[TVIEW]);
-export const isContainer = (slot: unknown): boolean => Array.isArray(slot) && slot[1] === true;
+const isContainer = (slot: unknown): boolean => Array.isArray(slot) && slot[1] === true;
 
 /** A component or directive on the page. */
 export interface Instance {
@@ -156,10 +155,7 @@ function walkViews(onView?: ViewVisitor): Instance[] {
         found.push(it);
         if (view) component = it;
       }
-      if (component) {
-        if (component.element.shadowRoot) noteShadowRoot(component.element.shadowRoot);
-        walk(component.view, component);
-      }
+      if (component) walk(component.view, component);
       for (let at = FIRST_CONTAINED_VIEW; at < container?.length; at++) walk(container[at], parent);
     }
   };
@@ -171,6 +167,8 @@ function walkViews(onView?: ViewVisitor): Instance[] {
 export const isFactory = (slot: object): boolean => 'canSeeViewProviders' in slot && 'resolving' in slot;
 
 export const components = (): Instance[] => instances().filter((it) => it.view);
+
+export const componentNames = (): string => listed([...new Set(components().map(labelOf))]);
 
 /** By id, class name or host tag. */
 export function matching(name: string, all = instances()): Instance[] {
@@ -184,12 +182,8 @@ export function findComponent(
   name: string,
   { isWrite = false } = {},
 ): { found: Instance; others?: string[] } {
-  const all = instances();
-  const [found, ...rest] = matching(name, all);
-  if (!found) {
-    const names = [...new Set(all.filter((it) => it.view).map(labelOf))];
-    throw new Error(`no component "${name}" is on the page. There are: ${listed(names)}`);
-  }
+  const [found, ...rest] = matching(name);
+  if (!found) throw new Error(`no component "${name}" is on the page. There are: ${componentNames()}`);
   if (!rest.length) return { found };
   const ids = [found, ...rest].map((it) => idOf(it.instance));
   if (isWrite) throw new Error(`${ids.length} components match "${name}"; name one of ${listed(ids)}`);
