@@ -187,6 +187,7 @@ bothWays('forms of each kind are explained, filled and followed', async (agent) 
   Object.assign(value, { isGift: true, coupon: '', word: '', apiKey: '[redacted]', stars: 7 });
   assert.deepEqual([payload.value, payload.rawValue], [value, { ...value, channel: 'shop' }]);
   assert(payload.changedByUser.includes('pay') && payload.unvalidated.some(({ path }) => path === 'days'));
+  assert.deepEqual((await fill('order', { stars: 7 })).setDirectly, ['stars']);
   await run('order', 'disable', { path: 'stars' });
   const [stars] = (await call('explain_custom_control', { form: 'order' })).controls;
   assert.deepEqual([stars.customControl, stars.holds.value, stars.problems.length], ['Stars', 5, 3]);
@@ -308,13 +309,75 @@ bothWays(
   },
 );
 
+/** Runs an exported test in Playwright, with `more` steps at its end. */
+async function replay(box, project, source, variables, more) {
+  mkdirSync(join(project, 'node_modules/@playwright/test'), { recursive: true });
+  const write = (name, text) => writeFileSync(join(project, name), text);
+  write('form.spec.ts', source.replace(/\}\);\n$/, `${more}\n});\n`));
+  // `@playwright/test` is another name for this part of `playwright`.
+  symlinkSync(join(ROOT, 'node_modules/playwright'), join(project, 'node_modules/playwright'));
+  write('node_modules/@playwright/test/index.js', "module.exports = require('playwright/test');");
+  write(
+    'playwright.config.js',
+    `module.exports = { timeout: 120000, use: { launchOptions: { executablePath: ${JSON.stringify(BROWSER)} } } };`,
+  );
+  const env = { ...box.env, ...variables };
+  const runner = [join(ROOT, 'node_modules/playwright/cli.js'), 'test', '--reporter=line'];
+  const { stdout } = await promisify(execFile)(NODE, runner, { cwd: project, env }).catch(
+    (failure) => failure,
+  );
+  assert.match(stdout, /1 passed/, `${stdout}\n${source}`);
+}
+
+bothWays(
+  'a form of custom elements is explained, filled and replayed',
+  async ({ open, call, act, refusal, box }) => {
+    await open('/widgets');
+    const fill = (values, more) => call('fill_form', { values, ...more });
+    const [taken] = (await fill({ nick: 'root', town: '' })).failing[0].errors;
+    assert.deepEqual([taken.validator, taken.origin, taken.name], ['nickTaken', 'async validator', 'check']);
+    assert.equal((await call('inspect_component', { component: 'Widgets', path: 'typed' })).value, 1);
+    const textOf = async (path) => (await call('explain_field', { path })).bindings[0].errorText;
+    assert.deepEqual([await textOf('nick'), await textOf('town')], ['Pick another', 'Name a town']);
+    const { findings } = await call('lint_forms');
+    assert.deepEqual(
+      findings.filter(({ rule }) => /^(error|submit)-/.test(rule)).map(({ rule, path }) => [rule, path]),
+      [['error-not-described', 'town']],
+    );
+
+    await fill({ town: 'Closed' });
+    assert.deepEqual((await call('explain_submit')).blockedBy, ['Its submit button is disabled.']);
+    assert.match(await refusal('run_form_action', { action: 'submit', confirm: true }), /disabled/);
+    assert.equal((await fill({ nick: 'ann', town: 'Bonn' })).setDirectly, undefined);
+    const { submitDoes, buttons } = await call('explain_submit');
+    assert.deepEqual([submitDoes, buttons], ['It calls the handler.', [{ text: 'Enter', disabled: false }]]);
+    await act('fill', 'label=Word', SECRET);
+    await act('click', 'text=Enter');
+    await fill({ town: 'Ulm' }, { mode: 'code', submit: true, confirm: true });
+    const { source } = await call('export_form', { format: 'playwright' });
+    assert.equal(source.match(/kit-button.*click/g).length, 2, source);
+    assert.doesNotMatch(source, /requestSubmit/);
+    const sent = "await expect(page.locator('form output')).toContainText('sent ann of Ulm');";
+    await replay(box, box.path('replay'), source, { FORM_WORD: SECRET }, sent);
+  },
+);
+
+test('a submit threw only if its handler did', async (t) => {
+  const box = sandbox(t);
+  const { call } = await agentIn(box);
+  await call('open_page', { url: `${await listen(box, filesOf(await built()))}/widgets` });
+  for (const [town, outcome] of Object.entries({ Later: 'ran', Unawaited: 'ran', Async: 'threw' })) {
+    const { submit, newErrors } = await call('fill_form', { values: { town }, submit: true, confirm: true });
+    assert.deepEqual([submit.outcome, newErrors.length], [outcome, 1], town);
+  }
+});
+
 test('an exported replay passes in Playwright, and config applies to the form tools', async (t) => {
   const box = sandbox(t);
   const project = box.path('replay');
-  mkdirSync(join(project, 'node_modules/@playwright/test'), { recursive: true });
-  const write = (name, text) => writeFileSync(join(project, name), text);
+  mkdirSync(project);
   const config = { lint: { rules: { 'error-not-shown': false } }, redaction: { secretNames: ['coupon'] } };
-  write('oriel.config.json', JSON.stringify(config));
+  writeFileSync(join(project, 'oriel.config.json'), JSON.stringify(config));
   const { call, act, refusal, client, said } = await agentIn(box, {
     flags: ['--config', join(project, 'oriel.config.json')],
   });
@@ -348,20 +411,7 @@ test('an exported replay passes in Playwright, and config applies to the form to
   assert.doesNotMatch(said.join('\n'), /plain-words/);
   const sent = "await expect(page.locator('shop-order output')).toContainText('Sent to Ann');";
   const rated = "await expect(page.locator('shop-stars')).toHaveText('1 stars');";
-  write('order.spec.ts', source.replace(/\}\);\n$/, `${sent}\n${rated}\n});\n`));
-  // `@playwright/test` is another name for this part of `playwright`.
-  symlinkSync(join(ROOT, 'node_modules/playwright'), join(project, 'node_modules/playwright'));
-  write('node_modules/@playwright/test/index.js', "module.exports = require('playwright/test');");
-  write(
-    'playwright.config.js',
-    `module.exports = { timeout: 120000, use: { launchOptions: { executablePath: ${JSON.stringify(BROWSER)} } } };`,
-  );
-  const env = { ...box.env, FORM_WORD: SECRET, FORM_COUPON: 'NEW' };
-  const runner = [join(ROOT, 'node_modules/playwright/cli.js'), 'test', '--reporter=line'];
-  const { stdout } = await promisify(execFile)(NODE, runner, { cwd: project, env }).catch(
-    (failure) => failure,
-  );
-  assert.match(stdout, /1 passed/, `${stdout}\n${source}`);
+  await replay(box, project, source, { FORM_WORD: SECRET, FORM_COUPON: 'NEW' }, `${sent}\n${rated}`);
 });
 
 test('a production build has its forms too', async (t) => {

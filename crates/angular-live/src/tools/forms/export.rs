@@ -134,7 +134,8 @@ fn locator(selector: &str) -> String {
 }
 
 impl<'a> Replay<'a> {
-    fn add(&mut self, change: &'a Change, update_on: Option<&str>) {
+    fn add(&mut self, change: &'a Change, field: Option<&Field>) {
+        let update_on = field.and_then(|it| it.update_on.as_deref());
         let Some(input) = &change.input else {
             // A custom control's value follows from the click on it.
             if change.r#type == "value" && (change.origin == "agent" || self.click.is_none()) {
@@ -154,7 +155,7 @@ impl<'a> Replay<'a> {
             }
             "touched" => vec!["focus()".into(), "blur()".into()],
             _ => self
-                .entering(change, input)
+                .entering(change, input, field)
                 .into_iter()
                 .chain((update_on == Some("blur")).then(|| "blur()".into()))
                 .collect(),
@@ -168,7 +169,7 @@ impl<'a> Replay<'a> {
             .splice(at..at, calls.iter().map(|call| format!("await {}.{call};", locator(&input.selector))));
     }
 
-    fn entering(&mut self, change: &'a Change, input: &Input) -> Option<String> {
+    fn entering(&mut self, change: &'a Change, input: &Input, field: Option<&Field>) -> Option<String> {
         let mut text = input.shows.to_string();
         if text.contains(oriel_mask::MASK) {
             let letters = change.path.chars().map(|it| if it.is_ascii_alphanumeric() { it } else { '_' });
@@ -178,8 +179,13 @@ impl<'a> Replay<'a> {
                 self.variables.push(name);
             }
         }
+        // A custom control draws its own box over the input, and Playwright would wait for that to go.
+        let is_covered = field.is_some_and(|it| it.bindings.iter().any(|it| it.custom.is_some()));
+        let options = if is_covered { ", { force: true }" } else { "" };
         match (input.r#type.as_str(), &input.shows) {
-            ("checkbox" | "radio", Value::Bool(is_checked)) => Some(format!("setChecked({is_checked})")),
+            ("checkbox" | "radio", Value::Bool(is_checked)) => {
+                Some(format!("setChecked({is_checked}{options})"))
+            }
             ("checkbox" | "radio" | "file", _) => {
                 self.not_replayed.push(&change.path);
                 None
@@ -195,7 +201,7 @@ fn replay(form: &Form, changes: &Changes) -> Value {
     let is_input = |it: &&Change| it.since == form.since && matches!(it.origin.as_str(), "user" | "agent");
     for change in changes.events.iter().filter(is_input) {
         let field = form.fields.iter().find(|it| it.is_leaf() && it.path == change.path);
-        replay.add(change, field.and_then(|it| it.update_on.as_deref()));
+        replay.add(change, field);
     }
     let Replay { mut steps, variables, not_replayed, .. } = replay;
     let more = some(steps.len().saturating_sub(MAX_STEPS));
@@ -236,4 +242,21 @@ fn expectations(form: &Form, field: &Field) -> Vec<String> {
         .chain(status)
         .map(|check| format!("await expect({}).{check};", locator(selector)))
         .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_custom_checkbox_is_forced() {
+        let input = json!({ "selector": "input", "type": "checkbox", "shows": true });
+        let change: Change = serde_json::from_value(json!({ "type": "value", "input": input })).unwrap();
+        let mut replay = Replay::default();
+        for binding in [json!({}), json!({ "custom": {} })] {
+            replay.add(&change, Some(&serde_json::from_value(json!({ "bindings": [binding] })).unwrap()));
+        }
+        assert!(replay.steps[0].ends_with("setChecked(true);"));
+        assert!(replay.steps[1].ends_with("setChecked(true, { force: true });"));
+    }
 }

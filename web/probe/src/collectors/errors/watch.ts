@@ -121,8 +121,8 @@ onService(['handleError'], (service, _, token) => {
 export const newest = (limit: number, keep: (fault: Entry<Fault>) => boolean = () => true) =>
   faults.entries.filter(keep).slice(-limit).reverse();
 
-export function errorsAfter(position: number) {
-  const rows = newest(5, (it) => it.position > position);
+export function errorsAfter(position: number, keep = (_: Entry<Fault>) => true) {
+  const rows = newest(5, (it) => it.position > position && keep(it));
   return rows.length
     ? rows.map(({ id, message, stack }) => ({ id, message: cut(message, 300), $at: stack }))
     : undefined;

@@ -4,12 +4,12 @@ import { announce, setValue } from '../../../../locator/src/prepare.ts';
 import { inZone } from '../../core/boot.ts';
 import { question } from '../../core/questions.ts';
 import { isObject, type Private, quietly, within } from '../../core/safe.ts';
-import { listed } from '../../core/views.ts';
+import { type Instance, listed } from '../../core/views.ts';
 import { render } from '../components.ts';
 import { changes, takeMarker } from './changes.ts';
 import { choiceOf, isNative } from './elements.ts';
 import { oneForm } from './find.ts';
-import { submitButtons } from './inputs.ts';
+import { isDisabled, submitButtons } from './inputs.ts';
 import {
   type Field,
   type Form,
@@ -28,6 +28,7 @@ const APPEAR_MS = 500;
 /** For async validators, after which a form is reported as pending. */
 const VALIDATION_MS = 1500;
 const SUBMIT_MS = 3000;
+const NOT_ENTERED = '[hidden], [type=hidden], [type=radio], [type=file], [tabindex="-1"], [role=combobox]';
 const MAX_SAVED = 20;
 const saved = new Map<string, { id: string; fields: [string, unknown, boolean, boolean][] }>();
 let savedCount = 0;
@@ -64,27 +65,26 @@ function choose<T>(choices: T[], value: unknown, namesOf: (choice: T) => unknown
   throw new Error(`has no such option. There are: ${listed(names.map((it) => JSON.stringify(it)))}`);
 }
 
-/** Checks that a person could enter the value, and returns how. */
-function entering({ bindings, node }: Field, value: Private): () => void {
+/** The one input by which a person gives a custom element its value. A picker's inputs only show or hold one. */
+function innerInput({ element }: Instance): Element | undefined {
+  const inputs = inputsIn(element).filter((it) => !it.matches(NOT_ENTERED));
+  return element.shadowRoot && inputs.length === 1 ? inputs[0] : undefined;
+}
+
+/** Checks that a person could enter the value, and returns how. Nothing, if the field has no input for it. */
+function entering({ bindings }: Field, value: Private): (() => void) | undefined {
   const natives = bindings.filter(isNative);
-  if (!bindings.length) throw new Error('has no element; use mode "code"');
-  const [first] = natives;
-  // What a custom control does when it is used.
-  if (!first) {
-    return () => {
-      write(node, value);
-      node.markAsDirty();
-      node.markAsTouched();
-    };
-  }
-  const isRadio = (first.element as Private).type === 'radio';
+  const first = natives[0] ?? bindings[0];
+  if (!first) throw new Error('has no element; use mode "code"');
+  const isRadio = natives.length > 0 && (first.element as Private).type === 'radio';
   const binding = isRadio
     ? choose(natives, value, (it) => [
         choiceOf(it, it.element),
         (it.element as Private).labels[0]?.textContent.trim(),
       ])
     : first;
-  const element: Private = binding.element;
+  const element: Private = natives.length ? binding.element : !isObject(value) && innerInput(first);
+  if (!element) return undefined;
   const { type } = element;
   if (element.matches(':disabled') || element.readOnly)
     throw new Error('has a disabled or read-only element');
@@ -111,7 +111,7 @@ function entering({ bindings, node }: Field, value: Private): () => void {
     else if (element.checked !== (isRadio || value)) element.click();
     const hadFocus = document.hasFocus() && element.matches(':focus');
     element.blur();
-    if (!hadFocus) element.dispatchEvent(new FocusEvent('blur'));
+    if (!hadFocus) element.dispatchEvent(new FocusEvent('blur', { composed: true }));
   };
 }
 
@@ -129,13 +129,9 @@ function spread(form: Form, path: string, value: unknown): [string, unknown][] {
   );
 }
 
-async function fill(
-  id: string,
-  values: [string, unknown][],
-  mode: string,
-  force: boolean,
-): Promise<string[]> {
+async function fill(id: string, values: [string, unknown][], mode: string, force: boolean) {
   const filled: string[] = [];
+  const setDirectly: string[] = [];
   const now = () => oneForm(currentForms(), id);
   const start = now();
   for (const [path, value] of values.flatMap(([top, whole]) => spread(start, top, whole))) {
@@ -152,7 +148,14 @@ async function fill(
           throw new Error('is or holds a secret field');
         if (barred && (isSignal(node) || !force))
           throw new Error(`is ${barred}${isSignal(node) ? '' : '; force sets it anyway'}`);
-        enter = mode === 'user' && !barred ? entering(field, value) : () => write(node, value);
+        // What a custom control does when it is used.
+        const pretend = () => {
+          write(node, value);
+          node.markAsDirty();
+          node.markAsTouched();
+          setDirectly.push(path);
+        };
+        enter = mode === 'user' && !barred ? (entering(field, value) ?? pretend) : () => write(node, value);
       } catch (error) {
         obstacle = (error as Error).message;
         return false;
@@ -164,7 +167,7 @@ async function fill(
       throw new Error(`${path}: ${obstacle}. Filled before it: ${listed(filled) || 'nothing'}`);
     filled.push(path);
   }
-  return filled;
+  return { filled, setDirectly };
 }
 
 const validated = ({ root }: Form) => within(VALIDATION_MS, () => !quietly(() => read(root, 'pending')));
@@ -174,10 +177,12 @@ async function submit(form: Form, force: boolean): Promise<void> {
   const { element, root, id } = form;
   if (!element) throw new Error(`${id} is in no <form>; press its button with page_action`);
   const buttons = submitButtons(form);
-  const button = buttons.find((it) => !it.matches(':disabled'));
+  const button = buttons.find((it) => !isDisabled(it));
   if (buttons.length && !button && !force)
     throw new Error('the submit button is disabled; explain_submit says why, and force submits anyway');
-  asAgent(form, undefined, () => (button ? button.click() : element.requestSubmit()));
+  asAgent(form, undefined, () =>
+    button ? (button.shadowRoot?.querySelector('button') ?? button).click() : element.requestSubmit(),
+  );
   await within(SUBMIT_MS, () => !historyOf(root).submit?.isOpen);
 }
 
@@ -268,5 +273,5 @@ question('formAction', async (args) => {
   if (isSubmit) await submit(oneForm(currentForms(), id), args.force);
   const done = args.action && !isSubmit ? asAgent(form, args.path ?? '', () => act(form, args)) : undefined;
   await validated(form);
-  return { form: id, marker, filled, ...done };
+  return { form: id, marker, ...filled, ...done };
 });

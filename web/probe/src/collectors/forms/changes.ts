@@ -1,8 +1,9 @@
 // The log of what happens to forms. It is made by comparing a form with how it was, so it also has the changes that
 // emit no event.
 
+import { hostOf } from '../../core/dom.ts';
 import { backdate, type Entry, Log } from '../../core/log.ts';
-import { type Private, quietly } from '../../core/safe.ts';
+import { isObject, type Private, quietly } from '../../core/safe.ts';
 import { MASK } from '../../core/secrets.ts';
 import { describe, memberOf, stepsOf } from '../../core/values.ts';
 import { selectorFor, shownBy } from './inputs.ts';
@@ -43,6 +44,8 @@ interface Note {
   rulesAt?: string;
   /** By `setErrors`. */
   given?: { errors: unknown; $at: string };
+  /** The errors that its async validators last gave. */
+  awaited?: unknown;
   pendingSince?: number;
 }
 
@@ -95,17 +98,18 @@ export const shownValue = ({ isSecret }: Field, value: unknown, isWhole = false)
     ? MASK
     : describe(value, isWhole ? { depth: 20, limit: 5000, text: 100_000 } : { depth: 4, text: 300 });
 
-/** How a person would give a field its value, for a replay. */
-function inputOf(field: Field) {
+/** How a person would give a field its value, for a replay. `written` is a value that code gave it. */
+function inputOf(field: Field, written?: unknown) {
   const elements: Private[] = field.bindings.flatMap((it) => inputsIn(it.element));
   const element = elements.find((it) => it.checked || it.matches(':focus')) ?? elements[0];
-  return (
-    element && {
-      selector: selectorFor(element),
-      type: element.type,
-      shows: shownValue(field, shownBy(element), true),
-    }
-  );
+  if (!element) return undefined;
+  let value = shownBy(element);
+  // A custom element draws a value in its own time.
+  if (hostOf(element) && written !== undefined && !isObject(written)) {
+    if (typeof value === 'string') value = `${written ?? ''}`;
+    if (element.type === 'checkbox') value = Boolean(written);
+  }
+  return { selector: selectorFor(element), type: element.type, shows: shownValue(field, value, true) };
 }
 
 const valueAt = (model: unknown, path: string): unknown =>
@@ -115,7 +119,7 @@ function addValue(history: History, field: Field, from: unknown, to: unknown): v
   const { node, path, isSecret } = field;
   const write = history.writes.findLast(({ before }) => !Object.is(valueAt(before, path), to));
   const { origin, $at } = noteOf(node).cause ?? write ?? history.cause ?? { origin: 'code' };
-  const now = { to: shownValue(field, to), input: inputOf(field) };
+  const now = { to: shownValue(field, to), input: inputOf(field, origin === 'user' ? undefined : to) };
   if (!history.submit?.isOpen) history.submit = undefined;
   // Keystrokes make one entry. Their count would tell a secret's length.
   const last = changes.entries.findLast(

@@ -6,7 +6,7 @@ import { beforeQuestions } from '../../core/questions.ts';
 import { classOf, has, isObject, nameOf, own, type Private } from '../../core/safe.ts';
 import { cut, describe, unwrap } from '../../core/values.ts';
 import { type Instance, TVIEW } from '../../core/views.ts';
-import { handlerOf, selectorFor, shownBy, submitButtons } from './inputs.ts';
+import { handlerOf, isDisabled, selectorFor, shownBy, submitButtons } from './inputs.ts';
 import { type Field, type Form, inputsIn, isSignal, isUncommitted, NATIVE, read } from './model.ts';
 import { textOf as codeOf, templateAt } from './places.ts';
 
@@ -71,7 +71,7 @@ function customFacts(binding: Instance, custom: Private, { node, isSecret }: Fie
 }
 
 /** Text between a field and the next part of the form, of which what looks like an error comes first. */
-function textsAfter(element: Element, scope: Element): Element[] {
+function textsAfter(element: Element, scope: Node): Element[] {
   const walker = document.createTreeWalker(
     scope.contains(element) ? scope : element,
     NodeFilter.SHOW_ELEMENT,
@@ -82,7 +82,9 @@ function textsAfter(element: Element, scope: Element): Element[] {
     const next = walker.currentNode as Element;
     if (!element.contains(next) && next.matches(NEXT_PART) && !next.matches('[type=radio], [type=button]'))
       break;
-    const hasText = [...next.childNodes].some((it) => it instanceof Text && it.data.trim());
+    const hasText = [...next.childNodes].some((it) =>
+      it instanceof Text ? it.data.trim() : it instanceof HTMLSlotElement && textOf(it),
+    );
     const isOthers = element.contains(next) || next.closest('label, button, a');
     if (hasText && isVisible(next) && (next.closest(ERROR_LIKE) || !isOthers)) found.push(next);
   }
@@ -90,13 +92,15 @@ function textsAfter(element: Element, scope: Element): Element[] {
 }
 
 function errorTextOf(form: Form, element: Element, input: Element) {
-  const ids = [element, input].flatMap((it) =>
-    `${it.getAttribute('aria-errormessage')} ${it.getAttribute('aria-describedby')}`.split(' '),
-  );
-  const linked = ids
-    .flatMap((id) => (element.getRootNode() as Document).getElementById(id) ?? [])
+  const linked = [element, input]
+    .flatMap((it) =>
+      `${it.getAttribute('aria-errormessage')} ${it.getAttribute('aria-describedby')}`
+        .split(' ')
+        .flatMap((id) => (it.getRootNode() as Document).getElementById(id) ?? []),
+    )
     .filter((it) => isVisible(it) && textOf(it));
-  const all = [...linked, ...textsAfter(element, form.element ?? form.owner.element)];
+  const inside = element.shadowRoot ? textsAfter(input, element.shadowRoot) : [];
+  const all = [...linked, ...inside, ...textsAfter(element, form.element ?? form.owner.element)];
   const shown = all.find((it) => it.matches(ERROR_LIKE) || it.parentElement?.matches(ERROR_LIKE)) ?? all[0];
   return (
     shown && { errorText: cut(textOf(shown), 300), errorLinked: linked.some((it) => it.contains(shown)) }
@@ -158,7 +162,7 @@ export async function submitFacts(form: Form) {
     submitting: isSignal(root) && root.submitting(),
     buttons: submitButtons(form).map((it) => ({
       text: cut(textOf(it), 100),
-      disabled: it.matches(':disabled'),
+      disabled: isDisabled(it),
     })),
     textInputs: controls.filter(
       (it) => it.matches('input') && !/check|radio|hidden|submit|button/.test(it.type),

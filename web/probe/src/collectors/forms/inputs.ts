@@ -1,5 +1,6 @@
 // What the log of changes notes of a form's elements.
 
+import { hostOf } from '../../core/dom.ts';
 import { has, type Private } from '../../core/safe.ts';
 import type { Form } from './model.ts';
 
@@ -20,7 +21,10 @@ export function selectorFor(element: Element, counts = new WeakMap<Node, Map<str
   };
   // A page often gets a second button or input, but seldom a second component of a kind.
   const unique = [...marks, ...(/-|^form$/.test(tag) ? [tag] : [])].find(isUnique);
-  const parent = element.parentElement;
+  // It is unique only in its shadow root. Playwright and `page_action` take such a root for its host's content.
+  const host = hostOf(element);
+  const parent = element.parentElement ?? host;
+  if (unique && host) return `${selectorFor(host, counts)} ${unique}`;
   if (unique || !parent) return unique ?? tag;
   let place = 0;
   for (let at: Element | null = element; at; at = at.previousElementSibling)
@@ -33,8 +37,22 @@ export function shownBy(element: Private): unknown {
   return /checkbox|radio/.test(element.type) ? element.checked : element.value;
 }
 
-export const submitButtons = ({ element }: Form): HTMLButtonElement[] =>
-  [...(element?.elements ?? [])].filter((it): it is HTMLButtonElement => (it as Private).type === 'submit');
+/** With the custom elements that submit it by script, which the browser does not count among its `elements`. */
+export function submitButtons({ element }: Form): HTMLElement[] {
+  if (!element) return [];
+  const custom = [...(element.getRootNode() as Document).querySelectorAll('[type=submit]')].filter(
+    (it) =>
+      it.shadowRoot &&
+      (it.hasAttribute('form')
+        ? it.getAttribute('form') === element.getAttribute('id')
+        : element.contains(it)),
+  );
+  const native = [...element.elements].filter((it: Private) => it.type === 'submit');
+  return [...new Set([...native, ...custom])] as HTMLElement[];
+}
+
+export const isDisabled = (element: Private): boolean =>
+  element.matches(':disabled, [disabled]') || element.disabled === true;
 
 export function handlerOf(form: Form): string | undefined {
   const { host, root } = form;

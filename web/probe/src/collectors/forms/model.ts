@@ -1,6 +1,8 @@
 // One view of the three kinds of form. A node is an `AbstractControl`, or the state of a Signal Forms field.
 // Reading the latter calls signals, so it is done only from a task of the probe's own.
 
+import { descendants } from '../../../../locator/src/dom/tree.ts';
+import { isElement } from '../../core/dom.ts';
 import { has, type Private } from '../../core/safe.ts';
 import { isSecretField, isSecretName, PRIVATE_AREA } from '../../core/secrets.ts';
 import { stepsOf } from '../../core/values.ts';
@@ -94,10 +96,11 @@ function childrenOf(node: Private): [string, Private][] | undefined {
   return children.length ? [...children].map((child) => [`${child.keyInParent()}`, child]) : undefined;
 }
 
+/** Also those in open shadow roots. A directive's element may be a comment. */
 export const inputsIn = (element: Element): Element[] =>
   element.matches?.(NATIVE)
     ? [element]
-    : [...((element.shadowRoot ?? element).querySelectorAll?.(NATIVE) ?? [])];
+    : [...(isElement(element) ? descendants(element) : [])].filter((it) => it.matches(NATIVE));
 
 /** The root, whose path is empty, and then all fields, parents first. */
 export function fieldsIn(form: Form): Field[] {

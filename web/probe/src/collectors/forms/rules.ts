@@ -22,7 +22,8 @@ function rulesOf(form: Form, { node }: Field) {
     validatorsOf(it.instance)
       .filter((rule) => !merged.includes(rule) && !(rule.inputName && !rule._enabled))
       .map((rule) => ({
-        name: (rule.inputName ?? nameOf(rule.validate ? classOf(rule) : rule)) as string,
+        name: (rule.inputName ??
+          nameOf(rule.validate ? classOf(rule) : rule).replace('bound ', '')) as string,
         code: rule.validate ?? rule,
         isAsync: [it.instance._rawAsyncValidators].flat().includes(rule),
         directive: 'def' in it ? it : undefined,
@@ -55,12 +56,13 @@ export function ruleFacts(form: Form, field: Field) {
 }
 
 async function originInControl(form: Form, field: Field, key: string) {
-  const { given, rulesAt } = noteOf(field.node);
+  const { given, awaited, rulesAt } = noteOf(field.node);
   if (given && given.errors === field.node.errors) {
     // A group's validator may mark one of its fields.
     return { origin: given.$at.includes('_runValidator') ? 'validator' : 'setErrors', $at: given.$at };
   }
-  const rules = rulesOf(form, field);
+  const isAwaited = awaited === field.node.errors;
+  const rules = rulesOf(form, field).filter((it) => it.isAsync || !isAwaited);
   const made = `(?<=[{,]\\s*)["']?${literal(key)}["']?:`;
   const isBuiltIn = BUILT_IN.test(key);
   const rule =
@@ -72,7 +74,7 @@ async function originInControl(form: Form, field: Field, key: string) {
     ? `Validators\\d*\\.${key.replace('length', 'Length')}(True)?`
     : isNamed && literal(rule.name);
   return {
-    origin: rule?.directive ? 'directive' : rule?.isAsync ? 'async validator' : 'validator',
+    origin: rule?.directive ? 'directive' : isAwaited || rule?.isAsync ? 'async validator' : 'validator',
     name: isNamed && !isBuiltIn ? rule.name : undefined,
     $at: await firstOf(
       rule && frameIn(rule.code, textOf(rule.code).search(made)),

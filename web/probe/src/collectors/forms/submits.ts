@@ -2,7 +2,7 @@
 
 import { type Entry, lastPosition } from '../../core/log.ts';
 import { later, type Private, quietly, spy } from '../../core/safe.ts';
-import { errorsAfter } from '../errors/watch.ts';
+import { errorsAfter, type Fault } from '../errors/watch.ts';
 import { add, type Change, compare } from './changes.ts';
 import { handlerOf, selectorFor } from './inputs.ts';
 import { type Form, failing, fieldsIn, isSignal } from './model.ts';
@@ -10,6 +10,10 @@ import { formHooks, historyOf, isNew, knownForms } from './watch.ts';
 
 /** For a handler's error to be reported, and for the app to move the focus. */
 const AFTERMATH_MS = 60;
+
+const BUTTON = 'button, [role=button], [role=radio], [role=switch], input[type=submit]';
+/** What a custom element puts into a form and clicks, to submit or reset it. No person sees it. */
+const STAND_IN = 'button:empty:not([class], [aria-label], [title])';
 
 const scopeOf = (form: Form): Element | undefined => form.element ?? form.host?.element;
 const failingPaths = (form: Form): string[] =>
@@ -26,9 +30,18 @@ function begin(root: object): Entry<Change> {
 
 function end(root: Private, submit: Entry<Change>): void {
   const position = lastPosition();
+  // This timer runs before any that the handler sets. What those throw is not the handler's.
+  let endedAt = position;
+  later(() => {
+    endedAt = lastPosition();
+  });
+  // A rejection is reported in a later task: that of an action, or of an async handler that had not yet waited.
+  const isOwn = (it: Entry<Fault>) =>
+    it.position <= endedAt ||
+    (it.source === 'promise' && (isSignal(root) || /\.emit .*\.onSubmit /s.test(it.stack)));
   const close = () => {
     if (submit.outcome === 'running' || !submit.isOpen) return;
-    const [error] = errorsAfter(position) ?? [];
+    const [error] = errorsAfter(position, isOwn) ?? [];
     Object.assign(submit, { isOpen: undefined, error }, error && { outcome: 'threw' });
     const form = knownForms().find((it) => it.root === root);
     if (!form) return;
@@ -58,11 +71,13 @@ function submitted(element: unknown, outcome?: string): void {
 }
 
 /** Buttons add rows and make up custom controls, so a replay needs their clicks. */
-function clicked(target: Element): void {
-  const button = target.closest('button, [role=button], [role=radio], [role=switch], input[type=submit]');
-  const form = button && knownForms().find((it) => scopeOf(it)?.contains(button));
-  if (form)
-    add(historyOf(form.root), { type: 'click', origin: 'user', input: { selector: selectorFor(button) } });
+function clicked(path: Private[]): void {
+  const button = path.find((it) => it.matches?.(BUTTON));
+  const form = button && !button.matches(STAND_IN) && knownForms().find((it) => path.includes(scopeOf(it)));
+  if (!form) return;
+  // The blur that it caused comes before it.
+  if (!isSignal(form.root)) compare(form, historyOf(form.root));
+  add(historyOf(form.root), { type: 'click', origin: 'user', input: { selector: selectorFor(button) } });
 }
 
 formHooks.push(({ root, host }) => {
@@ -78,9 +93,9 @@ formHooks.push(({ root, host }) => {
 });
 
 quietly(() => {
-  const on = (type: string, handle: (target: Private) => unknown) =>
-    addEventListener(type, (event) => void quietly(() => handle(event.composedPath()[0])), true);
-  on('submit', submitted);
-  on('invalid', ({ form }) => form.noValidate || submitted(form, 'blocked'));
+  const on = (type: string, handle: (path: Private[]) => unknown) =>
+    addEventListener(type, (event) => void quietly(() => handle(event.composedPath())), true);
+  on('submit', ([form]) => submitted(form));
+  on('invalid', ([{ form }]) => form.noValidate || submitted(form, 'blocked'));
   on('click', clicked);
 });

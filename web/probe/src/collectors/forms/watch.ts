@@ -91,7 +91,10 @@ function hookControls(prototype: Private): void {
   hook(prototype, 'setErrors', ([errors, options], control) => {
     touch(control);
     // An async validator's result comes this way too.
-    if (control.pending && control.asyncValidator && has(options, 'emitEvent')) return;
+    if (control.pending && control.asyncValidator && has(options, 'emitEvent')) {
+      noteOf(control).awaited = errors;
+      return;
+    }
     noteOf(control).given = { errors, $at: stackHere() };
     const submit = histories.get(control.root)?.submit;
     if (errors && submit?.outcome === 'ran') submit.outcome = 'rejected';
