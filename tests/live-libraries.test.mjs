@@ -51,7 +51,8 @@ test('a page that is built on libraries', async (t) => {
   await t.test('a second instance of a root service, and a broken image, are named', async () => {
     assert.match((await call('inspect_component', { component: 'Badge' })).services[0].shadows, /^Root/);
     assert.equal((await call('inspect_component', { component: 'App' })).services[0].shadows, undefined);
-    const { steps } = await call('explain_injection', { injector: 'Badge', token: 'Cart' });
+    const { steps, providedBy } = await call('explain_injection', { injector: 'Badge', token: 'Cart' });
+    assert.deepEqual([providedBy[0].name, providedBy[0].at], ['Badge', line('class Badge')]);
     assert.match(steps.find(({ verdict }) => verdict === 'shadowed').injector, /^Root/);
     assert.deepEqual((await call('list_errors')).brokenImages, [
       { src: '/api/avatar.png', component: 'Badge', at: line('class Badge') },
@@ -110,4 +111,25 @@ test('a page that is built on libraries', async (t) => {
       ['destroyed-component-retained'],
     );
   });
+});
+
+test('a signal in an input, an absent token and a data: URL are shown for what they are', async (t) => {
+  const box = sandbox(t);
+  const { call, refusal } = await agentIn(box);
+  const origin = await listen(box, filesOf(await built()));
+  await call('open_page', { url: `${origin}/widgets` });
+  assert.deepEqual((await call('inspect_component', { component: 'Mood' })).inputs, { source: 'calm' });
+  const at = async (path) => (await call('inspect_component', { component: 'Widgets', path })).value;
+  assert.deepEqual(
+    [await at('session'), await at('session.accessToken')],
+    [{ accessToken: '[undefined]' }, '[undefined]'],
+  );
+  assert.match(
+    JSON.stringify(await call('inspect_signals', { component: 'Widgets' })),
+    /"accessToken":"\[undefined]"/,
+  );
+  await call('fill_form', { values: { town: 'Unawaited' }, submit: true, confirm: true });
+  assert.equal((await call('snapshot')).http.newest[0].url, 'data:text/plain,…');
+  assert.equal((await call('timeline', { kinds: ['http'] })).events[0].what, 'GET data:text/plain,… 200');
+  assert((await refusal('list_ssr_requests')).includes(`--app ${origin} --`));
 });

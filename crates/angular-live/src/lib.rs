@@ -10,6 +10,7 @@ mod front;
 mod hook;
 mod join;
 mod masking;
+mod notes;
 mod page;
 mod pages;
 mod remote;

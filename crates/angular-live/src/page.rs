@@ -64,6 +64,7 @@ impl PageState {
         arguments: impl Serialize,
     ) -> Result<Value> {
         let mut answer = self.ask_plainly(limit, question, serde_json::to_value(arguments)?).await?;
+        crate::notes::spell_out(&mut answer);
         sources::resolve(self, &mut answer).await;
         Ok(answer)
     }

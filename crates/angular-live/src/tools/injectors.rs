@@ -87,6 +87,8 @@ struct Lookup {
 #[serde(rename_all = "camelCase")]
 struct Stop {
     injector: String,
+    /// The components and directives on its element that have providers.
+    declared_by: Vec<Value>,
     is_element: bool,
     /// The component in whose template the way here began.
     is_host: bool,
@@ -110,13 +112,13 @@ async fn explain(_: Context, page: Page, flags: Explain) -> Result<Value> {
             _ => verdict(stop, index == 0, flags.host, lookup.provided_in.as_deref()),
         };
         if verdict == "provides" {
-            provider = Some(&stop.injector);
+            provider = Some(stop);
         }
         is_over |= provider.is_some() || flags.only_self || flags.host && stop.is_host;
         steps.push(json!({ "injector": stop.injector, "verdict": verdict }));
     }
     let outcome = match provider {
-        Some(injector) => format!("{injector} provides it."),
+        Some(stop) => format!("{} provides it.", stop.injector),
         None if !lookup.is_known => {
             "Unknown: no injector provides a token of that name or has been asked for one. \
             If it is providedIn root, Root would create it; otherwise the lookup would fail."
@@ -125,7 +127,11 @@ async fn explain(_: Context, page: Page, flags: Explain) -> Result<Value> {
         None if flags.optional => "No injector on the path provides it, so the result is null.".into(),
         None => "No injector on the path provides it, so Angular throws NG0201.".into(),
     };
-    Ok(json!({ "outcome": outcome, "at": lookup.at, "steps": steps, "providedOffThePath": lookup.elsewhere }))
+    let mut answer = json!({ "outcome": outcome, "at": lookup.at, "steps": steps, "providedOffThePath": lookup.elsewhere });
+    if let Some(stop) = provider.filter(|it| !it.declared_by.is_empty()) {
+        answer["providedBy"] = json!(stop.declared_by);
+    }
+    Ok(answer)
 }
 
 fn verdict(stop: &Stop, is_start: bool, stops_at_host: bool, provided_in: Option<&str>) -> &'static str {

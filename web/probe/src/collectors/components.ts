@@ -31,8 +31,8 @@ const DIRTY = 1 << 6;
 /** A longer outline has only the app's own components, unless asked for more. */
 const SHORT_OUTLINE = 60;
 
-const productionNote = (): string | undefined =>
-  isDevelopment() ? undefined : 'A production build has no class names: components go by their selectors.';
+/** crates/angular-live/src/notes.rs has the words of such notes. */
+const productionNote = (): string | undefined => (isDevelopment() ? undefined : '$classNames');
 
 export const hydrationOf = (element: Element): string | undefined =>
   own(element, '__ngDebugHydrationInfo__')?.status;
@@ -100,9 +100,7 @@ question('components', ({ filter, depth = Infinity, directiveHosts, libraries })
   }
   closeLine();
   const kinds = Object.entries(sources).map(([name, place]) => ({ name, ...place }));
-  const note = leftOut
-    ? "Libraries' components and hosts of directives are left out; `libraries` or `filter` shows them."
-    : productionNote();
+  const note = leftOut ? '$leftOut' : productionNote();
   return { total: all.filter((it) => it.view).length, leftOut, note, kinds, outline };
 });
 

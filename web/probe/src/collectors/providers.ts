@@ -5,6 +5,7 @@ import { frameOf } from '../core/code.ts';
 import { providingInjectors } from '../core/holders.ts';
 import {
   allEnvironments,
+  elementInjector,
   environmentInjector,
   environmentsFrom,
   type Injector,
@@ -31,8 +32,7 @@ const isWanted = (candidate: unknown, { token, tokenId }: Wanted): boolean =>
 
 const labelled = ({ name, id }: Injector): string => `${name} ${id}`;
 
-const productionNote = (): string | undefined =>
-  isDevelopment() ? undefined : 'A production build has no token names: tell tokens apart by tokenId.';
+const productionNote = (): string | undefined => (isDevelopment() ? undefined : '$tokenNames');
 
 /** The injectors that a lookup asks, from the one named. */
 function pathFrom(name: string): { path: Injector[]; component?: Instance } {
@@ -181,6 +181,7 @@ function knownToken(wanted: Wanted): Private {
 question('lookup', async ({ injector, ...wanted }) => {
   const { path } = pathFrom(injector);
   const token = knownToken(wanted);
+  const providing = instances().filter(({ def }) => def.providersResolver);
   const scope = own(own(token, '\u0275prov'), 'providedIn');
   return {
     isKnown: token !== undefined,
@@ -190,6 +191,12 @@ question('lookup', async ({ injector, ...wanted }) => {
       const matches = it.providers.filter((provider) => isWanted(provider.token, wanted));
       return {
         injector: labelled(it),
+        declaredBy: providing
+          .filter(
+            ({ hostView, tNode }) =>
+              matches.some((p) => !p.isDirective) && elementInjector(hostView, tNode).id === it.id,
+          )
+          .map(briefOf),
         isElement: it.kind === 'element',
         isHost: Boolean(it.isHost),
         inProviders: matches.some((provider) => !provider.isForView),

@@ -33,6 +33,9 @@ export function unwrap(value: unknown): Private {
   return node ? node.value : value;
 }
 
+/** A signal input may be given a signal. */
+const held = (value: unknown): Private => unwrap(unwrap(value));
+
 /** Blanks first: half a secret would not be recognised. */
 export function cut(text: string, limit = MAX_TEXT): string {
   const safe = blank(text);
@@ -118,7 +121,7 @@ export function describe(root: unknown, bounds: Bounds = {}): unknown {
   const ancestors: unknown[] = [];
   let budget = bounds.values ?? MAX_VALUES;
   const visit = (wrapped: unknown, level: number): unknown => {
-    const value = unwrap(wrapped);
+    const value = held(wrapped);
     budget--;
     if (typeof value === 'string') return cut(value, text);
     if (typeof value === 'number' && Math.abs(value) > 99 && blank(String(value)) === MASK) return MASK;
@@ -157,7 +160,7 @@ export const stepsOf = (path = ''): string[] => path.split(/[.[\]]/).filter(Bool
 
 /** A member as it is stored: a signal stays wrapped. */
 export function memberOf(wrapped: unknown, step: string): Private {
-  const holder = unwrap(wrapped);
+  const holder = held(wrapped);
   if (!isObject(holder)) throw new Error(`there is no "${step}": what comes before it is not an object`);
   const found = readerOf(holder)(step);
   if (found && found.value !== GETTER) return found.value;
@@ -170,6 +173,6 @@ export function memberOf(wrapped: unknown, step: string): Private {
 /** What is at a path. A text there is shown whole, within reason. */
 export function describeAt(root: unknown, { path, depth = 1, limit }: Bounds & { path?: string }): unknown {
   const value = stepsOf(path).reduce(memberOf, root);
-  const text = typeof unwrap(value) === 'string' ? 1_000_000 : MAX_TEXT;
+  const text = typeof held(value) === 'string' ? 1_000_000 : MAX_TEXT;
   return describe(value, { depth, limit, text, isAskedFor: true });
 }

@@ -57,8 +57,9 @@ export const sending: { origin?: Origin } = {};
 let count = 0;
 
 export const urlOf = (text: unknown): URL => new URL(String(text), hasDom ? document.baseURI : undefined);
+/** The rest of a `data:` URL is its response. */
 export const shortUrl = ({ href, origin, pathname, search }: URL): string =>
-  cut(hasDom && origin === location.origin ? pathname + search : href, 2000);
+  cut(hasDom && origin === location.origin ? pathname + search : href.replace(/^(data:.*?,).+/, '$1…'), 2000);
 
 /** The start of a body, as a copy: a slice would keep the whole alive. */
 export function startOf(text: string): string {

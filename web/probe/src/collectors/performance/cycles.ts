@@ -242,11 +242,7 @@ const state = () => ({
   recording: Boolean(kept.cycles),
   zoneless: !angular.zone?._inner,
   cycles: totals.cycles.count,
-  note: !isDevelopment()
-    ? NEEDS_PROFILER
-    : totals.cycles.count && !isNested
-      ? 'before Angular 19.2 the profiler does not nest components, so each tree is flat'
-      : undefined,
+  note: !isDevelopment() ? NEEDS_PROFILER : totals.cycles.count && !isNested ? '$flat' : undefined,
 });
 
 async function placed<T extends { stack?: string; text?: string }>(sites: Iterable<T>) {
