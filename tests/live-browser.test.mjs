@@ -158,3 +158,33 @@ for (const kind of ['v2-legacy', 'v2-modern']) {
     await assert.rejects(client.sdk.readResource({ uri: 'oriel://pages/p0/component-tree' }));
   });
 }
+
+test('a reload fetches a script again that the cache may keep', async (t) => {
+  const box = sandbox(t);
+  let edition = 'first';
+  const url = await listen(box, (request, response) => {
+    if (request.url !== '/app.js')
+      return response.writeHead(200, { 'content-type': 'text/html' }).end('<script src="/app.js"></script>');
+    response.writeHead(200, { 'content-type': 'text/javascript', 'cache-control': 'max-age=3600' });
+    response.end(`document.title = '${edition}';`);
+  });
+  const { call, act } = await agentIn(box);
+  assert.equal((await call('open_page', { url })).title, 'first');
+  edition = 'second';
+  assert.equal((await act('reload')).title, 'second');
+});
+
+test('a password in a closed shadow root is blanked, and slotted text can be clicked', async (t) => {
+  const box = sandbox(t);
+  const html = `<div id="login"></div><div id="enter">Enter</div><script>
+    const root = login.attachShadow({ mode: 'closed' });
+    root.innerHTML = '<input type="password" value="plum orchard">';
+    enter.attachShadow({ mode: 'open' }).innerHTML = '<button><slot style="display: block"></slot></button>';
+    enter.onclick = () => (document.title = 'Sent ' + root.firstChild.value);</script>`;
+  const url = await listen(box, (_, response) =>
+    response.writeHead(200, { 'content-type': 'text/html' }).end(html),
+  );
+  const { call, act } = await agentIn(box);
+  await call('open_page', { url });
+  assert.equal((await act('click', 'text=Enter')).title, 'Sent [redacted]');
+});

@@ -142,7 +142,8 @@ function pointAt(element: Element): Prepared | Obstacle {
     cover = elementAt(document, x, y);
     const reached = [element, ...labelsOf(element)];
     // Slotted text is hit as its host.
-    const isOwnHost = cover?.shadowRoot?.contains(element) && element.querySelector('slot');
+    const isOwnHost =
+      cover?.shadowRoot?.contains(element) && (is(element, 'slot') || element.querySelector('slot'));
     if (cover && (isOwnHost || ancestry(cover).some((it) => reached.includes(it))))
       return { next: 'point', x, y };
   }

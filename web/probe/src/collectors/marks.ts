@@ -1,8 +1,9 @@
 // Outlines and covers. They are animations, which leave the DOM and its styles as the app has them.
 
+import { descendants } from '../../../locator/src/dom/tree.ts';
 import { question } from '../core/questions.ts';
 import { redraw } from '../core/redraw.ts';
-import { blank, searchedRoots, secretFields } from '../core/secrets.ts';
+import { blank, isSecretField, searchedRoots } from '../core/secrets.ts';
 import { briefOf, componentAround, components, findComponent, findElement } from '../core/views.ts';
 import { hydrationOf } from './components.ts';
 
@@ -68,15 +69,17 @@ function uncover(): void {
 
 /** Secret fields, and whatever else shows the value of one. */
 function showingSecrets(): Set<Element> {
-  const found = new Set<Element>(secretFields());
-  for (const root of searchedRoots()) {
+  const found = new Set<Element>();
+  // A root that the HTML declares was made by no script.
+  const open = [...descendants(document)].flatMap((it) => it.shadowRoot ?? []);
+  for (const root of new Set([...searchedRoots(), ...open])) {
     const texts = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
     for (let text = texts.nextNode(); text; text = texts.nextNode()) {
       const shown = text.nodeValue ?? '';
-      if (text.parentElement && blank(shown) !== shown) found.add(text.parentElement);
+      if (blank(shown) !== shown) found.add(text.parentElement ?? (root as ShadowRoot).host);
     }
     for (const it of root.querySelectorAll<HTMLInputElement>('input, textarea')) {
-      if (blank(it.value) !== it.value) found.add(it);
+      if (blank(it.value) !== it.value || isSecretField(it)) found.add(it);
     }
   }
   return found;

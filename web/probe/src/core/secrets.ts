@@ -1,7 +1,7 @@
 // Blanks the values of secret inputs and credential headers, wherever they recur. Oriel masks the rest.
 
-import { listen } from './dom.ts';
-import { quietly, wellFormed } from './safe.ts';
+import { hostOf, listen } from './dom.ts';
+import { type Private, quietly, replace, wellFormed } from './safe.ts';
 import { settings } from './settings.ts';
 
 export const MASK = '[redacted]';
@@ -59,15 +59,18 @@ export function noteArguments(method: () => unknown, args: unknown[]): void {
     .forEach((name, at) => void noteNamed(/\w*/.exec(name.trim())?.[0] ?? '', args[at]));
 }
 
+/** An input in a shadow root is named and typed by the custom element around it. */
+const isMarkedSecret = (element?: Element): boolean =>
+  element !== undefined &&
+  (['type', 'autocomplete'].some((name) => SECRET_AUTOCOMPLETE.test(element.getAttribute(name) ?? '')) ||
+    ['name', 'id', 'formcontrolname'].some((name) => isSecretName(element.getAttribute(name) ?? '')) ||
+    element.closest(PRIVATE_AREA) !== null ||
+    isMarkedSecret(hostOf(element)));
+
 export function isSecretField(element: Element): element is Field {
   if (!(element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement)) return false;
   if (element.type === 'password' || lastValues.has(element)) return true;
-  if (NOT_TYPED.test(element.type)) return false;
-  return (
-    SECRET_AUTOCOMPLETE.test(element.getAttribute('autocomplete') ?? '') ||
-    ['name', 'id', 'formcontrolname'].some((name) => isSecretName(element.getAttribute(name) ?? '')) ||
-    element.closest(PRIVATE_AREA) !== null
-  );
+  return !NOT_TYPED.test(element.type) && isMarkedSecret(element);
 }
 
 function noteField(field: Field): void {
@@ -79,26 +82,28 @@ function noteField(field: Field): void {
   noteSecret(field.value);
 }
 
-const shadowRoots: WeakRef<ShadowRoot>[] = [];
-const knownRoots = new WeakSet<ShadowRoot>();
+const shadowRoots = new Set<WeakRef<ShadowRoot>>();
 
-/** Fields in it count from now on. */
-export function noteShadowRoot(root: ShadowRoot): void {
-  if (knownRoots.has(root)) return;
-  knownRoots.add(root);
-  shadowRoots.push(new WeakRef(root));
-  root.querySelectorAll('input, textarea').forEach((it) => void (isSecretField(it) && noteField(it)));
+// Finding them by a walk would take each question longer than its answer does, and miss the closed ones.
+quietly(() => {
+  const apply = (real: Private, self: unknown, args: unknown[]) => {
+    const root = Reflect.apply(real, self, args) as ShadowRoot;
+    shadowRoots.add(new WeakRef(root));
+    return root;
+  };
+  replace(Element.prototype, 'attachShadow', new Proxy(Element.prototype.attachShadow, { apply }));
+});
+
+/** The document, and the shadow roots that scripts have made. */
+export function searchedRoots(): (Document | ShadowRoot)[] {
+  for (const it of shadowRoots) if (!it.deref()) shadowRoots.delete(it);
+  return [document, ...[...shadowRoots].flatMap((it) => it.deref() ?? [])];
 }
 
-export const searchedRoots = (): (Document | ShadowRoot)[] => [
-  document,
-  ...shadowRoots.flatMap((root) => root.deref() ?? []),
-];
-
-export const secretFields = (): Field[] =>
-  searchedRoots().flatMap((root) => [...root.querySelectorAll('input, textarea')].filter(isSecretField));
-
-export const noteSecretFields = (): void => secretFields().forEach(noteField);
+export function noteSecretFields(): void {
+  for (const root of searchedRoots())
+    for (const it of root.querySelectorAll('input, textarea')) if (isSecretField(it)) noteField(it);
+}
 
 export function blank(text: string): string {
   if (!secrets.size) return text;
