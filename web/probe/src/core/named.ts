@@ -17,7 +17,7 @@ const MAX_DEPTH = 5;
 /** Each question pays for the search, so it sees this many objects, and this many of one list or class. */
 const MAX_OBJECTS = 2000;
 const MAX_ALIKE = 3;
-const FIRST_ITEMS = Array.from({ length: MAX_ALIKE }, (_, at) => `${at}`);
+const FIRST_ITEMS = Object.keys(Array(MAX_ALIKE).fill(0));
 /** A model has few fields. What has more is a dictionary, or a part of a library. */
 const MAX_FIELDS = 100;
 
@@ -55,7 +55,7 @@ function searchState(): void {
       .map((it) => [it, 0]),
   );
   for (const [holder, depth] of depths) {
-    const keys = Array.isArray(holder) ? FIRST_ITEMS.slice(0, holder.length) : Object.keys(holder);
+    const keys = Array.isArray(holder) ? FIRST_ITEMS : Object.keys(holder);
     if (depth && keys.length > MAX_FIELDS) continue;
     for (const key of keys) {
       let value = own(holder, key);

@@ -39,11 +39,7 @@ export const isAddedName = (name: string): boolean =>
     .split(' ')
     .some((_, at, words) => settings.secretNames.includes(words.slice(at).join('')));
 
-/** Much quicker than `SECRET_NAME`, and true of all that it takes. */
-const MAY_BE_NAMED = /pass|pwd|secret|token|otp|pin|cv|ssn|iban|key|card/i;
-
-export const isSecretName = (name: string): boolean =>
-  (MAY_BE_NAMED.test(name) && SECRET_NAME.test(wordsOf(name))) || isAddedName(name);
+export const isSecretName = (name: string): boolean => SECRET_NAME.test(wordsOf(name)) || isAddedName(name);
 
 /** For a value whose name no answer shows. A short one may be an ordinary word too. */
 export function noteNamed(name: string, value: unknown): void {
@@ -82,13 +78,13 @@ function noteField(field: Field): void {
   noteSecret(field.value);
 }
 
-const shadowRoots = new Set<WeakRef<ShadowRoot>>();
+let shadowRoots: WeakRef<ShadowRoot>[] = [];
 
 // Finding them by a walk would take each question longer than its answer does, and miss the closed ones.
 quietly(() => {
   const apply = (real: Private, self: unknown, args: unknown[]) => {
     const root = Reflect.apply(real, self, args) as ShadowRoot;
-    shadowRoots.add(new WeakRef(root));
+    shadowRoots.push(new WeakRef(root));
     return root;
   };
   replace(Element.prototype, 'attachShadow', new Proxy(Element.prototype.attachShadow, { apply }));
@@ -96,8 +92,8 @@ quietly(() => {
 
 /** The document, and the shadow roots that scripts have made. */
 export function searchedRoots(): (Document | ShadowRoot)[] {
-  for (const it of shadowRoots) if (!it.deref()) shadowRoots.delete(it);
-  return [document, ...[...shadowRoots].flatMap((it) => it.deref() ?? [])];
+  shadowRoots = shadowRoots.filter((it) => it.deref());
+  return [document, ...shadowRoots.flatMap((it) => it.deref() ?? [])];
 }
 
 export function noteSecretFields(): void {

@@ -97,12 +97,10 @@ export function whyNoApp(): string | undefined {
   const version = angularVersion();
   if (version && Number.parseInt(version, 10) < 17)
     return `this page runs Angular ${version}; Oriel needs 17 or later`;
-  if (angular.hasStarted)
-    return 'Angular started on this page but has rendered nothing; list_errors may say why';
-  if (version)
-    return `Angular ${version} rendered this page but has not started in it; list_errors may say why`;
+  if (angular.hasStarted) return 'Angular started but has rendered nothing; list_errors may say why';
+  if (version) return `Angular ${version} rendered this page but has not started; list_errors may say why`;
   if (!hasDom) return 'Angular has not started, or did so before oriel/probe was imported';
-  return 'this page is not an Angular app, or its scripts have not run; list_errors and list_console work on it';
+  return 'this page is not an Angular app, or its scripts have not run; list_errors may say why';
 }
 
 export function requireApp(): void {

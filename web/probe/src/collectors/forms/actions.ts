@@ -200,8 +200,7 @@ function mark(node: Private, method: string): void {
 
 function restore(form: Form, name: string): object {
   const state = saved.get(name);
-  if (state?.id !== form.id)
-    throw new Error(`${form.id} has no snapshot "${name}"; snapshots end with the document`);
+  if (state?.id !== form.id) throw new Error(`${form.id} has no snapshot "${name}"; a reload ends them`);
   const missing: string[] = [];
   if (isSignal(form.root)) write(form.root, state.fields[0]?.[1]);
   const fields = new Map(fieldsIn(form).map((it) => [it.path, it]));
