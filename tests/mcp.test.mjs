@@ -310,6 +310,11 @@ test('a request that holds half an emoji is answered', async (t) => {
   assert.match(textOf(jsonLines(stdout).find(({ id }) => id === 1).result), /Nothing has been recorded yet/);
 });
 
+test('a last request without a newline is answered', async (t) => {
+  const { stdout } = await sandbox(t).run(MCP, { input: initialize() + request(1, 'ping').trimEnd() });
+  assert.deepEqual(jsonLines(stdout).find(({ id }) => id === 1).result, {});
+});
+
 test('a request that is too deep or too large is refused by its id, and the next is answered', async (t) => {
   const asking = (filter) => `{"jsonrpc":"2.0","method":"tools/call","params":{"filter":${filter}},"id":1}\n`;
   const causes = {

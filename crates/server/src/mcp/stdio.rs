@@ -11,6 +11,7 @@ use rmcp::transport::Transport;
 use rmcp::transport::async_rw::{AsyncRwTransport, DEFAULT_MAX_LINE_LENGTH};
 use rmcp::{ErrorData, RoleServer};
 use serde_json::Value;
+use tokio::io::AsyncReadExt;
 use tokio::sync::mpsc;
 use tokio_stream::StreamExt;
 use tokio_util::io::{ReaderStream, StreamReader};
@@ -19,6 +20,8 @@ const READ_BYTES: usize = 64 << 10;
 
 pub(super) fn transport() -> impl Transport<RoleServer, Error = io::Error> + 'static {
     let (input, output) = rmcp::transport::io::stdio_pipes();
+    // The last request may lack its newline.
+    let input = input.chain(&b"\n"[..]);
     let (refuse, refusals) = mpsc::unbounded_channel();
     let mut lines = Lines::new(Channel::Client);
     let readable = ReaderStream::with_capacity(input, READ_BYTES).map(move |chunk| {
