@@ -3,6 +3,7 @@
 mod seen;
 mod settling;
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -68,7 +69,7 @@ async fn render_with(
         received: 0,
         seen: Seen::default(),
         masker: context.masker(),
-        secrets: Vec::new(),
+        secrets: BTreeSet::new(),
     };
     let report = session.play(steps).await;
     // A person's command renders once.
@@ -91,7 +92,7 @@ struct Session<'a> {
     seen: Seen,
     masker: &'a Masker,
     /// Those that the panel was given under their names, and may show without them.
-    secrets: Vec<Vec<u8>>,
+    secrets: BTreeSet<Vec<u8>>,
 }
 
 impl Session<'_> {

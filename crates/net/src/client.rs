@@ -9,7 +9,7 @@ mod stdio;
 use std::sync::Arc;
 use std::time::Duration;
 
-use oriel_wire::raw::{members, parse, raw_at, with_member};
+use oriel_wire::raw::{members, parse, with_member};
 use oriel_wire::{LEGACY_VERSION, MAX_FRAME_BYTES, MODERN_VERSION};
 use serde_json::{Value, json};
 use tokio::sync::{Mutex, OnceCell, mpsc};
@@ -223,8 +223,10 @@ impl Client {
 }
 
 fn result_of(reply: &str) -> Result<&str, ClientError> {
-    let Some(error) = raw_at(reply, &["error"]).filter(|&it| it != "null") else {
-        return raw_at(reply, &["result"]).ok_or_else(|| failed("the server's answer has no result"));
+    let members = members(reply);
+    let member = |key: &str| members.get(key).map(|&it| it.get());
+    let Some(error) = member("error").filter(|&it| it != "null") else {
+        return member("result").ok_or_else(|| failed("the server's answer has no result"));
     };
     let error: Value = parse(error)?;
     let message = error["message"].as_str().map_or_else(|| error.to_string(), String::from);

@@ -9,8 +9,8 @@ use serde_json::value::RawValue;
 
 /// As `serde_json::from_str`, but half a surrogate pair becomes U+FFFD.
 pub fn parse<'a, T: Deserialize<'a>>(json: &'a str) -> serde_json::Result<T> {
-    serde_json::from_str(json).or_else(|_| {
-        let whole = without_lone_surrogates(json);
+    serde_json::from_str(json).or_else(|error| {
+        let Cow::Owned(whole) = without_lone_surrogates(json) else { return Err(error) };
         let mut reader = serde_json::Deserializer::from_reader(whole.as_bytes());
         T::deserialize(&mut reader).and_then(|value| reader.end().map(|()| value))
     })

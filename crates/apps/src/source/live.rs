@@ -82,7 +82,7 @@ impl Live {
     /// other stays exact, since the panel may send parts of it back.
     async fn request(&self, method: &str, params: Value) -> Result<String, ClientError> {
         let result = self.exact(method, params).await?;
-        let masked = self.credentials.mask_response(&result, &self.masker).to_string();
+        let masked = self.credentials.mask_response(&result, &self.masker);
         Ok(if masked == self.masker.mask_str(&result) { result } else { masked })
     }
 

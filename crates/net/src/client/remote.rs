@@ -34,9 +34,10 @@ pub(super) struct Remote {
 }
 
 /// Where a stream that the server has closed is taken up again.
+#[derive(Default)]
 struct Resumption {
     last_id: Option<Vec<u8>>,
-    retry_ms: u64,
+    retry_ms: Option<u64>,
 }
 
 impl Remote {
@@ -61,7 +62,7 @@ impl Remote {
         let can_resume = modern.is_empty();
         let mut request =
             modern.into_iter().fold(self.post(message), |it, (name, value)| it.header(name, value));
-        let mut resumption = Resumption { last_id: None, retry_ms: DEFAULT_RETRY_MS };
+        let mut resumption = Resumption::default();
         loop {
             let response = request.send().await.map_err(unreachable)?;
             if let Some(id) = response.headers().get(SESSION_HEADER) {
@@ -71,7 +72,8 @@ impl Remote {
             let ending = self.read_body(response, &mut resumption, None).await;
             let last_id = resumption.last_id.as_deref().filter(|_| can_resume && is_stream);
             let Some(last_id) = last_id else { return ending };
-            sleep(Duration::from_millis(resumption.retry_ms.max(MIN_RETRY_MS))).await;
+            sleep(Duration::from_millis(resumption.retry_ms.unwrap_or(DEFAULT_RETRY_MS).max(MIN_RETRY_MS)))
+                .await;
             request = self.request(Method::GET).header("last-event-id", last_id);
         }
     }
@@ -100,7 +102,7 @@ impl Remote {
             let stream = own.open_stream().await;
             drop(opened);
             if let Some(stream) = stream {
-                let _ = own.read_body(stream, &mut Resumption { last_id: None, retry_ms: 0 }, None).await;
+                let _ = own.read_body(stream, &mut Resumption::default(), None).await;
             }
         });
         // Some servers send no head until they have an event.
@@ -112,8 +114,7 @@ impl Remote {
         let (own, (named, endpoint)) = (self.clone(), oneshot::channel());
         tasks.spawn(async move {
             let Some(stream) = own.open_stream().await else { return };
-            let ending =
-                own.read_body(stream, &mut Resumption { last_id: None, retry_ms: 0 }, Some(named)).await;
+            let ending = own.read_body(stream, &mut Resumption::default(), Some(named)).await;
             own.inbox.fail_all(&ending.err().unwrap_or_else(|| failed("the server closed its stream")));
             own.inbox.close();
         });
@@ -177,7 +178,7 @@ impl Remote {
                 return Err(too_large());
             }
         }
-        resumption.retry_ms = events.retry_ms().unwrap_or(resumption.retry_ms);
+        resumption.retry_ms = events.retry_ms().or(resumption.retry_ms);
         // Whatever the status: a modern error rides on a 400 or a 404.
         self.inbox.take(&body);
         if status == StatusCode::OK {
