@@ -330,6 +330,17 @@ test('a request that is too deep or too large is refused by its id, and the next
   }
 });
 
+test('every refusal is sent, though the input ends right after', async (t) => {
+  const ids = Array.from({ length: 2000 }, (_, index) => index + 1);
+  const asking = (id) => `{"jsonrpc":"2.0","method":"ping","params":{"n":1e999},"id":${id}}\n`;
+  const { stdout } = await sandbox(t).run(MCP, { input: initialize() + ids.map(asking).join('') });
+  const refused = jsonLines(stdout).flatMap(({ id, error }) => (error ? [id] : []));
+  assert.deepEqual(
+    refused.toSorted((a, b) => a - b),
+    ids,
+  );
+});
+
 test('a non-loopback host without https is warned of first', async (t) => {
   const box = sandbox(t);
   const print = (...flags) => box.text('mcp', '--print-config', '--host', 'oriel.test', ...flags);

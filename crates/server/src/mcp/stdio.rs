@@ -15,6 +15,7 @@ use tokio::io::AsyncReadExt;
 use tokio::sync::mpsc;
 use tokio_stream::StreamExt;
 use tokio_util::io::{ReaderStream, StreamReader};
+use tokio_util::task::TaskTracker;
 
 const READ_BYTES: usize = 64 << 10;
 
@@ -32,7 +33,8 @@ pub(super) fn transport() -> impl Transport<RoleServer, Error = io::Error> + 'st
         });
         io::Result::Ok(io::Cursor::new(passed))
     });
-    Answering { inner: AsyncRwTransport::new_server(StreamReader::new(readable), output), refusals }
+    let inner = AsyncRwTransport::new_server(StreamReader::new(readable), output);
+    Answering { inner, refusals, sending: TaskTracker::new() }
 }
 
 fn readable(frame: &Frame<'_>) -> Result<Vec<u8>, String> {
@@ -53,6 +55,7 @@ fn refusal(frame: &Frame<'_>, why: &str) -> Option<ServerJsonRpcMessage> {
 struct Answering<T> {
     inner: T,
     refusals: mpsc::UnboundedReceiver<ServerJsonRpcMessage>,
+    sending: TaskTracker,
 }
 
 impl<T: Transport<RoleServer>> Transport<RoleServer> for Answering<T> {
@@ -69,7 +72,7 @@ impl<T: Transport<RoleServer>> Transport<RoleServer> for Answering<T> {
         loop {
             tokio::select! {
                 // In a task, since the service drops this future whenever it has other work.
-                Some(refusal) = self.refusals.recv() => drop(tokio::spawn(self.inner.send(refusal))),
+                Some(refusal) = self.refusals.recv() => drop(self.sending.spawn(self.inner.send(refusal))),
                 message = self.inner.receive() => return message,
             }
         }
@@ -79,6 +82,8 @@ impl<T: Transport<RoleServer>> Transport<RoleServer> for Answering<T> {
         while let Ok(refusal) = self.refusals.try_recv() {
             self.inner.send(refusal).await?;
         }
+        self.sending.close();
+        self.sending.wait().await;
         self.inner.close().await
     }
 }
