@@ -21,6 +21,7 @@ SECTIONS {
     *libcompiler_builtins-*.rlib:*(.text .text.*)
     *libsysinfo-*.rlib:*(.text .text.*)
     *libwhich-*.rlib:*(.text .text.*)
+    *libparking_lot*.rlib:*(.text .text.*)
     *libmemchr-*.rlib:*(.text .text.*)
     *libhashbrown-*.rlib:*(.text .text.*)
     *libhashlink-*.rlib:*(.text .text.*)

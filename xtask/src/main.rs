@@ -15,6 +15,7 @@ usage: cargo xtask TASK
   setup          Install Node 24, Chromium, and the npm and Python packages that tests use
   bundle         Build web/ into the committed bundles; with --check, fail if they are stale
   docs           Write the generated files in docs/
+  fmt            Format with rustfmt and Biome
   lint           Run rustfmt, clippy, Biome and tsc
   test [FILTER]  Lint and run every test. With FILTER, only the files in tests/ whose name
                  holds it or, when there are none, the Rust tests whose name does
@@ -36,6 +37,7 @@ fn main() -> ExitCode {
         ["bundle"] => bundle::write(),
         ["bundle", "--check"] => bundle::check(),
         ["docs"] => shell::run(&mut shell::cargo(&["run", "--quiet", "--", "reference", "docs"])),
+        ["fmt"] => tasks::format(),
         ["lint"] => tasks::lint(),
         ["test"] => tasks::test_all(),
         ["test", filter] => tasks::test_matching(filter),

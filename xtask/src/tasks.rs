@@ -5,6 +5,7 @@ use std::process::{Command, Stdio};
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
+use walkdir::WalkDir;
 
 use crate::shell::{all, cargo, command, npm_tool, root, run, run_all};
 use crate::{bundle, setup};
@@ -17,8 +18,7 @@ const SOAK_FLAGS: &[&str] = &["--test-concurrency=1"];
 pub fn lint() -> Result<()> {
     setup::npm_packages()?;
     run_all([
-        cargo(&["fmt", "--all", "--check"]),
-        rustfmt_listed_modules()?,
+        rustfmt(&["--check"])?,
         cargo(&["clippy", "--workspace", "--all-targets", "--", "-D", "warnings"]),
         npm_tool("biome", &["check", "--error-on-warnings"])?,
         npm_tool("tsc", &[])?,
@@ -31,15 +31,20 @@ pub fn lint() -> Result<()> {
     ])
 }
 
-/// `cargo fmt` does not follow the modules that `listed_modules!` declares.
-fn rustfmt_listed_modules() -> Result<Command> {
-    let mut rustfmt = command("rustfmt", &["--edition=2024", "--check"]);
-    for folder in [
-        "crates/angular-scan/src/lint/rules",
-        "crates/apps/src/findings",
-        "crates/recordings/src/check/rules",
-    ] {
-        rustfmt.args(files(folder, "", ".rs")?);
+pub fn format() -> Result<()> {
+    setup::npm_packages()?;
+    run_all([rustfmt(&[])?, npm_tool("biome", &["check", "--write"])?])
+}
+
+/// Names every file, since `cargo fmt` does not follow the modules that `listed_modules!` declares.
+fn rustfmt(flags: &[&str]) -> Result<Command> {
+    let mut rustfmt = command("rustfmt", &["--edition=2024"]);
+    rustfmt.args(flags);
+    for folder in ["crates", "fuzz", "xtask"] {
+        for entry in WalkDir::new(root().join(folder)) {
+            let path = entry?.into_path();
+            rustfmt.args(path.strip_prefix(root()).ok().filter(|it| it.extension() == Some("rs".as_ref())));
+        }
     }
     Ok(rustfmt)
 }

@@ -11,12 +11,13 @@ use std::ffi::OsString;
 use std::io::Write;
 use std::net::Ipv4Addr;
 use std::path::Path;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use anyhow::{Context as _, Result, ensure};
 use oriel_tool::Context;
+use parking_lot::{Mutex, MutexGuard};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tempfile::NamedTempFile;
@@ -153,15 +154,15 @@ impl Hook {
     }
 
     pub fn app(&self) -> Option<Url> {
-        self.app.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        self.app.lock().clone()
     }
 
     pub fn set_app(&self, app: Url) {
-        *self.app.lock().unwrap_or_else(PoisonError::into_inner) = Some(app);
+        *self.app.lock() = Some(app);
     }
 
     pub fn recorded(&self) -> MutexGuard<'_, Recorded> {
-        self.recorded.lock().unwrap_or_else(PoisonError::into_inner)
+        self.recorded.lock()
     }
 
     /// Fails until a process has loaded the hook: an empty list would say that nothing has happened.
@@ -209,7 +210,7 @@ impl Hook {
     }
 
     fn processes(&self) -> MutexGuard<'_, Vec<watch::Receiver<u64>>> {
-        let mut processes = self.applied.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut processes = self.applied.lock();
         processes.retain(|process| process.has_changed().is_ok());
         processes
     }

@@ -1,11 +1,12 @@
 //! The pages that this process holds, and which one a call means.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
 use oriel_mask::Masker;
 use oriel_tool::Context;
+use parking_lot::{Mutex, MutexGuard};
 use serde_json::json;
 use url::Url;
 
@@ -50,7 +51,7 @@ impl Pages {
     }
 
     fn all(&self) -> MutexGuard<'_, Vec<Page>> {
-        self.pages.lock().unwrap_or_else(PoisonError::into_inner)
+        self.pages.lock()
     }
 }
 

@@ -2,11 +2,12 @@
 //!
 //! Settings belong to this process and end with it. Tabs that an `oriel serve` holds have that server's.
 
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock};
 
 use anyhow::Result;
 use futures_util::future::join_all;
 use oriel_tool::Context;
+use parking_lot::{Mutex, MutexGuard};
 use serde_json::{Map, Value, json};
 
 use crate::page::{Page, Way};
@@ -43,7 +44,7 @@ impl Settings {
     }
 
     fn all(&self) -> MutexGuard<'_, Value> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock()
     }
 }
 

@@ -1,28 +1,9 @@
 //! The `live` group, and what makes a handler a tool that works on any page.
 
-mod action;
-mod analog;
-mod audit;
-mod components;
-mod digest;
-mod errors;
 mod export;
 mod finding;
-mod forms;
-mod http;
-mod injectors;
-mod pages;
-mod panel;
-mod performance;
 mod prompts;
-mod queries;
 mod resources;
-mod router;
-mod signals;
-mod ssr;
-mod stores;
-mod timeline;
-mod views;
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -39,6 +20,31 @@ use crate::config::Live;
 use crate::page::Page;
 use crate::pages::{Found, find};
 
+oriel_tool::listed_modules! {
+    /// In the order of `tools/list`.
+    const TOOLS: &[fn() -> Vec<Tool>] = tools in [
+        pages,
+        action,
+        digest,
+        components,
+        views,
+        panel,
+        signals,
+        injectors,
+        router,
+        errors,
+        http,
+        forms,
+        ssr,
+        analog,
+        stores,
+        queries,
+        performance,
+        audit,
+        timeline,
+    ];
+}
+
 pub(crate) static GROUP: Group = Group {
     applies: |context| oriel_angular_scan::is_angular(context.root()),
     instructions: |context| {
@@ -52,29 +58,8 @@ pub(crate) static GROUP: Group = Group {
 
 /// The live tools, with their prompts, resources and the `live` section of config.
 pub fn pane() -> Pane {
-    let tools = [
-        pages::tools(),
-        action::tools(),
-        digest::tools(),
-        components::tools(),
-        views::tools(),
-        panel::tools(),
-        signals::tools(),
-        injectors::tools(),
-        router::tools(),
-        errors::tools(),
-        http::tools(),
-        forms::tools(),
-        ssr::tools(),
-        analog::tools(),
-        stores::tools(),
-        queries::tools(),
-        performance::tools(),
-        audit::tools(),
-        timeline::tools(),
-    ];
     Pane {
-        tools: tools.into_iter().flatten().collect(),
+        tools: TOOLS.iter().flat_map(|tools| tools()).collect(),
         config: vec![Section::new::<Live>("live")],
         prompts: prompts::PROMPTS.into(),
         resources: resources::TEMPLATES.into(),

@@ -8,10 +8,11 @@ mod module;
 mod writes;
 
 use std::hash::BuildHasher;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 pub use compact_str::CompactString as Name;
 use oxc_span::Span;
+use parking_lot::Mutex;
 use rustc_hash::FxBuildHasher;
 
 pub use self::writes::{Action, Target, Write};

@@ -1,11 +1,7 @@
 //! The `source` and `analog` groups.
 
-mod analog;
 mod findings;
-mod nitro;
 mod page;
-mod routes;
-mod scans;
 
 use std::sync::Arc;
 
@@ -17,6 +13,16 @@ use serde_json::Value;
 
 use self::page::Answer;
 use crate::{Model, Workspace, detect, lint};
+
+oriel_tool::listed_modules! {
+    /// In the order of `tools/list`.
+    const TOOLS: &[fn() -> Vec<Tool>] = tools in [
+        routes,
+        scans,
+        analog,
+        nitro,
+    ];
+}
 
 /// The tools that read source. They apply in an Angular project.
 pub static SOURCE: Group = Group {
@@ -42,10 +48,7 @@ fn refusal(context: &Context) -> Option<String> {
 /// The tools of both groups, and the `lint` section of config.
 pub fn pane(live: lint::live::Listing) -> Pane {
     Pane {
-        tools: [routes::tools(), scans::tools(), findings::tools(live), analog::tools(), nitro::tools()]
-            .into_iter()
-            .flatten()
-            .collect(),
+        tools: TOOLS.iter().flat_map(|tools| tools()).chain(findings::tools(live)).collect(),
         config: vec![
             Section::new::<lint::Settings>("lint")
                 .amended(move |schema| lint::live::add_switches(live, schema)),

@@ -1,9 +1,9 @@
 //! The warm state of one project.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result};
+use parking_lot::Mutex;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::files::Tree;
@@ -34,7 +34,7 @@ impl Workspace {
     /// Answers from the files as they are now.
     pub fn read<T: Send>(&self, answer: impl for<'p> FnOnce(&'p Model<'p>) -> Result<T> + Send) -> Result<T> {
         detect::require_angular(&self.root)?;
-        let tree = &mut *self.tree.lock().unwrap_or_else(PoisonError::into_inner);
+        let tree = &mut *self.tree.lock();
         self.pool.install(|| answer(&Model::new(&tree.refresh())))
     }
 }

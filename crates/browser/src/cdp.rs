@@ -1,9 +1,10 @@
 //! The protocol's transport: JSON messages ended by NUL, with flat sessions.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::{Mutex, MutexGuard};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
@@ -93,9 +94,7 @@ impl Session {
         }
         let routes = self.routes.clone();
         async move {
-            let end = |_| {
-                routes.lock().unwrap_or_else(PoisonError::into_inner).end.clone().unwrap_or(Error::Closed)
-            };
+            let end = |_| routes.lock().end.clone().unwrap_or(Error::Closed);
             replied.await.map_err(end)?.map_err(|message| Error::Refused { method, message })
         }
     }
@@ -155,7 +154,7 @@ impl Session {
     }
 
     fn routes(&self) -> MutexGuard<'_, Routes> {
-        self.routes.lock().unwrap_or_else(PoisonError::into_inner)
+        self.routes.lock()
     }
 
     async fn read(self, from_browser: impl AsyncRead + Unpin) {

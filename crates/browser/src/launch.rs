@@ -9,10 +9,10 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::Child;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use oriel_os::Tree;
+use parking_lot::{Mutex, MutexGuard};
 use tempfile::TempDir;
 
 use crate::Session;
@@ -120,7 +120,7 @@ pub fn end_all() {
 }
 
 fn running() -> MutexGuard<'static, BTreeMap<PathBuf, Running>> {
-    RUNNING.lock().unwrap_or_else(PoisonError::into_inner)
+    RUNNING.lock()
 }
 
 /// They are left when nothing of Oriel survives to clean up, as after a power cut.

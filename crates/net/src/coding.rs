@@ -1,10 +1,11 @@
 //! Undoes `Content-Encoding` on a copy of a body, chunk by chunk.
 
 use std::io::{self, Write};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use http::HeaderMap;
 use http::header::CONTENT_ENCODING;
+use parking_lot::Mutex;
 
 const MAX_CODINGS: usize = 3;
 const BROTLI_BUFFER_BYTES: usize = 32 << 10;
@@ -46,7 +47,7 @@ impl Decoder {
     /// Returns what could be decoded, and whether decoding can go on.
     pub fn decode(&mut self, chunk: &[u8]) -> (Vec<u8>, io::Result<()>) {
         let outcome = self.input.write_all(chunk).and_then(|()| self.input.flush());
-        (std::mem::take(&mut self.output.bytes.lock().unwrap_or_else(PoisonError::into_inner)), outcome)
+        (std::mem::take(&mut self.output.bytes.lock()), outcome)
     }
 }
 
@@ -58,7 +59,7 @@ struct Output {
 
 impl Write for Output {
     fn write(&mut self, more: &[u8]) -> io::Result<usize> {
-        let mut bytes = self.bytes.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut bytes = self.bytes.lock();
         let room = self.limit - bytes.len();
         if room == 0 && !more.is_empty() {
             return Err(io::Error::other(format!("it decodes to more than {} bytes", self.limit)));

@@ -7,13 +7,13 @@ mod sink;
 mod stdio;
 mod subscription;
 
-use std::sync::Mutex;
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 use indexmap::IndexSet;
 use oriel_mask::MASK;
 use oriel_tool::suggest;
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 pub use self::http::serve_http;
@@ -83,8 +83,7 @@ impl Mock {
     }
 
     fn must_fail(&self, call: &Call) -> bool {
-        setting_for(&self.options.error_rates, call)
-            .is_some_and(|rate| client::locked(&self.dice).f64() < rate)
+        setting_for(&self.options.error_rates, call).is_some_and(|rate| self.dice.lock().f64() < rate)
     }
 
     /// A client may have asked for them in another process, or not at all. Then they are what it was seen to use.

@@ -1,9 +1,5 @@
 //! What agents use of this crate. The tools are in the `traffic` group.
 
-mod check;
-mod diff;
-mod replay;
-
 use anyhow::{Result, ensure};
 use oriel_tool::{Context, Pane, Section, Tool};
 use schemars::JsonSchema;
@@ -12,11 +8,20 @@ use serde::Deserialize;
 pub use self::replay::{Chosen, replay_in_project};
 use crate::Source;
 
+oriel_tool::listed_modules! {
+    /// In the order of `tools/list`.
+    const TOOLS: &[fn() -> Tool] = tool in [
+        check,
+        replay,
+        diff,
+    ];
+}
+
 /// The `check`, `replay` and `diff` tools, and the `check` and `servers` sections of config.
 pub fn pane() -> Pane {
     Pane {
         // A source masks what it hands on.
-        tools: [check::tool(), replay::tool(), diff::tool()].map(Tool::masks_itself).into(),
+        tools: TOOLS.iter().map(|tool| tool().masks_itself()).collect(),
         config: vec![
             Section::new::<crate::check::Settings>("check"),
             Section::new::<crate::Servers>("servers"),

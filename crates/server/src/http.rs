@@ -9,7 +9,7 @@ mod tools;
 
 use std::io::{self, ErrorKind};
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -21,6 +21,7 @@ use axum::serve::ListenerExt;
 use oriel_tool::Toolbox;
 use oriel_tool::running::{self, Announcement};
 use oriel_traffic::events::Inbox;
+use parking_lot::Mutex;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use tokio::net::TcpListener;

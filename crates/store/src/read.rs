@@ -13,10 +13,11 @@ mod sessions;
 mod stats;
 mod tool_lists;
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use oriel_mask::{KnownSecrets, Masker};
 use oriel_wire::Micros;
+use parking_lot::Mutex;
 use rusqlite::Connection;
 
 pub use self::calls::{CallPage, CallQuery, Cursor};
@@ -91,7 +92,7 @@ impl Store {
     }
 
     fn view<T>(&self, look: impl FnOnce(&View<'_>) -> Result<T>) -> Result<T> {
-        let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let idle = || self.idle.lock();
         let spare = idle().pop();
         let connection = match spare {
             Some(spare) if !spare.has_moved() => spare,
@@ -125,7 +126,7 @@ impl Store {
             ) SELECT value FROM seen WHERE value NOTNULL",
         )?;
         let values: Vec<Vec<u8>> = query.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?;
-        let mut known = self.echoed.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = self.echoed.lock();
         if !known.values().eq(&values) {
             *known = Arc::new(KnownSecrets::exactly(values.iter().map(Vec::as_slice)));
         }

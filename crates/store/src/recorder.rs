@@ -4,10 +4,11 @@
 
 use std::collections::VecDeque;
 use std::io::Read;
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use oriel_wire::Micros;
+use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use crate::clock::Clock;
 use crate::{Recording, Writer, units};
@@ -106,7 +107,7 @@ impl<E: Send + 'static> Recorder<E> {
 
     /// Call it after forwarding. It blocks only while the store is making progress.
     pub fn wait_for_room(&self) {
-        drop(self.0.has_room.wait_while(self.lock(), |queue| queue.is_full()));
+        self.0.has_room.wait_while(&mut self.lock(), |queue| queue.is_full());
     }
 
     /// Stores what is queued, and stops the thread.
@@ -114,13 +115,13 @@ impl<E: Send + 'static> Recorder<E> {
         let mut queue = self.lock();
         queue.is_closing = true;
         self.0.has_work.notify_one();
-        drop(self.0.has_room.wait_while(queue, |queue| !queue.has_stopped));
+        self.0.has_room.wait_while(&mut queue, |queue| !queue.has_stopped);
     }
 }
 
 impl<E> Recorder<E> {
     fn lock(&self) -> MutexGuard<'_, Queue<E>> {
-        self.0.queue.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.queue.lock()
     }
 }
 
@@ -187,15 +188,14 @@ impl<E> Running<E> {
         let is_idle = |queue: &mut Queue<E>| queue.events.is_empty() && !queue.is_closing;
         let sleep =
             wake_at.map_or(Duration::MAX, |at| Duration::from_micros((at - units::now()).max(0) as u64));
-        let (queue, _) = has_work
-            .wait_timeout_while(self.0.lock(), sleep, is_idle)
-            .unwrap_or_else(PoisonError::into_inner);
+        let mut queue = self.0.lock();
+        has_work.wait_while_for(&mut queue, is_idle, sleep);
 
         // Events that came during the last commit have waited already.
         let waited = queue.events.front().map_or(0, |(at, ..)| (self.0.0.clock.elapsed() - at) as u64);
         let rest = BATCH_TIME.saturating_sub(Duration::from_micros(waited).min(last_taken.elapsed()));
         let is_small = |queue: &mut Queue<E>| queue.size() < BATCH_BYTES && !queue.is_closing;
-        drop(has_work.wait_timeout_while(queue, rest, is_small));
+        has_work.wait_while_for(&mut queue, is_small, rest);
     }
 
     /// Hands over the queue's events one by one, so that the wire never waits for the lock and no second

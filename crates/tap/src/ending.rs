@@ -3,9 +3,9 @@
 use std::ffi::OsStr;
 use std::io::{self, ErrorKind};
 use std::path::Path;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use oriel_store::{EndedBy, Ending};
+use parking_lot::{Mutex, MutexGuard};
 
 use super::Exit;
 use super::platform::signal_name;
@@ -77,7 +77,7 @@ impl Causes {
     }
 
     fn lock(&self) -> MutexGuard<'_, Vec<Cause>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock()
     }
 }
 

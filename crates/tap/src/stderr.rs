@@ -2,8 +2,10 @@
 
 use std::collections::VecDeque;
 use std::io::{self, Write};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
+
+use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::platform::write_unbuffered;
 
@@ -49,8 +51,8 @@ impl StderrRelay {
     fn forward(&self) {
         let mut piece = Vec::new();
         loop {
-            let backlog = self.0.1.wait_while(self.lock(), |backlog| backlog.bytes.is_empty());
-            let backlog = backlog.unwrap_or_else(PoisonError::into_inner);
+            let mut backlog = self.lock();
+            self.0.1.wait_while(&mut backlog, |backlog| backlog.bytes.is_empty());
             let (front, _) = backlog.bytes.as_slices();
             front[..front.len().min(WRITE_BYTES)].clone_into(&mut piece);
             drop(backlog);
@@ -69,16 +71,14 @@ impl StderrRelay {
         let mut backlog = self.lock();
         while backlog.bytes.len() > size && !backlog.is_stuck {
             let before = backlog.delivered;
-            let waited =
-                self.0.1.wait_timeout_while(backlog, PATIENCE, |backlog| backlog.delivered == before);
-            (backlog, _) = waited.unwrap_or_else(PoisonError::into_inner);
+            self.0.1.wait_while_for(&mut backlog, |backlog| backlog.delivered == before, PATIENCE);
             backlog.is_stuck = backlog.delivered == before;
         }
         backlog
     }
 
     fn lock(&self) -> MutexGuard<'_, Backlog> {
-        self.0.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.0.lock()
     }
 }
 

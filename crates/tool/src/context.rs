@@ -2,7 +2,7 @@
 
 use std::any::Any;
 use std::path::Path;
-use std::sync::{Arc, PoisonError};
+use std::sync::Arc;
 
 use anyhow::Result;
 use oriel_mask::Masker;
@@ -65,7 +65,7 @@ impl Context {
 
     /// State that outlives a call, such as a warm browser: one of each type for a project, made on first use.
     pub fn service<T: Any + Send + Sync>(&self, make: impl FnOnce() -> Result<T>) -> Result<Arc<T>> {
-        let services = || self.toolbox.0.services.lock().unwrap_or_else(PoisonError::into_inner);
+        let services = || self.toolbox.0.services.lock();
         let find = |services: &[Arc<dyn Any + Send + Sync>]| {
             services.iter().find_map(|it| it.clone().downcast().ok())
         };

@@ -28,8 +28,11 @@ pub use toolbox::{Answer, Caller, Listing, Options, Refusal, Toolbox};
 /// Declares modules, and a slice that has one item of each, so that a new one takes a file and a line.
 #[macro_export]
 macro_rules! listed_modules {
-    ($(#[$doc:meta])* $vis:vis const $list:ident: &[$type:ty] = $item:ident in [$($module:ident),* $(,)?];) => {
-        $(mod $module;)*
+    (
+        $(#[$doc:meta])* $vis:vis const $list:ident: &[$type:ty] =
+            $item:ident in [$($shown:vis $module:ident),* $(,)?];
+    ) => {
+        $($shown mod $module;)*
         $(#[$doc])* $vis const $list: &[$type] = &[$($module::$item),*];
     };
 }

@@ -1,17 +1,24 @@
 //! The `traffic` group: what agents use to read recordings.
 
 mod debug_server;
-mod inspect_call;
-mod list_calls;
-mod list_sessions;
-mod manage_sessions;
-pub mod send_spans;
 mod session_resource;
-mod traffic_stats;
 
 use anyhow::Result;
 use oriel_store::{Filter, SetAside, Store, Writer};
-use oriel_tool::{Context, Group, Pane};
+use oriel_tool::{Context, Group, Pane, Tool};
+
+oriel_tool::listed_modules! {
+    /// In the order of `tools/list`.
+    const TOOLS: &[fn() -> Tool] = tool in [
+        list_sessions,
+        list_calls,
+        inspect_call,
+        traffic_stats,
+        pin_session,
+        delete_session,
+        pub send_spans,
+    ];
+}
 
 /// The group of the tools that work on recordings. It applies in every project.
 pub static GROUP: Group = Group {
@@ -33,18 +40,9 @@ const NOTHING_YET: &str = "Nothing has been recorded yet. Put `oriel tap --` in 
 
 /// This crate's tools, prompt and resources, and the `otlp` section of config.
 pub fn pane() -> Pane {
-    // The store masks what it hands out.
-    let tools = [
-        list_sessions::tool(),
-        list_calls::tool(),
-        inspect_call::tool(),
-        traffic_stats::tool(),
-        manage_sessions::pin_tool(),
-        manage_sessions::delete_tool(),
-        send_spans::tool(),
-    ];
     Pane {
-        tools: tools.map(oriel_tool::Tool::masks_itself).into(),
+        // The store masks what it hands out.
+        tools: TOOLS.iter().map(|tool| tool().masks_itself()).collect(),
         prompts: vec![debug_server::PROMPT],
         resources: vec![session_resource::TEMPLATE],
         config: vec![oriel_tool::Section::new::<crate::otlp::OtlpConfig>("otlp")],

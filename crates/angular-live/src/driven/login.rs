@@ -5,11 +5,11 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context as _, Result, anyhow, ensure};
 use oriel_browser::{Page, PageEvent};
 use oriel_tool::Context;
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
@@ -144,7 +144,7 @@ impl StorageState {
 impl Profile {
     /// `stored` is one origin with its local storage. The file is written only when this page changed something.
     pub fn save(&self, cookies: Value, stored: Option<(String, Vec<(String, String)>)>) -> Result<()> {
-        let mut saved = self.saved.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut saved = self.saved.lock();
         let mut state =
             StorageState { cookies: serde_json::from_value(cookies)?, origins: saved.origins.clone() };
         if let Some((origin, items)) = stored {

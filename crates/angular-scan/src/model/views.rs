@@ -1,7 +1,7 @@
 //! Each component's template, inline or in a file.
 
 use std::borrow::Cow;
-use std::sync::{Arc, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
 use oxc_span::Span;
 use rayon::prelude::*;
@@ -38,7 +38,7 @@ impl View<'_> {
     pub fn template(&self) -> &Template {
         let Some(inline) = &self.inline else { return self.file.template(self.dialect) };
         inline.parsed.get_or_init(|| {
-            let mut kept = inline.class.inline_template.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut kept = inline.class.inline_template.lock();
             kept.take_if(|kept| kept.text != inline.text || kept.dialect != self.dialect);
             kept.get_or_insert_with(|| Arc::new(Template::parse(&inline.text, self.dialect))).clone()
         })

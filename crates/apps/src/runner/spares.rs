@@ -1,11 +1,12 @@
 //! Keeps the next page ready, and with it the browser warm. A page is never used twice.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use oriel_browser::{Browser, Browsers, Launch, Reach};
 use oriel_tool::Context;
+use parking_lot::{Mutex, MutexGuard};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::chromium::Spare;
@@ -77,6 +78,6 @@ impl Spares {
     }
 
     fn kept(&self) -> MutexGuard<'_, Vec<Kept>> {
-        self.kept.lock().unwrap_or_else(PoisonError::into_inner)
+        self.kept.lock()
     }
 }

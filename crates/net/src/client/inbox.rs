@@ -1,11 +1,11 @@
 //! Takes what a server sends on any stream: a response goes to its request, and a request is answered.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use oriel_wire::message::{self, Message, Role};
 use oriel_wire::raw::with_member;
 use oriel_wire::{Channel, Frame};
+use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::mpsc::UnboundedSender;
 use tokio::sync::oneshot;
 
@@ -88,6 +88,6 @@ impl Inbox {
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        self.state.lock()
     }
 }

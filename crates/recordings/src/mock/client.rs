@@ -1,12 +1,13 @@
 //! One client of a mock: how far it has come in the recording, and the calls that are being played to it.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::task::{Context, Waker};
 use std::time::Duration;
 
 use indexmap::IndexMap;
 use oriel_wire::message::{self, Message, Role};
 use oriel_wire::{Marks, Micros, Outcome};
+use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
@@ -58,10 +59,6 @@ struct Turn {
     sink: Sink,
 }
 
-pub(super) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 impl Client {
     pub fn new(mock: Arc<Mock>) -> Arc<Self> {
         Arc::new(Self {
@@ -73,12 +70,12 @@ impl Client {
     }
 
     pub fn listen(&self, sink: Sink) {
-        locked(&self.state).standing = Some(sink);
+        self.state.lock().standing = Some(sink);
     }
 
     /// The client has gone. Calls that need nothing more from it are played to their end.
     pub fn leave(&self) {
-        let mut state = locked(&self.state);
+        let mut state = self.state.lock();
         let _ = self.has_left.set(());
         state.standing = None;
         state.asked.clear();
@@ -107,10 +104,10 @@ impl Client {
                         Turn { id: id.into(), request: part.into(), progress_token, sink: sink.clone() };
                     self.answer(turn, &method);
                 }
-                Role::Response => drop(locked(&self.state).asked.remove(id).map(|it| it.send(part.into()))),
+                Role::Response => drop(self.state.lock().asked.remove(id).map(|it| it.send(part.into()))),
                 Role::Notification if method == "notifications/cancelled" => {
                     let (id, mut state) =
-                        (message.params.fields.request_id.map_or("", |it| it.get()), locked(&self.state));
+                        (message.params.fields.request_id.map_or("", |it| it.get()), self.state.lock());
                     state.playing.remove(id).map(|cancel| cancel.send(()));
                     state.subscriptions.retain(|it| it.0 != id);
                 }
@@ -122,9 +119,9 @@ impl Client {
     fn answer(self: &Arc<Self>, turn: Turn, method: &str) {
         match method {
             "subscriptions/listen" => return self.subscribe(turn),
-            "initialize" => locked(&self.state).legacy_interests = Some(Interests::all_lists()),
+            "initialize" => self.state.lock().legacy_interests = Some(Interests::all_lists()),
             "resources/subscribe" | "resources/unsubscribe" => {
-                if let Some(interests) = &mut locked(&self.state).legacy_interests {
+                if let Some(interests) = &mut self.state.lock().legacy_interests {
                     interests.set_resource(&turn.request, method == "resources/subscribe");
                 }
             }
@@ -135,7 +132,7 @@ impl Client {
         };
         let must_fail = self.mock.must_fail(&self.mock.script.exchanges[index].call);
         let (cancel, cancelled) = oneshot::channel();
-        locked(&self.state).playing.insert(turn.id.clone(), cancel);
+        self.state.lock().playing.insert(turn.id.clone(), cancel);
         let client = self.clone();
         let mut playing = Box::pin(async move {
             tokio::select! {
@@ -145,7 +142,7 @@ impl Client {
                 () = client.play(&client.mock.script.exchanges[index], &turn, must_fail) => {}
                 () = turn.sink.closed() => {}
             }
-            locked(&client.state).playing.remove(&turn.id);
+            client.state.lock().playing.remove(&turn.id);
         });
         // Most calls wait for nothing. They are answered here, so at once and in the order of asking.
         if playing.as_mut().poll(&mut Context::from_waker(Waker::noop())).is_pending() {
@@ -156,7 +153,7 @@ impl Client {
     /// The exchange whose turn it is to answer this request.
     fn next_recorded(&self, method: &str, request: &str) -> Option<usize> {
         let (key, group) = self.mock.index.find(method, request)?;
-        let mut state = locked(&self.state);
+        let mut state = self.state.lock();
         let times = state.turns.entry(key).and_modify(|times| *times += 1).or_default();
         Some(group[(*times).min(group.len() - 1)])
     }
@@ -169,7 +166,7 @@ impl Client {
             "notifications": filter,
         } });
         turn.sink.send(&with_member(&accepted.to_string(), &SUBSCRIPTION, &turn.id));
-        let mut state = locked(&self.state);
+        let mut state = self.state.lock();
         state.subscriptions.retain(|it| !it.2.is_closed());
         state.subscriptions.push((turn.id, Interests::from(filter), turn.sink));
     }
@@ -274,7 +271,7 @@ impl Client {
     async fn ask(&self, request: &str, sink: &Sink) -> Option<String> {
         let (waiter, answered) = oneshot::channel();
         {
-            let mut state = locked(&self.state);
+            let mut state = self.state.lock();
             if self.has_left.initialized() {
                 return None;
             }
@@ -287,7 +284,7 @@ impl Client {
     }
 
     fn notify(&self, text: &str, turn: Option<&Turn>) {
-        let state = locked(&self.state);
+        let state = self.state.lock();
         if raw_at(text, &SUBSCRIPTION).is_some() {
             let notification = json::parse(text).unwrap_or_default();
             for (id, _, sink) in state.subscriptions.iter().filter(|it| it.1.cover(&notification)) {

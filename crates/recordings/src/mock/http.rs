@@ -1,7 +1,7 @@
 //! A mock over Streamable HTTP, in either era. Each legacy session starts at the recording's beginning.
 
 use std::convert::Infallible;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use anyhow::Result;
 use axum::Router;
@@ -14,13 +14,14 @@ use indexmap::IndexMap;
 use oriel_net::Guard;
 use oriel_wire::message::{self, Message, Role};
 use oriel_wire::{MAX_FRAME_BYTES, SESSION_HEADER};
+use parking_lot::Mutex;
 use tokio::net::TcpListener;
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 use tokio_stream::StreamExt;
 use tokio_stream::wrappers::UnboundedReceiverStream;
 
 use super::Mock;
-use super::client::{Client, locked};
+use super::client::Client;
 use super::sink::Sink;
 use crate::json::raw_at;
 
@@ -47,7 +48,7 @@ async fn handle(shared: State<Arc<Shared>>, method: Method, headers: HeaderMap, 
         return (StatusCode::FORBIDDEN, refusal.to_string()).into_response();
     }
     let session = headers.get(SESSION_HEADER).map(|id| id.to_str().unwrap_or_default());
-    let client = match session.map(|id| locked(&shared.sessions).get(id).cloned()) {
+    let client = match session.map(|id| shared.sessions.lock().get(id).cloned()) {
         Some(None) => return (StatusCode::NOT_FOUND, "There is no such session").into_response(),
         known => known.flatten(),
     };
@@ -60,7 +61,7 @@ async fn handle(shared: State<Arc<Shared>>, method: Method, headers: HeaderMap, 
         }
         (Method::DELETE, Some(client)) => {
             client.leave();
-            locked(&shared.sessions).shift_remove(session.unwrap_or_default());
+            shared.sessions.lock().shift_remove(session.unwrap_or_default());
             StatusCode::OK.into_response()
         }
         _ => StatusCode::METHOD_NOT_ALLOWED.into_response(),
@@ -73,7 +74,7 @@ async fn post(shared: &Shared, client: Option<Arc<Client>>, body: &str) -> Respo
     let session = opens.then(|| format!("{:032x}", fastrand::u128(..)));
     let client = match &session {
         Some(id) => {
-            let mut sessions = locked(&shared.sessions);
+            let mut sessions = shared.sessions.lock();
             if sessions.len() == MAX_SESSIONS {
                 sessions.shift_remove_index(0).inspect(|(_, oldest)| oldest.leave());
             }

@@ -1,7 +1,7 @@
 //! `POST /events`: frames and events from other programs.
 
 use std::convert::Infallible;
-use std::sync::{Arc, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Json;
@@ -38,8 +38,5 @@ pub(super) async fn with_inbox<T: Send + 'static>(
     work: impl FnOnce(&mut Inbox) -> oriel_store::Result<T> + Send + 'static,
 ) -> anyhow::Result<T> {
     let shared = shared.clone();
-    Ok(tokio::task::spawn_blocking(move || {
-        work(&mut shared.inbox.lock().unwrap_or_else(PoisonError::into_inner))
-    })
-    .await??)
+    Ok(tokio::task::spawn_blocking(move || work(&mut shared.inbox.lock())).await??)
 }

@@ -1,13 +1,12 @@
 //! The Angular pane: the agents' tools with a person's rights, and the view that an agent has pointed at.
 
-use std::sync::{Mutex, PoisonError};
-
 use anyhow::{Result, bail};
 use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
 use axum::{Extension, Json};
 use oriel_store::units;
 use oriel_tool::{Caller, Context, Tier, Tool, Toolbox};
+use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -27,13 +26,13 @@ struct Pointer(Mutex<(u64, String)>);
 /// Has this process's open panels go to `hash`.
 pub fn point_panels_at(context: &Context, hash: &str) -> Result<()> {
     let pointer = context.service(|| Ok(Pointer::default()))?;
-    *pointer.0.lock().unwrap_or_else(PoisonError::into_inner) = (units::now() as u64, hash.into());
+    *pointer.0.lock() = (units::now() as u64, hash.into());
     Ok(())
 }
 
 pub(super) fn last_pointed(context: &Context) -> Result<(u64, String)> {
     let pointer = context.service(|| Ok(Pointer::default()))?;
-    Ok(pointer.0.lock().unwrap_or_else(PoisonError::into_inner).clone())
+    Ok(pointer.0.lock().clone())
 }
 
 pub(super) async fn pointed(shared: State) -> Result<Json<String>, ApiError> {

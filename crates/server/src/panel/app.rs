@@ -2,7 +2,6 @@
 
 use std::collections::VecDeque;
 use std::net::Ipv4Addr;
-use std::sync::{Mutex, PoisonError};
 
 use anyhow::Result;
 use axum::response::Html;
@@ -10,6 +9,7 @@ use axum::routing::get;
 use axum::{Json, Router};
 use oriel_apps::host::{Effect, Event, Host, Push, checked_context};
 use oriel_apps::{Asker, Order, Request, SANDBOX_PAGE, Scene, Viewport};
+use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use tokio::net::TcpListener;
@@ -77,7 +77,7 @@ pub(super) async fn open(shared: State, Json(open): Json<Open>) -> Result<Json<V
     let answer = json!({ "view": view.id, "sandbox": url, "orders": orders });
 
     let views = context.service(|| Ok(Views::default()))?;
-    let mut views = views.0.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut views = views.0.lock();
     views.push_front(view);
     views.truncate(MAX_VIEWS);
     Ok(Json(answer))
@@ -88,7 +88,7 @@ pub(super) async fn tell(
     Json(Tell { view, news }): Json<Tell>,
 ) -> Result<Json<Value>, ApiError> {
     let views = shared.toolbox.context().service(|| Ok(Views::default()))?;
-    let mut views = views.0.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut views = views.0.lock();
     let index = views.iter().position(|it| it.id == view);
     let index = index.ok_or_else(|| ApiError::not_found("this view has been closed; reload it"))?;
     let event = match news {

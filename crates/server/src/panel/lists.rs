@@ -3,13 +3,13 @@
 //! The server keeps nothing for a page. The page pulls when it is ready, and says where it had got to, so a
 //! slow page is never flooded and a restart loses nothing.
 
-use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use axum::Json;
 use axum::response::Response;
 use oriel_store::{CallQuery, CallRow, Cursor, Filter, Place, Pulse, units};
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use super::{Filters, answer, store};
@@ -50,7 +50,7 @@ struct Writes(Mutex<(Pulse, u64)>);
 
 impl Writes {
     fn count(&self) -> Result<u64> {
-        let (pulse, count) = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let (pulse, count) = &mut *self.0.lock();
         *count += u64::from(pulse.has_changed()?);
         Ok(*count)
     }

@@ -1,9 +1,10 @@
 //! A tool's answer, and the capped form that an agent gets.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use oriel_mask::Masker;
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use super::{Refusal, Toolbox};
@@ -147,7 +148,7 @@ struct KeptAnswers(Mutex<VecDeque<(u64, Arc<str>)>>);
 
 impl KeptAnswers {
     fn keep(&self, json: Arc<str>) -> u64 {
-        let mut kept = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut kept = self.0.lock();
         // Numbers from before a restart must not name other answers.
         let number =
             kept.back().map_or(oriel_store::units::now() as u64 / 1000 % 1_000_000, |(last, _)| last + 1);
@@ -160,7 +161,7 @@ impl KeptAnswers {
     }
 
     fn get(&self, number: u64) -> Option<Arc<str>> {
-        let kept = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let kept = self.0.lock();
         kept.iter().find(|(kept, _)| *kept == number).map(|(_, json)| json.clone())
     }
 }

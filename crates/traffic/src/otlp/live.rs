@@ -1,13 +1,14 @@
 //! Sends a recorder's calls as they end. The store is the queue: an outage costs no memory and loses no span.
 
 use std::io::{self, Write};
+use std::sync::Arc;
 use std::sync::mpsc;
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use oriel_mask::Masker;
 use oriel_store::{Follower, Home, SessionStatus, Store, Writer};
+use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::Settings;
 use super::exporter::Exporter;
@@ -61,10 +62,7 @@ impl Live {
             let (batches, wait) =
                 (state.batches, PARTING_WAIT.min(MAX_PARTING.saturating_sub(began.elapsed())));
             let is_stuck = |state: &mut State| state.is_running && state.batches == batches;
-            let waited;
-            (state, waited) =
-                self.0.1.wait_timeout_while(state, wait, is_stuck).unwrap_or_else(PoisonError::into_inner);
-            if waited.timed_out() {
+            if self.0.1.wait_while_for(&mut state, is_stuck, wait).timed_out() {
                 drop(state);
                 // Nobody may be reading stderr.
                 let (done, said) = mpsc::channel::<()>();
@@ -163,8 +161,9 @@ impl Live {
 
     /// Returns whether the end has come, which cuts it short.
     fn pause(&self, time: Duration) -> bool {
-        let waited = self.0.1.wait_timeout_while(self.state(), time, |state| !state.is_finishing);
-        waited.unwrap_or_else(PoisonError::into_inner).0.is_finishing
+        let mut state = self.state();
+        self.0.1.wait_while_for(&mut state, |state| !state.is_finishing, time);
+        state.is_finishing
     }
 
     fn warn(&self, why: &str) {
@@ -183,6 +182,6 @@ impl Live {
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.0.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.0.lock()
     }
 }

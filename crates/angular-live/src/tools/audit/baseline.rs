@@ -1,10 +1,11 @@
 //! Audits that were kept as "before", and what has changed since.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use anyhow::{Context as _, Result};
 use oriel_tool::Context;
+use parking_lot::{Mutex, MutexGuard};
 use serde_json::{Map, Value, json};
 
 use super::{Entry, Finding, Report};
@@ -48,7 +49,7 @@ impl Baselines {
     }
 
     fn all(&self) -> MutexGuard<'_, Vec<Baseline>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock()
     }
 }
 

@@ -1,10 +1,11 @@
 //! A stretch of one store's history that stands alone: a first state, and the entries that follow it.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use anyhow::{Context as _, Result, bail, ensure};
 use oriel_tool::{Context, Tier, Tool};
+use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -130,7 +131,7 @@ fn import(context: &Context, Import { session }: Import) -> Result<Value> {
     let row = |it: &Entry| json!({ "seq": it.seq, "kind": it.kind, "type": it.r#type, "changes": it.changes.len() });
     let (store, entries) = (session.store.clone(), session.entries.iter().map(row).collect::<Value>());
     let imported = imported(context)?;
-    let mut kept = imported.0.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut kept = imported.0.lock();
     let number = kept.back().map_or(1, |(last, _)| last + 1);
     kept.push_back((number, session.into()));
     if kept.len() > MAX_KEPT {
@@ -194,7 +195,7 @@ impl Session {
                 serde_json::from_str(&context.call("ngrx_export_session", arguments).await?)?;
             return Ok(serde_json::from_value(answer["session"].take())?);
         };
-        let kept = imported(context)?.0.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let kept = imported(context)?.0.lock().clone();
         let mut session = match kept.iter().find(|(number, _)| format!("import{number}") == name) {
             Some((_, session)) => Self::clone(session),
             None => read(context, &name)?,

@@ -6,7 +6,6 @@
 
 use std::io::{self, Write};
 use std::path::PathBuf;
-use std::sync::PoisonError;
 
 use anyhow::{Context, Result, ensure};
 use oriel_angular_live::Mount;
@@ -51,7 +50,7 @@ pub(super) async fn serve(mut lines: Lines) -> Result<()> {
     };
     let server = Server::listen(toolbox, options).await?;
     let note = server.announcement();
-    let note = || note.lock().unwrap_or_else(PoisonError::into_inner);
+    let note = || note.lock();
     note().note_mount(|mount| mount.joined = joined.as_ref().map(|it| it.port))?;
     let mount = Mount::listen(&context, &server.url, &base).await?;
     let panel = joined.as_ref().map_or(&server.url, |it| &it.url);
