@@ -1,7 +1,7 @@
 // The Vite plugin and the Express mount, in real apps and a real browser.
 
 import assert from 'node:assert/strict';
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { test } from 'node:test';
 import { writeFiles } from './support/angular.mjs';
@@ -146,17 +146,18 @@ test('a plain Vite app', async (t) => {
   });
 
   await t.test('a restart keeps the child, unless the options change', async () => {
-    const restarts = () => vite.stdout.split('server restarted').length;
+    let saves = 0;
     const restart = async (text) => {
-      const before = restarts();
-      writeFileSync(box.path('vite.config.js'), text);
-      await until('the restart', () => restarts() > before);
+      // Vite may take a write in place for two changes, and restart twice.
+      writeFileSync(box.path('draft'), `${text}\nconsole.log('save ${++saves}');`);
+      renameSync(box.path('draft'), box.path('vite.config.js'));
+      await vite.waitFor(new RegExp(`save ${saves}.*server restarted`, 's'));
       await whenUp(origin);
       assert.equal(notes(box).length, 1);
       return noteOf(box);
     };
     const first = noteOf(box);
-    assert.equal((await restart(`${config('{ port: 0 }')}\n`)).pid, first.pid);
+    assert.equal((await restart(config('{ port: 0 }'))).pid, first.pid);
     const second = await restart(config(`{ port: ${first.port}, base: 'tools', auth: false }`));
     assert.deepEqual([second.port, second.pid === first.pid], [first.port, false]);
     assert.equal(await mcpStatus(`${origin}/tools/__mcp`, {}), 403);
