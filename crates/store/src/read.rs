@@ -14,6 +14,7 @@ mod stats;
 mod tool_lists;
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use oriel_mask::{KnownSecrets, Masker};
 use oriel_wire::Micros;
@@ -30,6 +31,8 @@ use crate::database::{Database, PATIENCE};
 use crate::{FileId, Home, Result, Writer, presence, units};
 
 const MAX_IDLE_CONNECTIONS: usize = 8;
+/// Each has its own page cache, so those that a burst of readers opened are closed again.
+const MAX_IDLE_TIME: Duration = Duration::from_secs(5);
 
 /// Cheap to clone, and usable from many threads.
 #[derive(Debug, Clone)]
@@ -38,7 +41,8 @@ pub struct Store {
     masker: Masker,
     /// As last read: making them ready for a search costs more than reading them.
     echoed: Arc<Mutex<Arc<KnownSecrets>>>,
-    idle: Arc<Mutex<Vec<Database>>>,
+    /// Each with when it was last used, the latest last.
+    idle: Arc<Mutex<Vec<(Database, Instant)>>>,
 }
 
 /// One consistent look at the store.
@@ -58,7 +62,8 @@ impl Store {
     pub fn open(home: Home, masker: Masker) -> Result<Self> {
         let connection = Database::open(&home, PATIENCE)?;
         Writer::settle_leftovers(&home);
-        Ok(Self { home, masker, echoed: Arc::default(), idle: Arc::new(Mutex::new(vec![connection])) })
+        let idle = Arc::new(Mutex::new(vec![(connection, Instant::now())]));
+        Ok(Self { home, masker, echoed: Arc::default(), idle })
     }
 
     /// The same store through another masker, such as [`Masker::off`].
@@ -92,12 +97,11 @@ impl Store {
     }
 
     fn view<T>(&self, look: impl FnOnce(&View<'_>) -> Result<T>) -> Result<T> {
-        let idle = || self.idle.lock();
-        let spare = idle().pop();
+        let spare = self.idle.lock().pop();
         let connection = match spare {
-            Some(spare) if !spare.has_moved() => spare,
+            Some((spare, _)) if !spare.has_moved() => spare,
             Some(_) => {
-                idle().clear();
+                self.idle.lock().clear();
                 Database::open(&self.home, PATIENCE)?
             }
             None => Database::open(&self.home, PATIENCE)?,
@@ -111,8 +115,10 @@ impl Store {
             look(&View { sql: &snapshot, file: connection.file(), masker, echoed, now: units::now(), killed })
         };
         let outcome = look().map_err(|error| connection.diagnose(error));
-        if idle().len() < MAX_IDLE_CONNECTIONS {
-            idle().push(connection);
+        let mut idle = self.idle.lock();
+        idle.retain(|(_, used)| used.elapsed() < MAX_IDLE_TIME);
+        if idle.len() < MAX_IDLE_CONNECTIONS {
+            idle.push((connection, Instant::now()));
         }
         outcome
     }
