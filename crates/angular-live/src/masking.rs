@@ -1,9 +1,13 @@
 //! Masks values whose name is not their key in the answer, which the registry's own pass cannot see.
 
+use std::borrow::Cow;
+
 use oriel_mask::Masker;
 use oriel_tool::Context;
 use oriel_wire::raw;
-use serde_json::{Deserializer, Value, json};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Deserializer, Value};
 use url::form_urlencoded::{byte_serialize, parse};
 
 /// Endings of a field's name that say how the value is held, and not what it is, as in `tokenSubject`.
@@ -29,11 +33,11 @@ pub(crate) fn mask_at(context: &Context, path: &str, value: &mut Value) {
     let names: Vec<&str> =
         path.split(['.', '[', ']']).filter(|&step| !matches!(step, "" | "_value")).collect();
     let is_index = |name: &str| name.bytes().all(|byte| byte.is_ascii_digit());
-    let nested = names.iter().rev().fold(value.take(), |inner, &name| match is_index(name) {
-        true => json!([inner]),
-        false => json!({ name: inner }),
+    let mut masked = names.iter().rev().fold(value.take(), |inner, &name| match is_index(name) {
+        true => Value::Array(vec![inner]),
+        false => object_of(name, inner),
     });
-    let mut masked = masked(context, &nested);
+    mask(context, &mut masked);
     for _ in names {
         masked = match masked {
             Value::Array(items) => items.into_iter().next().unwrap_or_default(),
@@ -57,8 +61,18 @@ pub(crate) fn mask_value_by_path(context: &Context, mut answer: Value) -> Value 
 /// Filters go by this, so that a right guess at a secret and a wrong one get the same answer.
 pub(crate) fn masked(context: &Context, value: &Value) -> Value {
     let mut value = value.clone();
-    mask_angular_shapes(context, &mut value);
-    masked_as_json(context, &value)
+    mask(context, &mut value);
+    value
+}
+
+pub(crate) fn mask(context: &Context, value: &mut Value) {
+    mask_angular_shapes(context, value);
+    *value = masked_as_json(context, value.take());
+}
+
+/// `json!` would copy the value.
+fn object_of(name: &str, value: Value) -> Value {
+    Value::from_iter([(name, value)])
 }
 
 /// Masks what only Angular's conventions show to be a secret: a held value, and a URL's parameters.
@@ -106,7 +120,7 @@ fn mask_held(context: &Context, key: &str, member: &mut Value) {
         None if name == key => return,
         None => member,
     };
-    if let Value::Object(one) = masked_as_json(context, &json!({ name: held.take() })) {
+    if let Value::Object(one) = masked_as_json(context, object_of(name, held.take())) {
         *held = one.into_values().next().unwrap_or_default();
     } else {
         *held = oriel_mask::MASK.into();
@@ -132,7 +146,17 @@ fn masked_after(context: &Context, start: &str, rest: &str) -> String {
     context.masker().mask_str(&url).strip_prefix(start).unwrap_or(oriel_mask::MASK).into()
 }
 
-fn masked_as_json(context: &Context, value: &Value) -> Value {
-    serde_json::from_str(&context.masker().mask_str(&value.to_string()))
-        .unwrap_or_else(|_| oriel_mask::MASK.into())
+fn masked_as_json(context: &Context, value: Value) -> Value {
+    remasked(context, value).unwrap_or_else(|_| oriel_mask::MASK.into())
+}
+
+/// As it reads once its JSON is masked.
+pub(crate) fn remasked<T: Serialize + DeserializeOwned>(
+    context: &Context,
+    value: T,
+) -> serde_json::Result<T> {
+    match context.masker().mask_str(&serde_json::to_string(&value)?) {
+        Cow::Borrowed(_) => Ok(value),
+        Cow::Owned(masked) => serde_json::from_str(&masked),
+    }
 }

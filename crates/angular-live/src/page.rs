@@ -12,6 +12,7 @@ use tokio::time::{Instant, sleep, timeout};
 
 use crate::driven::Driven;
 use crate::front::Tab;
+use crate::notes::spelled_out;
 use crate::sources::{self, SourceMaps};
 
 /// How long a page may take over a question that waits for nothing.
@@ -64,7 +65,9 @@ impl PageState {
         arguments: impl Serialize,
     ) -> Result<Value> {
         let mut answer = self.ask_plainly(limit, question, serde_json::to_value(arguments)?).await?;
-        crate::notes::spell_out(&mut answer);
+        if let Some(Value::String(note)) = answer.get_mut("note") {
+            *note = spelled_out(note).into();
+        }
         sources::resolve(self, &mut answer).await;
         Ok(answer)
     }
@@ -112,7 +115,7 @@ impl PageState {
         let mut reply =
             crate::masking::without_copies(&self.masker, &text).context("the page's answer is not usable")?;
         if let Some(error) = reply["error"].as_str() {
-            bail!("{error}");
+            bail!("{}", spelled_out(error));
         }
         if let (Way::Driven(driven), Some(Value::Object(kept))) =
             (&self.way, reply.get_mut("kept").map(Value::take))

@@ -87,7 +87,7 @@ pub(crate) fn for_each_with(
         Value::Array(items) => items.iter_mut().for_each(|item| for_each_with(keys, item, visit)),
         Value::Object(members) => {
             members.values_mut().for_each(|member| for_each_with(keys, member, visit));
-            if keys.iter().any(|key| members.contains_key(*key)) {
+            if members.keys().any(|key| keys.contains(&key.as_str())) {
                 visit(members);
             }
         }

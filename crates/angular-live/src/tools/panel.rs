@@ -14,8 +14,7 @@ use crate::page::{PATIENCE, Page};
 use crate::{pages, remote};
 
 const OPEN: &str = "open_in_panel";
-const NO_PANEL: &str =
-    "no panel is running for this project; have a person run `oriel serve --app http://localhost:4200` in it";
+const NO_PANEL: &str = "no panel is running for this project; have a person run `oriel serve --app URL` in it, with the dev server's URL";
 const PICK_LIMIT: Duration = Duration::from_mins(1);
 
 pub(super) fn tools() -> Vec<Tool> {

@@ -59,12 +59,15 @@ async fn screenshot(_: Context, page: Page, target: Screenshot) -> Result<Value>
     let _turn = driven.camera.lock().await;
     let mut answer = page.ask("cover", target).await?;
     ensure!(answer.is_object(), "the page's answer is not usable");
+    let [is_in_view, is_covered] = ["isInView", "isCovered"]
+        .map(|key| answer.as_object_mut().and_then(|it| it.shift_remove(key)) == Some(true.into()));
     // Going beyond the viewport lays out and paints the whole page again.
-    let is_in_view = answer.as_object_mut().and_then(|it| it.shift_remove("isInView")) == Some(true.into());
     let params =
         json!({ "clip": answer["clip"], "captureBeyondViewport": !is_in_view, "optimizeForSpeed": true });
     let shot = timeout(PATIENCE, driven.page.session().call("Page.captureScreenshot", params)).await;
-    page.ask("uncover", ()).await?;
+    if is_covered {
+        page.ask("uncover", ()).await?;
+    }
     answer["screenshot"] = shot.map_err(|_| page.silence(PATIENCE))??["data"].take();
     Ok(answer)
 }

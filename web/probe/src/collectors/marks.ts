@@ -12,15 +12,20 @@ const MAX_SIDE = 2000;
 const HYDRATION_COLOURS: Record<string, string> = { hydrated: 'green', skipped: 'orange', mismatched: 'red' };
 /** Every pixel becomes the same grey. */
 const COVER = { backgroundColor: 'gray', filter: 'contrast(0)', color: 'transparent', textShadow: 'none' };
-let outlines: Animation[] = [];
-let covers: Animation[] = [];
+const outlines: Animation[] = [];
+const covers: Animation[] = [];
+
+interface Target {
+  component?: string;
+  selector?: string;
+}
 
 function outline(element: Element, colour: string, duration: number): void {
   const look = { outline: `3px solid ${colour}`, outlineOffset: '-2px' };
   outlines.push(element.animate([look, look], duration));
 }
 
-function targetOf({ component, selector }: { component?: string; selector?: string }) {
+function targetOf({ component, selector }: Target) {
   const { found, others } = component ? findComponent(component) : { found: undefined, others: undefined };
   const element = found?.element ?? findElement(selector ?? '');
   if (!(element instanceof Element)) throw new Error(`${component} has no element of its own`);
@@ -46,8 +51,7 @@ function targetOf({ component, selector }: { component?: string; selector?: stri
 }
 
 question('highlight', (args) => {
-  for (const it of outlines) it.cancel();
-  outlines = [];
+  for (const it of outlines.splice(0)) it.cancel();
   if (args.hydration === undefined) {
     const { element, facts } = targetOf(args);
     outline(element, 'magenta', OUTLINE_MS);
@@ -61,11 +65,6 @@ question('highlight', (args) => {
   }
   return { hydration: args.hydration, outlined: counts };
 });
-
-function uncover(): void {
-  for (const it of covers) it.cancel();
-  covers = [];
-}
 
 /** Secret fields, and whatever else shows the value of one. */
 function showingSecrets(): Set<Element> {
@@ -85,7 +84,7 @@ function showingSecrets(): Set<Element> {
   return found;
 }
 
-function pictureOf(args: { component?: string; selector?: string }) {
+function pictureOf(args: Target) {
   const { element, facts } = targetOf(args);
   const { box, ...rest } = facts;
   if (!box) throw new Error('it takes up no room on the page');
@@ -99,17 +98,20 @@ function pictureOf(args: { component?: string; selector?: string }) {
   return { element, facts: { ...rest, clip, cut } };
 }
 
-question('cover', (args) => {
+function cover(args: Target) {
   const { facts } = pictureOf(args);
   covers.push(...[...showingSecrets()].map((it) => it.animate([COVER, COVER], 60_000)));
   const { x, y, width, height } = facts.clip;
   const view = visualViewport ?? { width: 0, height: 0 };
   const [left, top] = [x - scrollX, y - scrollY];
   const isInView = left >= 0 && top >= 0 && left + width <= view.width && top + height <= view.height;
-  return { ...facts, isInView };
-});
+  return { ...facts, isInView, isCovered: covers.length > 0 };
+}
 
-question('uncover', uncover);
+question('cover', cover, { isInstant: true });
+question('uncover', () => {
+  for (const it of covers.splice(0)) it.cancel();
+});
 
 question(
   'redraw',

@@ -152,14 +152,13 @@ question('dispatch', ({ type, payload, seq, event }) => {
   const after = lastSeq();
   const classic = classics.find((it) => it === past?.store) ?? classics[0];
   if (past ? past.kind === 'event' : (event ?? (!classic && events.dispatcher))) {
-    if (!events.dispatcher) throw new Error('the app has created no Dispatcher of @ngrx/signals/events');
+    if (!events.dispatcher) throw new Error('$noDispatcher');
     inZone(() => events.dispatcher.dispatch(past?.payload ?? { type, payload }));
   } else {
     if (!classic) throw new Error('the app has created no NgRx Store');
     const props = payload === undefined || isRecord(payload) ? payload : { payload };
     classic.dispatch(past?.payload ?? { ...props, type });
-    if (lastSeq() === after)
-      throw new Error('the store takes no actions: a reducer has thrown, or it is locked');
+    if (lastSeq() === after) throw new Error('$storeLocked');
   }
   return after;
 });

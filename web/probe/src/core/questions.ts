@@ -13,7 +13,7 @@ type Collector = (args: Private) => unknown;
 interface Traits {
   /** The answer holds no state, and is not blanked. */
   isCode?: boolean;
-  /** It is answered at once, and changes nothing. */
+  /** It is answered at once, and does not let the app run. */
   isInstant?: boolean;
 }
 

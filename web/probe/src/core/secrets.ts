@@ -84,7 +84,8 @@ let shadowRoots: WeakRef<ShadowRoot>[] = [];
 quietly(() => {
   const apply = (real: Private, self: unknown, args: unknown[]) => {
     const root = Reflect.apply(real, self, args) as ShadowRoot;
-    shadowRoots.push(new WeakRef(root));
+    // The list must not grow while no question comes.
+    if (shadowRoots.push(new WeakRef(root)) % 1000 === 0) searchedRoots();
     return root;
   };
   replace(Element.prototype, 'attachShadow', new Proxy(Element.prototype.attachShadow, { apply }));

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use super::entry::{Entry, History};
 use super::names::{Family, Stores};
-use crate::masking::{mask_angular_shapes, masked};
+use crate::masking::{mask, mask_angular_shapes, remasked};
 use crate::page::Page;
 use crate::pages::{self, Found};
 use crate::tools::{GROUP, export, page_tool};
@@ -186,8 +186,7 @@ impl Session {
             if let Found::Here(page) = pages::find(context, page.as_deref()).await? {
                 let mut session = of_page(context, &page, range).await?;
                 mask_angular_shapes(context, &mut session.state);
-                let text = serde_json::to_string(&session)?;
-                return Ok(serde_json::from_str(&context.masker().mask_str(&text))?);
+                return Ok(remasked(context, session)?);
             }
             let Range { store, from, to } = range;
             let arguments = json!({ "page": page, "store": store, "from": from, "to": to, "toFile": false });
@@ -205,7 +204,7 @@ impl Session {
         session.entries.drain(..skipped).try_for_each(|entry| entry.apply(&mut session.state))?;
         ensure!(!session.entries.is_empty(), "the session has no entry in that range");
         // A file may not have come from an export, and a spec is text in which names are harder to see.
-        session.state = masked(context, &session.state);
+        mask(context, &mut session.state);
         session.entries.iter_mut().for_each(|entry| entry.mask(context));
         Ok(session)
     }
@@ -220,7 +219,17 @@ struct InspectEntry {
     page: Option<String>,
 }
 
-async fn inspect_entry(context: Context, InspectEntry { seq, session, page }: InspectEntry) -> Result<Value> {
+#[derive(Serialize)]
+struct Inspected {
+    store: About,
+    entry: Entry,
+    state: Value,
+}
+
+async fn inspect_entry(
+    context: Context,
+    InspectEntry { seq, session, page }: InspectEntry,
+) -> Result<Inspected> {
     let range = Range { store: None, from: Some(seq), to: Some(seq) };
     let Session { store, mut state, mut entries, .. } = Session::find(&context, session, page, range).await?;
     let mut entry = entries.pop().context("the session has no such entry")?;
@@ -229,5 +238,5 @@ async fn inspect_entry(context: Context, InspectEntry { seq, session, page }: In
         entry.facts.insert("moreChanges".into(), (entry.changes.len() - MAX_SHOWN_CHANGES).into());
         entry.changes.truncate(MAX_SHOWN_CHANGES);
     }
-    Ok(json!({ "store": store, "entry": entry, "state": state }))
+    Ok(Inspected { store, entry, state })
 }

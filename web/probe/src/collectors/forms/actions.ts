@@ -178,8 +178,7 @@ async function submit(form: Form, force: boolean): Promise<void> {
   if (!element) throw new Error(`${id} is in no <form>; press its button with page_action`);
   const buttons = submitButtons(form);
   const button = buttons.find((it) => !isDisabled(it));
-  if (buttons.length && !button && !force)
-    throw new Error('the submit button is disabled; explain_submit says why, and force submits anyway');
+  if (buttons.length && !button && !force) throw new Error('$submitDisabled');
   asAgent(form, undefined, () =>
     button ? (button.shadowRoot?.querySelector('button') ?? button).click() : element.requestSubmit(),
   );
