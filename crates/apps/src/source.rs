@@ -4,7 +4,6 @@ pub mod build;
 pub mod dev_server;
 pub mod file;
 mod live;
-mod masked_html;
 pub mod named;
 mod recorded;
 

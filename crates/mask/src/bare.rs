@@ -86,9 +86,7 @@ impl Assignment<'_> {
         may_be_code && (is_expression(rest, word) || is_minified(self.text, self.name.start..self.value))
     }
 
-    /// Line numbers and the signs of lists, diffs, comments and traces may come first.
     fn starts_line(&self) -> bool {
-        let is_indent = |byte: u8| b" \t-+#<>|".contains(&byte) || byte.is_ascii_digit() || !byte.is_ascii();
         is_line_end(byte_before(self.text, skip_back(self.text, self.name.start, is_indent)))
     }
 
@@ -221,16 +219,22 @@ impl Assignment<'_> {
             return None;
         }
         let indent = self.name.start - skip_back(text, self.name.start, |byte| !is_line_end(byte));
-        let start = skip(text, end, |byte| byte.is_ascii_whitespace());
+        let mut start = None;
         loop {
             let line = skip(text, end, is_line_end);
-            let content = skip(text, line, is_blank);
-            if content - line <= indent {
-                return (start < end).then_some(start..end);
+            let column = line + indent;
+            if !is_blank(byte_at(text, column)) || !text[line..column].iter().copied().all(is_indent) {
+                return start.map(|start| start..end);
             }
-            end = skip(text, content, |byte| !is_line_end(byte));
+            start.get_or_insert(skip(text, column, is_blank));
+            end = skip(text, column, |byte| !is_line_end(byte));
         }
     }
+}
+
+/// Line numbers and the signs of lists, diffs, comments and traces may start a line too.
+fn is_indent(byte: u8) -> bool {
+    b" \t-+#<>|".contains(&byte) || byte.is_ascii_digit() || !byte.is_ascii()
 }
 
 /// The end of a header's line, less a quote that closes around the header.

@@ -7,6 +7,7 @@ use memchr::memmem::Finder;
 
 use crate::known::add_spellings;
 use crate::names::{Names, built_in};
+use crate::pieces::may_hold_pieces;
 use crate::policy::Policy;
 use crate::text::{byte_at, has_digit};
 use crate::values::is_random;
@@ -68,9 +69,15 @@ impl Echoes {
         }
     }
 
-    /// The secrets that the payload holds, less the learnt ones that their names or shapes mask anyway.
-    pub fn found_in(&self, payload: &[u8]) -> Vec<&[u8]> {
+    /// The secrets that the payload holds, less the learnt ones that their names or shapes mask anyway, and the
+    /// pieces that it holds of any.
+    pub fn found_in<'a>(&'a self, payload: &'a [u8]) -> Vec<&'a [u8]> {
         let mut found = self.given.found_in(payload);
+        let is_watching = self.given.values().len() + self.learnt.values().len() > 0;
+        if is_watching && payload.len() <= MAX_TEACHING_BYTES && may_hold_pieces(payload) {
+            let pieces = [&self.given, &self.learnt].into_iter().flat_map(|known| known.pieces(payload));
+            found.extend(pieces.map(|piece| &payload[piece]));
+        }
         if !self.learnt.found_in(payload).is_empty() {
             found.extend(self.learnt.found_in(&Masker::default().mask(payload)));
         }
@@ -110,7 +117,7 @@ fn is_unusual(value: &[u8]) -> bool {
     value.len() >= MIN_LENGTH
         && value.iter().any(u8::is_ascii_alphabetic)
         && !value.iter().any(u8::is_ascii_whitespace)
-        && (has_digit(value) || is_phrase())
+        && (has_digit(value) || value.iter().any(|byte| b"!@#$%^&*+~".contains(byte)) || is_phrase())
 }
 
 fn has_cue(payload: &[u8]) -> bool {

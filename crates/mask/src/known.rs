@@ -3,11 +3,11 @@
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::fmt;
+use std::ops::Range;
 
 use aho_corasick::AhoCorasick;
 use memchr::memmem::Finder;
 
-use crate::MASK;
 use crate::command::{find_in_arguments, value_start};
 use crate::escapes::{Escaping, MAX_DEPTH};
 use crate::hits::{self, Hit};
@@ -15,6 +15,7 @@ use crate::names::{built_in, last_word};
 use crate::policy::{Policy, Purpose};
 use crate::text::{byte_at, byte_before, has_digit, is_among, is_word};
 use crate::values::is_literal;
+use crate::{MASK, pieces};
 
 /// Shorter values would match all over ordinary output.
 const MIN_LENGTH: usize = 4;
@@ -126,6 +127,13 @@ impl KnownSecrets {
             find_unescaping(&self.candidates(text), text, Escaping::DoubleQuoted, MAX_DEPTH, &mut hits);
         }
         hits
+    }
+
+    /// Where the text has a part of a known value.
+    pub(crate) fn pieces(&self, text: &[u8]) -> Vec<Range<usize>> {
+        let mut found = Vec::new();
+        self.values().for_each(|value| pieces::find(value, text, &mut found));
+        found
     }
 
     /// Whether the text ends in the start of a known value.

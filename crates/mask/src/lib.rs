@@ -13,6 +13,7 @@ mod http;
 mod known;
 mod names;
 mod nesting;
+mod pieces;
 mod policy;
 mod scan;
 mod separators;

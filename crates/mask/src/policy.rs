@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use crate::hits::{self, Hit};
 use crate::names::Names;
-use crate::{Entropy, KnownSecrets, Rules, scan};
+use crate::{Entropy, KnownSecrets, Rules, pieces, scan};
 
 /// A mask can take a stray quote with it and so bring another secret into view.
 const MAX_PASSES: usize = 8;
@@ -55,6 +55,7 @@ impl Policy {
     pub fn find(&self, text: &[u8]) -> Vec<Hit> {
         let mut hits = Vec::new();
         scan::find(self, text, 0, &mut hits);
+        pieces::find_after_cut_names(text, &mut hits);
         for known in &self.known {
             hits.extend(known.hits(text));
         }

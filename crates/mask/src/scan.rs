@@ -8,6 +8,7 @@ mod assignments;
 mod markup;
 mod pairs;
 mod parameters;
+mod script;
 mod strings;
 mod words;
 
@@ -25,7 +26,7 @@ pub(crate) fn find(policy: &Policy, text: &[u8], depth: usize, hits: &mut Vec<Hi
     if depth > MAX_DEPTH {
         return hits::add(hits, text, 0..text.len());
     }
-    Scanner { policy, text, depth, hits, nesting: Nesting::default(), path_end: 0 }.run(0);
+    Scanner::new(policy, text, depth, hits).run(0);
 }
 
 struct Scanner<'a> {
@@ -36,6 +37,14 @@ struct Scanner<'a> {
     nesting: Nesting,
     /// Where the last URL's path, or its last matrix parameter, ended.
     path_end: usize,
+    /// False once a search for `</script` has failed, so that no other is made.
+    may_close_script: bool,
+}
+
+impl<'a> Scanner<'a> {
+    fn new(policy: &'a Policy, text: &'a [u8], depth: usize, hits: &'a mut Vec<Hit>) -> Self {
+        Self { policy, text, depth, hits, nesting: Nesting::default(), path_end: 0, may_close_script: true }
+    }
 }
 
 /// Each step takes the position of a token and returns the position to go on from.
@@ -77,6 +86,12 @@ impl Scanner<'_> {
 
     fn add(&mut self, range: Range<usize>) -> usize {
         hits::add(self.hits, self.text, range.clone());
+        range.end
+    }
+
+    /// Scans the range on its own, so that no hit runs past it.
+    fn part(&mut self, range: Range<usize>) -> usize {
+        Scanner::new(self.policy, &self.text[..range.end], self.depth, self.hits).run(range.start);
         range.end
     }
 

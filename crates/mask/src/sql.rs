@@ -1,9 +1,10 @@
-//! Passwords in SQL, where a keyword announces them with no separator.
+//! Secrets in SQL, where a keyword or a list of columns announces them with no separator.
 
 use std::ops::Range;
 
-use crate::names::Kind;
-use crate::text::{Quoted, byte_at, contains, is_among, is_identifier, is_upper_case, skip};
+use crate::hits::{self, Hit};
+use crate::names::{Kind, Names};
+use crate::text::{Quoted, byte_at, contains, is_among, is_identifier, is_upper_case, skip, skip_back};
 use crate::values::secret_part;
 
 /// How far back the start of a statement is looked for.
@@ -42,6 +43,43 @@ pub(crate) fn password_after(text: &[u8], word: Range<usize>) -> Option<Range<us
     let before = &text[word.start.saturating_sub(MAX_STATEMENT)..word.end];
     let is_sql = is_upper_case(keyword) || STATEMENTS.iter().any(|statement| contains(before, statement));
     (is_sql && at > word.end && secret_part(Kind::Secret, &text[value.clone()]).is_some()).then_some(value)
+}
+
+/// The strings that `INSERT INTO t (name, password) VALUES (…), (…)` gives to secret columns, given `VALUES`.
+pub(crate) fn inserted(text: &[u8], keyword: Range<usize>, names: &Names, hits: &mut Vec<Hit>) {
+    let is_space = |byte: u8| byte.is_ascii_whitespace();
+    let Some(list) = text[..skip_back(text, keyword.start, is_space)].strip_suffix(b")") else { return };
+    let is_padding = |byte: u8| is_space(byte) || b"\"`[]".contains(&byte);
+    let start = skip_back(list, list.len(), |byte| is_identifier(byte) || is_padding(byte) || byte == b',');
+    let kind_of =
+        |column: &[u8]| names.kind(&column[..skip_back(column, column.len(), is_padding)].trim_ascii());
+    let kinds: Vec<_> = list[start..].split(|&byte| byte == b',').map(kind_of).collect();
+    if kinds.iter().all(Option::is_none) {
+        return;
+    }
+    let (mut at, mut depth, mut column) = (keyword.end, 0usize, 0);
+    while let Some(&byte) = text.get(at) {
+        match (byte, depth) {
+            (b'(', 0) => (depth, column) = (1, 0),
+            (b',', 0) => {}
+            (_, 0) if !is_space(byte) => return,
+            (b'(', _) => depth += 1,
+            (b')', _) => depth -= 1,
+            (b',', 1) => column += 1,
+            (b'\'' | b'"', _) => {
+                let value = literal(text, at, byte);
+                let kind = kinds.get(column).copied().flatten();
+                if kind.is_some_and(|kind| secret_part(kind, &text[value.clone()]).is_some()) {
+                    hits::add(hits, text, value.clone());
+                }
+                at = value.end;
+            }
+            // The next statement is read on its own, which keeps a run of unclosed ones linear.
+            _ if text[at..].get(..6).is_some_and(|it| it.eq_ignore_ascii_case(b"values")) => return,
+            _ => {}
+        }
+        at += 1;
+    }
 }
 
 /// The content of the literal that opens at `at`, in which a doubled quote stands for one.

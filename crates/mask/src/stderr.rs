@@ -34,6 +34,7 @@ impl StderrScrubber {
     /// The next line, without its secrets.
     pub fn scrub<'a>(&mut self, line: &'a [u8]) -> Cow<'a, [u8]> {
         let mut hits = self.known.hits(line);
+        hits.extend(self.known.pieces(line).into_iter().map(Hit::from));
         let mut at = 0;
         while at < line.len() {
             if let Some(key) = &mut self.key {

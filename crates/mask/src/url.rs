@@ -13,7 +13,7 @@ use crate::scan;
 use crate::text::{byte_at, contains, has_digit, is_among, is_word, skip, skip_back};
 use crate::values::{is_opaque, is_random, is_reference};
 
-fn is_url_byte(byte: u8) -> bool {
+pub(crate) fn is_url_byte(byte: u8) -> bool {
     byte > b' ' && !matches!(byte, b'"' | b'\'' | b'<' | b'>' | b'`' | b'\\')
 }
 
@@ -53,7 +53,9 @@ fn userinfo_end(text: &[u8], start: usize) -> Option<usize> {
     let is_authority = |byte| is_url_byte(byte) && !b"/?#".contains(&byte);
     let end = skip(text, start, is_authority);
     if let Some(at) = memchr::memrchr(b'@', &text[start..end]) {
-        return Some(start + at);
+        // Neither a fragment nor a query without a value follows a host directly: the password goes on.
+        let later = skip(text, end, |byte| is_url_byte(byte) && !b"@/=:".contains(&byte));
+        return Some(if byte_at(text, later) == b'@' { later } else { start + at });
     }
     let colon = start + memchr::memchr(b':', &text[start..end])?;
     let port_end = skip(text, colon + 1, |byte| byte.is_ascii_digit());

@@ -139,7 +139,7 @@ pub(crate) fn is_random(value: &[u8]) -> bool {
     value.len() >= 16 && changes(value) * 5 >= value.len().min(60)
 }
 
-fn changes(value: &[u8]) -> usize {
+pub(crate) fn changes(value: &[u8]) -> usize {
     let is_change = |pair: &&[u8]| {
         let (left, right) = (pair[0], pair[1]);
         left.is_ascii_lowercase() && right.is_ascii_uppercase()

@@ -26,6 +26,20 @@ fn a_named_secret_is_masked_where_it_recurs() {
 }
 
 #[test]
+fn so_are_the_pieces_that_an_ellipsis_or_a_wrapped_line_leaves() {
+    let first =
+        r#"{"password":"wolf-correct-horse-b4ttery","secret":"Sunshine!Wolf","apiKey":"postgres-7Kq2xW9z"}"#;
+    for (second, shown) in [
+        (r#"{"e":"'an...-correct-horse-b4ttery'}"}"#, r#"{"e":"'an...[redacted]'}"}"#),
+        (r#"{"e":"got=postgres-7Kq…, Sunshine!Wolf"}"#, r#"{"e":"got=[redacted]…, [redacted]"}"#),
+        ("│ t-horse-b4tte │", "│ [redacted] │"),
+        ("postgres is a correct-horse...", "postgres is a correct-horse..."),
+    ] {
+        assert_eq!(after(first, second), shown);
+    }
+}
+
+#[test]
 fn what_may_be_ordinary_data_teaches_nothing() {
     for (name, value) in [
         ("password", "postgres"),

@@ -257,6 +257,45 @@ fn minified_scripts_stay() {
 }
 
 #[test]
+fn a_page_still_runs() {
+    let page =
+        |code: &str| format!("<p>password: «hunter2»</p><script type=module>{code}</script>token=«ab12cd»");
+    let scripts = [
+        r#"T.EOF_TOKEN=void 0,f.token=a,"number of classes";this.setNodeLocationFromToken=this.setFull"#,
+        r#"n.currentPass="opaque",i.type=this.data.password?"password":"text",a=b?c.secret:"none""#,
+        r#"r=[{token:"markup.heading.1",regex:/"/},{token:"keyword.operator"}],s="password: "+e.p2+"!""#,
+        r#"f({token:e(t),jwt:"JWT",credentials:"same-origin",password:"Passwort",apiKey:"x-api-key"})"#,
+        r#"a.credentials="anonymous"===this.crossOrigin?"omit":"include",b={pin:"2026-07-28"}"#,
+        r#"const password = '«swordfish»', o = {"apiKey":"«k7Qx2»",token:"«ab12cd34»"};"#,
+        r#"JSON.parse("{\"secret\":\"«hunter»\"}");h.set("X-Api-Key","«ab12cd34»");h["Authorization"]="Bearer «abc1»""#,
+        "fetch(`https://ann:«hunter2»@a.test/?q=${q}&token=«ab12cd»&key=${k}`) // Bearer «ab12cd34»",
+        &format!("use(`a «ghp_{RANDOM}»`, '/a?api_key=«ab12cd»')"),
+    ];
+    check(&scripts.map(page).each_ref().map(String::as_str));
+    check(&[
+        r#"<script type="application/json">{"pin":‹1234›}</script>"#,
+        "a <script> tag, and password=«hunter2»",
+        "T.EOF_TOKEN=void 0; this.setLocationFromToken=this.setLocationFull2",
+    ]);
+}
+
+#[test]
+fn other_layouts_of_a_name_and_its_value() {
+    check(&[
+        "+token: |\n+  «abc\n+  def»\n other: 1",
+        "     9\tpassword: >-\n    10\t  «abc»\n    11\tother: 1",
+        "FROM a\nENV DB_PASSWORD «hunter»\nENV DB_USER ann\nENV API_TOKEN $MY_TOKEN",
+        "machine a.test login ann password «hunter»\nmachine b.test\n  login bob\n  password «wolf»",
+        "the login and password fields",
+        "get(url, auth=('ann', '«hunter»'), params=('a', 'b')); HTTPBasicAuth(\"ann\",\"«wolf»\"); auth('a')",
+        "INSERT INTO u(id, \"password\",api_key, note) VALUES(f(1, 2),'«it''s»','«k»', 'a'), (2, md5('«x»'), NULL, 'b');",
+        "insert into u (name, token_count) values ('ann', '12'); select ('a', 'b')",
+        "postgres://app:«p@ss#w1»@db/app redis://:«p@s?s»@db https://a:«b»@c.test?to=d@e.test",
+        "input_value={'user': 'ann.smith@examp...sword': '«sun shine»'}, {'a': 'b...name': 'ann'}",
+    ]);
+}
+
+#[test]
 fn source_and_manifests_stay() {
     check(&[
         "enum A {\n  PASSWORD = 'PASSWORD',\n  BackupCode = 'backupCode'\n}",

@@ -156,6 +156,18 @@ fn known_secrets_leave_stderr() {
 }
 
 #[test]
+fn a_secret_that_is_wrapped_over_lines_leaves_stderr() {
+    let known = || KnownSecrets::from_process([("API_KEY".to_owned(), PEM_LINE.to_owned())], &[]);
+    for width in [16, 22, 27] {
+        let mut stderr = StderrScrubber::new(known());
+        for (at, part) in PEM_LINE.as_bytes().chunks(width).enumerate() {
+            let (start, end): (&[u8], &[u8]) = (if at == 0 { b"  key=" } else { b"  " }, b"   a.py:1\n");
+            assert_eq!(*stderr.scrub(&[start, part, end].concat()), [start, b"[redacted]", end].concat());
+        }
+    }
+}
+
+#[test]
 fn private_keys_leave_stderr() {
     let armour = |edge| format!("-----{edge} RSA PRIVATE {}-----", "KEY");
     let (begin, end, body) = (armour("BEGIN"), armour("END"), format!("«{PEM_LINE}»"));

@@ -7,7 +7,6 @@ use oriel_wire::raw;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::masked_html::masked_html;
 use super::{Call, Resource, resource_uri};
 use crate::host::{Mock, Outcome, Push, RpcError};
 
@@ -136,7 +135,7 @@ impl Recorded {
         let list =
             self.nearest("method:resources/list", |it| it.result().is_ok_and(|it| entry_in(&it).is_some()))?;
         let resource = Resource::read(uri, &read, list.as_ref().and_then(entry_in).as_ref())?;
-        Ok(Resource { html: masked_html(&resource.html, masker)?, ..resource })
+        Ok(Resource { html: masker.mask_str(&resource.html).into_owned(), ..resource })
     }
 
     /// The unmasked result of the nearest such call. Hosts cache a panel, so it may be in another of the server's sessions.

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::Scanner;
 use crate::names::Kind;
-use crate::nesting::{Nesting, Role};
-use crate::text::{byte_at, is_word, skip};
+use crate::nesting::Role;
+use crate::text::{byte_at, contains, is_word, skip};
 use crate::values::secret_part;
 
 impl Scanner<'_> {
@@ -26,6 +26,10 @@ impl Scanner<'_> {
             (self.nesting.pair_name, self.nesting.pair_value) = (None, None);
         }
         let name_end = skip(text, at + 1, |byte| is_word(byte) || byte == b':');
+        let mut is_script = &text[at + 1..name_end] == b"script";
+        if is_script && byte_at(text, name_end) == b'>' {
+            return self.script(name_end);
+        }
         if !byte_at(text, at + 1).is_ascii_alphabetic() || !byte_at(text, name_end).is_ascii_whitespace() {
             return at + 1;
         }
@@ -38,6 +42,7 @@ impl Scanner<'_> {
                 _ if name == b"type" && content.eq_ignore_ascii_case(b"password") => {
                     kind = Some(Kind::Secret)
                 }
+                _ if name == b"type" => is_script &= content == b"module" || contains(content, "script"),
                 _ => {}
             }
         });
@@ -50,9 +55,8 @@ impl Scanner<'_> {
         {
             self.add(value.start + part.start..value.end);
         }
-        let (text, depth, nesting) = (&text[..end], self.depth, Nesting::default());
-        Scanner { policy, text, depth, hits: self.hits, nesting, path_end: 0 }.run(at + 1);
-        end
+        self.part(at + 1..end);
+        if is_script { self.script(end) } else { end }
     }
 }
 

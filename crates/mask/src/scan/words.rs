@@ -5,9 +5,10 @@ use std::ops::Range;
 use super::Scanner;
 use crate::bare::Assignment;
 use crate::command::PasswordFlag;
+use crate::names::Kind;
 use crate::separators::{Separator, separator_after};
 use crate::shapes::{self, MIN_KEY, PEM_START};
-use crate::text::{byte_at, byte_before, has_digit, is_among, is_blank, is_word, skip, skip_back};
+use crate::text::{Quoted, byte_at, byte_before, has_digit, is_among, is_blank, is_word, skip, skip_back};
 use crate::values::{entropy, is_number, is_user_flag, password_of_user};
 use crate::{Entropy, sql, url};
 
@@ -29,6 +30,9 @@ impl Scanner<'_> {
             self.path_end = path_end;
             return host;
         }
+        if let Some(password) = self.basic_auth_password(start..end) {
+            return self.string_value(&password, Some(Kind::Secret));
+        }
         if let Some((separator, value)) = separator_after(text, end, false) {
             if word == b"token" && text[..start].ends_with(b"expected ") {
                 return value;
@@ -40,13 +44,16 @@ impl Scanner<'_> {
         if let Some(password) = sql::password_after(text, start..end) {
             return (self.add(password) + 1).min(text.len());
         }
+        if word.eq_ignore_ascii_case(b"values") {
+            sql::inserted(text, start..end, &self.policy.names, self.hits);
+        }
         if text[end..].starts_with(b" -")
             && let Some(password) = PasswordFlag::of(word).and_then(|flag| flag.find_in_line(text, end))
         {
             self.add(password);
         }
         match byte_at(text, end) {
-            b' ' if word[0] == b'-' => self.flag(start..end),
+            b' ' if word[0] == b'-' || is_spaced_setting(text, start..end) => self.flag(start..end),
             b' ' if text[end..].starts_with(b" is ") => self.sentence(start..end),
             b' ' => shapes::after_scheme(word, text, end).map_or(end, |secret| self.add(secret)),
             b'>' if byte_before(text, start) == b'<' => self.element(start..end),
@@ -68,6 +75,18 @@ impl Scanner<'_> {
         {
             self.add(range);
         }
+    }
+
+    /// Python's `auth=("ann", "…")` and `BasicAuth("ann", "…")`.
+    fn basic_auth_password(&self, name: Range<usize>) -> Option<Quoted> {
+        let (text, word) = (self.text, &self.text[name.clone()]);
+        if word != b"auth" && !word.ends_with(b"BasicAuth") && !word.ends_with(b"DigestAuth") {
+            return None;
+        }
+        let after = |sign, at| (byte_at(text, at) == sign).then(|| skip(text, at + 1, is_blank));
+        let string = |at| b"\"'".contains(&byte_at(text, at)).then(|| self.quoted(at)).flatten();
+        let user = string(after(b'(', skip(text, name.end, |byte| b" =".contains(&byte)))?)?;
+        string(after(b',', user.end)?)
     }
 
     /// `--token value`, and curl's `-u user:password`.
@@ -93,6 +112,14 @@ impl Scanner<'_> {
         let assignment = Assignment { text, name, separator: Separator::Is, value, kind };
         assignment.secret().map_or(word.end, |secret| self.add(secret))
     }
+}
+
+/// A Dockerfile's `ENV NAME value`, and the `machine HOST login USER password value` of a `.netrc`.
+fn is_spaced_setting(text: &[u8], word: Range<usize>) -> bool {
+    let before = &text[word.start.saturating_sub(200)..word.start];
+    let earlier = || before.rsplit(u8::is_ascii_whitespace).filter(|it| !it.is_empty()).skip(1).step_by(2);
+    before.ends_with(b"ENV ")
+        || &text[word] == b"password" && earlier().take(2).eq([&b"login"[..], b"machine"])
 }
 
 /// Prose writes some names as two words: `API key`, `session ID`.
