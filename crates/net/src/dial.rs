@@ -13,8 +13,7 @@ use hyper_util::rt::TokioIo;
 use tokio::net::TcpStream;
 use tower_service::Service;
 
-use crate::guard::is_loopback;
-use crate::{Error, Upstream};
+use crate::{Error, Upstream, is_loopback};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 

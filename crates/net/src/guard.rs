@@ -7,6 +7,7 @@ use http::{HeaderMap, HeaderValue};
 use url::{Host, Origin, Url};
 
 use crate::Error;
+use crate::local::is_loopback_host;
 
 /// Passes a request for a loopback name that has no `Origin`, or the listener's own.
 #[derive(Debug, Clone, Default)]
@@ -71,7 +72,9 @@ impl Guard {
 
     fn allows_host(&self, dialled: &Origin) -> bool {
         let Origin::Tuple(_, host, _) = dialled else { return false };
-        is_local(host) || self.hosts.contains(host) || self.any_address && !matches!(host, Host::Domain(_))
+        is_loopback_host(host)
+            || self.hosts.contains(host)
+            || self.any_address && !matches!(host, Host::Domain(_))
     }
 
     fn allows_origin(&self, origin: &Origin, dialled: &Origin) -> bool {
@@ -80,24 +83,10 @@ impl Guard {
         else {
             return false;
         };
-        let is_same_host = host == own_host || is_local(host) && is_local(own_host);
+        let is_same_host = host == own_host || is_loopback_host(host) && is_loopback_host(own_host);
         is_same_host && (scheme, port) == (own_scheme, own_port)
-            || self.loopback_origins && is_local(host)
+            || self.loopback_origins && is_loopback_host(host)
             || self.origins.contains(origin)
-    }
-}
-
-/// Whether the URL leads to this machine. Names below `localhost` do, as RFC 6761 reserves them.
-pub fn is_loopback(url: &Url) -> bool {
-    url.host().is_some_and(|host| is_local(&host.to_owned()))
-        || url.domain().is_some_and(|it| it.ends_with(".localhost"))
-}
-
-fn is_local(host: &Host) -> bool {
-    match host {
-        Host::Domain(name) => name == "localhost",
-        Host::Ipv4(address) => address.is_loopback(),
-        Host::Ipv6(address) => address.is_loopback(),
     }
 }
 

@@ -7,6 +7,7 @@ mod fetch;
 mod guard;
 pub mod har;
 mod listen;
+mod local;
 mod proxy;
 mod tls;
 mod upstream;
@@ -14,8 +15,9 @@ mod upstream;
 pub use client::{Client, ClientError, Launch, Server};
 pub use coding::Decoder;
 pub use fetch::{Http, Reply, fetch_text, post_json};
-pub use guard::{Guard, Refusal, is_loopback};
+pub use guard::{Guard, Refusal};
 pub use listen::listen;
+pub use local::{is_local, is_loopback};
 pub use proxy::{Closure, Event, Observer, ReverseProxy, accept, is_event_stream};
 pub use upstream::{AddedHeader, Upstream};
 

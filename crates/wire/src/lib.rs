@@ -23,3 +23,5 @@ pub const LEGACY_VERSION: &str = "2025-11-25";
 pub const MODERN_VERSION: &str = "2026-07-28";
 /// Streamable HTTP's, up to [`LEGACY_VERSION`].
 pub const SESSION_HEADER: &str = "mcp-session-id";
+/// On each HTTP request after the handshake, and on every one from [`MODERN_VERSION`] on.
+pub const VERSION_HEADER: &str = "mcp-protocol-version";

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use oriel_tool::{Schema, Unusable};
-use oriel_wire::{Channel, HttpEvent, Side};
+use oriel_wire::{Channel, HttpEvent, Side, VERSION_HEADER};
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
@@ -14,7 +14,7 @@ use crate::revision::{CAPABILITIES_KEY, Revision, VERSION_KEY};
 use crate::transcript::{Event, Message, Role};
 
 /// Past this, a server that makes up names would cost memory without end.
-const MAX_TOOLS: usize = 20_000;
+pub(super) const MAX_TOOLS: usize = 20_000;
 
 #[derive(Default)]
 pub(super) struct Known {
@@ -48,7 +48,7 @@ impl Known {
         match event {
             Event::Frame(_, frame) => {
                 if let Some(HttpEvent::Request { headers, .. }) = frame.http_event() {
-                    let header = headers.iter().find(|it| it.0.eq_ignore_ascii_case("mcp-protocol-version"));
+                    let header = headers.iter().find(|it| it.0.eq_ignore_ascii_case(VERSION_HEADER));
                     self.stated = header.map(|(_, version)| Revision::nearest(version));
                 }
             }

@@ -5,11 +5,9 @@ use std::hash::{BuildHasher, RandomState};
 use http::header::{ACCEPT, USER_AGENT};
 use http::{HeaderMap, Method, Uri, request};
 use oriel_wire::message::{self, Message, string};
-use oriel_wire::{Frame, MODERN_VERSION, Peer, SESSION_HEADER};
+use oriel_wire::{Frame, MODERN_VERSION, Peer, SESSION_HEADER, VERSION_HEADER};
 
 use super::credentials::is_credential;
-
-const PROTOCOL_VERSION: &str = "mcp-protocol-version";
 
 /// A hash under a key that lasts as long as the process. Secrets are remembered only in this form.
 pub(super) type Print = u64;
@@ -91,7 +89,7 @@ fn purpose_and_client(request: &request::Parts, body: Option<Frame<'_>>) -> (Pur
     }
     let wants_events = request.method == Method::GET
         && header(ACCEPT.as_str()).is_some_and(|it| it.contains("text/event-stream"));
-    let purpose = match header(PROTOCOL_VERSION) {
+    let purpose = match header(VERSION_HEADER) {
         _ if message.is_none() && !wants_events => Purpose::Other,
         None if wants_events => Purpose::OpenStream,
         Some(revision) if revision >= MODERN_VERSION => Purpose::Modern,

@@ -8,7 +8,7 @@ use anyhow::Result;
 use http::{Method, StatusCode};
 use oriel_mask::scrub_server_url;
 use oriel_net::{Http, Reply, Upstream, is_event_stream};
-use oriel_wire::{LEGACY_VERSION, SESSION_HEADER};
+use oriel_wire::{LEGACY_VERSION, SESSION_HEADER, VERSION_HEADER};
 use serde_json::{Value, json};
 use url::Url;
 
@@ -255,7 +255,7 @@ impl Walk {
 }
 
 async fn document(url: &Url) -> Result<Value> {
-    let headers = [("accept", "application/json"), ("mcp-protocol-version", LEGACY_VERSION)];
+    let headers = [("accept", "application/json"), (VERSION_HEADER, LEGACY_VERSION)];
     let http = Http::new(&Upstream::new(url.as_str(), [])?)?;
     let mut reply = http.send(Method::GET, &headers, Vec::new(), ANSWER_LIMIT).await?;
     reply.require_success()?;

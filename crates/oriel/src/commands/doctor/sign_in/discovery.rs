@@ -1,8 +1,7 @@
 //! The rules of OAuth discovery that need no network: RFC 9110's challenges, and the URLs of RFC 9728 and 8414.
 
-use std::net::IpAddr;
-
-use url::{Host, Url};
+use oriel_net::is_local;
+use url::Url;
 
 #[derive(Debug, PartialEq)]
 pub struct Challenge {
@@ -107,19 +106,6 @@ pub fn address(text: &str, server: &Url) -> Result<Url, &'static str> {
     } else {
         Ok(url)
     }
-}
-
-fn is_local(url: &Url) -> bool {
-    let address = match url.host() {
-        Some(Host::Ipv4(address)) => IpAddr::from(address),
-        Some(Host::Ipv6(address)) => address.to_canonical(),
-        _ => {
-            return url
-                .domain()
-                .is_some_and(|name| name.trim_end_matches('.').rsplit('.').next() == Some("localhost"));
-        }
-    };
-    address.is_loopback() || address.is_unspecified()
 }
 
 #[cfg(test)]
