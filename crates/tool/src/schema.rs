@@ -1,9 +1,11 @@
 //! JSON Schemas for arguments and config: terse, closed to unknown keys, and with errors that say what to do.
 
 mod effort;
+mod graph;
 
 use std::sync::OnceLock;
 
+use indexmap::IndexSet;
 use jsonschema::error::ValidationErrorKind as Kind;
 use jsonschema::{ValidationError, Validator};
 use oriel_store::nearest;
@@ -12,6 +14,7 @@ use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
 use serde_json::{Map, Value, json};
 
+use self::graph::Graph;
 use crate::json::{Path, Step};
 
 const MAX_PROBLEMS: usize = 20;
@@ -22,6 +25,7 @@ pub struct Schema {
     pub description: String,
     pub json: Value,
     validator: OnceLock<Result<Validator, String>>,
+    graph: OnceLock<Graph>,
     /// What a mask hides may well be valid.
     excuses_masks: bool,
 }
@@ -39,6 +43,8 @@ pub enum Unusable {
     Invalid(String),
     /// It may be valid, but has a dialect or a pattern that Oriel cannot run.
     Unsupported(String),
+    /// It has this, which could make applying it take far too long.
+    Costly(String),
 }
 
 impl Schema {
@@ -48,6 +54,7 @@ impl Schema {
         if jsonschema::Draft::default().detect(&json) == jsonschema::Draft::Unknown {
             return Err(Unusable::Unsupported(format!("its dialect is {}", json["$schema"])));
         }
+        let graph = effort::within_limits(&json).map_err(Unusable::Costly)?;
         let built = jsonschema::options().offline().should_validate_formats(false).build(&json);
         let validator = built.map_err(|error| {
             let path = Path::of_pointer(error.instance_path().as_str(), &json);
@@ -56,7 +63,12 @@ impl Schema {
             let is_unsure = matches!(error.kind(), Kind::Format { .. }) || is_masked(error.instance());
             if is_unsure { Unusable::Unsupported(why) } else { Unusable::Invalid(why) }
         })?;
-        Ok(Self { validator: Ok(validator).into(), excuses_masks: true, ..Self::new(json) })
+        Ok(Self {
+            validator: Ok(validator).into(),
+            graph: graph.into(),
+            excuses_masks: true,
+            ..Self::new(json)
+        })
     }
 
     /// With subschemas inlined. The doc comment of `T` becomes `description`, and is left out of `json`.
@@ -75,18 +87,30 @@ impl Schema {
 
     /// Takes the schema as it is. A fault in it shows only when it is first used.
     pub fn new(json: Value) -> Self {
-        Self { description: String::new(), json, validator: OnceLock::new(), excuses_masks: false }
+        Self {
+            description: String::new(),
+            json,
+            validator: OnceLock::new(),
+            graph: OnceLock::new(),
+            excuses_masks: false,
+        }
     }
 
     /// With `null_is_absent`, a null is left for deserialization to judge.
     pub fn problems(&self, value: &Value, null_is_absent: bool) -> Vec<Problem> {
+        effort::with_stack_for(value, || self.judge(value, null_is_absent))
+    }
+
+    fn judge(&self, value: &Value, null_is_absent: bool) -> Vec<Problem> {
+        // Several ways may lead to the same fault.
+        let mut told = IndexSet::new();
         match self
             .validator
             .get_or_init(|| jsonschema::draft202012::new(&self.json).map_err(|it| it.to_string()))
         {
             Ok(validator) if validator.is_valid(value) => Vec::new(),
-            Ok(_) if !effort::is_affordable(&self.json, value) => {
-                let why = "some part fits none of the choices, which nest too deep to say which".into();
+            Ok(_) if !effort::can_list_faults(self.graph.get_or_init(|| Graph::of(&self.json)), value) => {
+                let why = "some part does not fit, but the schema branches too much to say which".into();
                 let is_excused = self.excuses_masks && is_masked(value);
                 Vec::from_iter((!is_excused).then(|| Problem { path: Path::default(), why }))
             }
@@ -94,6 +118,7 @@ impl Schema {
                 .iter_errors(value)
                 .filter(|error| !(null_is_absent && error.instance().is_null()))
                 .flat_map(|error| self.explain(&error, value))
+                .filter(|problem| told.insert(problem.to_string()))
                 .take(MAX_PROBLEMS)
                 .collect(),
             Err(why) => {
@@ -109,6 +134,9 @@ impl Schema {
         let path = Path::of_pointer(error.instance_path().as_str(), whole);
         let at = |key: &str, why: String| Problem { path: path.with(Step::Key(key.into())), why };
         let got = brief(error.instance());
+        let not_allowed = |known: &[&str]| {
+            format!("{got} is not allowed; {}", suggest(error.instance().as_str().unwrap_or_default(), known))
+        };
         let why = match error.kind() {
             Kind::AdditionalProperties { unexpected } => {
                 let parent = error.schema_path().as_str().trim_end_matches("/additionalProperties");
@@ -127,10 +155,7 @@ impl Schema {
             {
                 let known: Vec<&str> =
                     options.as_array().into_iter().flatten().filter_map(Value::as_str).collect();
-                format!(
-                    "{got} is not allowed; {}",
-                    suggest(error.instance().as_str().unwrap_or_default(), &known)
-                )
+                not_allowed(&known)
             }
             Kind::AnyOf { context } | Kind::OneOfNotValid { context } => {
                 // The form that was meant is the one of the right type, with the fewest faults.
@@ -140,6 +165,18 @@ impl Schema {
                 let is_other_tag =
                     |it: &ValidationError<'_>| matches!(it.kind(), Kind::Constant { .. } | Kind::Enum { .. });
                 let meant = context.iter().filter(|faults| !faults.iter().any(is_other_type));
+                let names = meant.clone().map(|faults| match &faults[..] {
+                    [only] if only.instance_path() == error.instance_path() && !may_be_due_to_mask(only) => {
+                        match only.kind() {
+                            Kind::Constant { expected_value } => expected_value.as_str(),
+                            _ => None,
+                        }
+                    }
+                    _ => None,
+                });
+                if let Some(known) = names.collect::<Option<Vec<_>>>().filter(|it| it.len() > 1) {
+                    return vec![Problem { path, why: not_allowed(&known) }];
+                }
                 if let Some(faults) =
                     meant.min_by_key(|faults| (faults.iter().any(is_other_tag), faults.len()))
                 {
@@ -147,12 +184,13 @@ impl Schema {
                 }
                 let types =
                     context.iter().flatten().filter(|it| is_other_type(it)).filter_map(|it| self.keyword(it));
-                format!("must be {}, not {got}", types.collect::<Vec<_>>().join(" or "))
+                format!("must be {}, not {got}", Vec::from_iter(types.collect::<IndexSet<_>>()).join(" or "))
             }
+            Kind::BacktrackLimitExceeded { .. } => "its pattern backtracks too much to find a match".into(),
             Kind::Type { .. } if let Some(wanted) = self.keyword(error) => {
                 format!("must be {wanted}, not {got}")
             }
-            _ => error.masked_with(got).to_string(),
+            _ => error.masked_with(&got).to_string(),
         };
         vec![Problem { path, why }]
     }

@@ -92,7 +92,7 @@ fn misfit(
     let problems = match schema {
         Ok(schema) => schema.problems(value, false),
         // `tool-schema` reports it.
-        Err(Unusable::Invalid(_)) => return None,
+        Err(Unusable::Invalid(_) | Unusable::Costly(_)) => return None,
         Err(Unusable::Unsupported(why)) => {
             findings.note(look.session, &format!("a schema of {tool} could not be applied: {why}"));
             return None;

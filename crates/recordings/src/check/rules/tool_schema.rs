@@ -24,8 +24,16 @@ fn check(look: &Look<'_>, findings: &mut Findings) {
         for key in ["inputSchema", "outputSchema"] {
             let Some(schema) = tool.get(key).filter(|it| it.is_object()) else { continue };
             let mut faults = Vec::new();
-            if let Err(Unusable::Invalid(why)) = &*look.schemas.compile(schema) {
-                faults.push((Severity::Error, format!("is not valid JSON Schema: {why}"), RULE.fix));
+            match &*look.schemas.compile(schema) {
+                Err(Unusable::Invalid(why)) => {
+                    faults.push((Severity::Error, format!("is not valid JSON Schema: {why}"), RULE.fix));
+                }
+                Err(Unusable::Costly(excess)) => faults.push((
+                    Severity::Warning,
+                    format!("has {excess}, so no call was held against it"),
+                    "Flatten it: a client's validator may hang on it, or overflow its stack. Refer back to a schema only from a property or an item.",
+                )),
+                _ => {}
             }
             if schema["type"] != "object" && (key == "inputSchema" || !look.revision.is_modern()) {
                 faults.push((
@@ -39,8 +47,8 @@ fn check(look: &Look<'_>, findings: &mut Findings) {
                 at_root(schema, &mut faults);
                 at_any_depth(schema, &Path::default(), &mut faults);
             }
+            let quote = if faults.is_empty() { String::new() } else { schema.to_string() };
             for (severity, fault, fix) in faults {
-                let quote = schema.to_string();
                 findings.add(look, message.spot, (name, key, &fault), || {
                     Draft::new(format!("The {key} of {name} {fault}"), &quote).severity(severity).fix(fix)
                 });
