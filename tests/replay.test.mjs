@@ -225,7 +225,7 @@ test('a server that crashes or hangs fails that call, and the replay goes on', a
   await converse(box, faulty(), [forecast(), { method: 'ping' }]);
   for (const [fault, timeout, reason] of [
     ['crash', '60', /ended before it answered.*weather database is gone/],
-    ['unanswered', '1500ms', /did not answer in 1\.5 s/],
+    ['unanswered', '1500ms', /did not answer tools\/call in 1\.5 s/],
   ]) {
     const { code, cases, outcomes } = await replay(
       box,

@@ -3,12 +3,14 @@
 
 mod headers;
 mod inbox;
+mod rejection;
 mod remote;
 mod stdio;
 
 use std::sync::Arc;
 use std::time::Duration;
 
+use oriel_wire::message::{self, Message};
 use oriel_wire::raw::{members, parse, with_member};
 use oriel_wire::{LEGACY_VERSION, MAX_FRAME_BYTES, MODERN_VERSION};
 use serde_json::{Value, json};
@@ -17,6 +19,7 @@ use tokio::task::JoinSet;
 use tokio::time::timeout;
 
 use self::inbox::{Answerer, Inbox};
+use self::rejection::MODERN_CODES;
 use self::remote::Remote;
 pub use self::stdio::Launch;
 use self::stdio::Process;
@@ -24,6 +27,8 @@ use crate::Upstream;
 
 /// Long enough for `npx` or `uvx` to install a server first.
 const ANSWER_LIMIT: Duration = Duration::from_secs(120);
+/// An older server may leave `server/discover` unanswered.
+const PROBE_LIMIT: Duration = Duration::from_secs(30);
 const PARTING_LIMIT: Duration = Duration::from_millis(500);
 const MAX_PAGES: usize = 200;
 const NO_METHOD: &str = r#"{"jsonrpc":"2.0","error":{"code":-32601,"message":"Method not found"}}"#;
@@ -61,7 +66,7 @@ pub struct Client {
     meta: String,
     /// As last listed.
     tools: Mutex<Vec<Value>>,
-    /// How long [`Self::request`] waits.
+    /// How long each request may take.
     pub limit: Duration,
 }
 
@@ -71,14 +76,11 @@ impl Client {
         let open = || Self::open(server, Box::new(|_, _| NO_METHOD.into()));
         // `initialize` goes first: some older servers end at a request that they do not know.
         let mut legacy = open()?;
-        let refusal =
-            match within(ANSWER_LIMIT, "initialize", legacy.initialize(&Self::own_opening(&capabilities)))
-                .await
-            {
-                Ok(()) => return Ok(legacy),
-                Err(error @ ClientError::Failed(_)) if legacy.remote.is_none() => return Err(error),
-                Err(refusal) => refusal,
-            };
+        let refusal = match legacy.initialize(&Self::own_opening(&capabilities)).await {
+            Ok(()) => return Ok(legacy),
+            Err(refusal) if legacy.may_be_modern(&refusal) => refusal,
+            Err(error) => return Err(error),
+        };
         legacy.close().await;
         let mut modern = open()?;
         let meta = json!({
@@ -87,8 +89,11 @@ impl Client {
             "io.modelcontextprotocol/clientInfo": own_info(),
         });
         modern.carry(meta.to_string());
-        modern.request("server/discover", json!({})).await.map_err(|_| refusal)?;
-        Ok(modern)
+        match timeout(PROBE_LIMIT, modern.request("server/discover", json!({}))).await {
+            Ok(Ok(_)) => Ok(modern),
+            Ok(Err(error @ ClientError::Refused { code, .. })) if MODERN_CODES.contains(&code) => Err(error),
+            _ => Err(refusal),
+        }
     }
 
     /// Starts the server if it is a command, and sends nothing. It needs a Tokio runtime.
@@ -127,20 +132,23 @@ impl Client {
     /// The handshake of the revisions up to 2025-11-25, with this request.
     pub async fn initialize(&mut self, request: &str) -> Result<(), ClientError> {
         let mut reply = self.exchange(request).await;
-        if let (Err(_), Some(remote)) = (&reply, &self.remote)
-            && remote.fall_back_to_sse(&mut self.tasks).await
-        {
-            reply = self.exchange(request).await;
+        if let Some(remote) = &self.remote {
+            if remote.fall_back_to_sse(&mut self.tasks).await? {
+                reply = self.exchange(request).await;
+            } else if let Some(rejection) = remote.rejection.get() {
+                return Err(rejection.error());
+            }
         }
         let version = parse::<Value>(result_of(&reply?)?)?["protocolVersion"].as_str().map(String::from);
         let version =
             version.ok_or_else(|| failed("the server's answer to initialize has no protocolVersion"))?;
         let confirmation = r#"{"jsonrpc":"2.0","method":"notifications/initialized"}"#.into();
         let Some(remote) = &self.remote else {
-            return self.inbox.outgoing.send(confirmation).map_err(failed);
+            self.inbox.tell(confirmation);
+            return Ok(());
         };
         remote.version.get_or_init(|| version);
-        remote.tell(confirmation).await?;
+        self.in_time(|| "notifications/initialized".into(), remote.tell(confirmation)).await?;
         remote.listen(&mut self.tasks).await;
         Ok(())
     }
@@ -150,17 +158,21 @@ impl Client {
         self.meta = meta;
     }
 
-    /// Sends a whole request under an id of its own, and gives the whole response. It has no time limit.
+    /// Sends a whole request under an id of its own, and gives the whole response.
     pub async fn exchange(&self, request: &str) -> Result<String, ClientError> {
+        let method =
+            || message::string(Message::parse(request).and_then(|it| it.method)).unwrap_or_default().into();
+        self.in_time(method, self.reply_to(request)).await
+    }
+
+    async fn reply_to(&self, request: &str) -> Result<String, ClientError> {
         let (id, mut reply) = self.inbox.expect();
         let request = with_member(request, &["id"], &id.to_string());
         let reply = if let Some(remote) = &self.remote {
             let headers = headers::of_modern(&request, &self.tools.lock().await);
             tokio::select! {
                 reply = &mut reply => reply.ok(),
-                ending = remote.ask(request, headers) => Some(reply.try_recv().unwrap_or_else(|_| {
-                    ending.and(Err(failed("the server ended its response without a reply")))
-                })),
+                ending = remote.ask(request, headers) => Some(reply.try_recv().unwrap_or(ending)),
             }
         } else {
             let _ = self.inbox.outgoing.send(request);
@@ -179,7 +191,7 @@ impl Client {
         for (key, value) in members(&self.meta) {
             request = with_member(&request, &["params", "_meta", &key], value.get());
         }
-        result_of(&within(self.limit, method, self.exchange(&request)).await?).map(String::from)
+        result_of(&self.exchange(&request).await?).map(String::from)
     }
 
     /// Every page of `tools`, `resources` or `prompts`.
@@ -215,6 +227,25 @@ impl Client {
         }
     }
 
+    /// Whether a server that takes only 2026-07-28 may have failed `initialize` so.
+    fn may_be_modern(&self, failure: &ClientError) -> bool {
+        match self.remote.as_deref() {
+            Some(remote) if remote.speaks_sse() || remote.version.get().is_some() => false,
+            Some(remote) if let Some(rejection) = remote.rejection.get() => rejection.suggests_modern(),
+            _ => matches!(failure, ClientError::Refused { .. }),
+        }
+    }
+
+    async fn in_time<T>(
+        &self,
+        method: impl FnOnce() -> String,
+        answer: impl Future<Output = Result<T, ClientError>>,
+    ) -> Result<T, ClientError> {
+        let too_slow =
+            |_| failed(format!("the server did not answer {} in {} s", method(), self.limit.as_secs_f64()));
+        timeout(self.limit, answer).await.map_err(too_slow)?
+    }
+
     async fn last_words(&self) -> &str {
         let said = async || self.process.lock().await.take()?.parting_words().await;
         let words = async || said().await.unwrap_or_else(|| "the server left before it answered".into());
@@ -231,15 +262,6 @@ fn result_of(reply: &str) -> Result<&str, ClientError> {
     let error: Value = parse(error)?;
     let message = error["message"].as_str().map_or_else(|| error.to_string(), String::from);
     Err(ClientError::Refused { code: error["code"].as_i64().unwrap_or(-32603), message })
-}
-
-async fn within<T>(
-    limit: Duration,
-    method: &str,
-    answer: impl Future<Output = Result<T, ClientError>>,
-) -> Result<T, ClientError> {
-    let too_slow = |_| failed(format!("the server did not answer {method} in {} s", limit.as_secs()));
-    timeout(limit, answer).await.map_err(too_slow)?
 }
 
 fn own_info() -> Value {

@@ -265,20 +265,20 @@ impl<'a> Replay<'a> {
                 .map_err(Unsent::Failed)?,
         };
         if let Some(tool) = &call.tool {
-            live.look_up(tool, timeout).await.map_err(Unsent::Failed)?;
+            live.look_up(tool).await.map_err(Unsent::Failed)?;
         }
         if let Err(refusal) = self.permit(exchange, &live) {
             self.live = Some(live);
             return Err(refusal);
         }
         let (request, started) = (self.roots.permitted_in(request), Instant::now());
-        let mut reply = live.request(&request, timeout).await;
+        let mut reply = live.request(&request).await;
         while &*call.method == "tasks/get"
             && reply.as_deref().is_ok_and(is_working)
             && started.elapsed() < timeout
         {
             tokio::time::sleep(POLL_PAUSE).await;
-            reply = live.request(&request, timeout).await;
+            reply = live.request(&request).await;
         }
         // After a failure the server may be stuck or gone, so the next call gets a new connection.
         if reply.is_ok() {
@@ -352,7 +352,10 @@ impl<'a> Replay<'a> {
         match live.tools.get(&**tool) {
             Some(definition) if definition["annotations"]["readOnlyHint"] == true => Ok(()),
             None if call.state.outcome != oriel_wire::Outcome::Error => {
-                Err(Unsent::Failed(anyhow!("the server no longer lists this tool")))
+                Err(Unsent::Failed(match &live.list_refusal {
+                    Some(refusal) => anyhow!("could not list the server's tools: {refusal}"),
+                    None => anyhow!("the server no longer lists this tool"),
+                }))
             }
             _ => Err(Unsent::NotAllowed("the server does not mark this tool read-only")),
         }

@@ -1,17 +1,17 @@
 //! What a 2026-07-28 request repeats in its headers, as *Streamable HTTP › Request Metadata* has it.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use oriel_wire::VERSION_HEADER;
 use oriel_wire::message::{self, Message};
 use serde_json::Value;
-
-pub(super) const VERSION: &str = "mcp-protocol-version";
 
 /// Empty for a request of an earlier revision.
 pub(super) fn of_modern(request: &str, tools: &[Value]) -> Vec<(String, String)> {
     let Some(Message { method, params, .. }) = Message::parse(request) else { return Vec::new() };
     let (method, params) = (message::string(method).unwrap_or_default(), params.fields);
     let Some(version) = message::string(params.meta.fields.protocol_version) else { return Vec::new() };
-    let mut headers = vec![(VERSION.into(), version.into()), ("mcp-method".into(), method.to_string())];
+    let mut headers =
+        vec![(VERSION_HEADER.into(), version.into()), ("mcp-method".into(), method.to_string())];
     if let Some(name) = [params.name, params.uri, params.task_id].into_iter().find_map(message::string) {
         let tool = tools.iter().find(|tool| method == "tools/call" && tool["name"] == *name);
         headers.push(("mcp-name".into(), name.into()));

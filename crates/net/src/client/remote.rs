@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use http::header::{ACCEPT, CONTENT_TYPE};
 use http::{HeaderValue, Method, StatusCode};
-use oriel_wire::{MAX_FRAME_BYTES, SESSION_HEADER, SseParser};
+use oriel_wire::{MAX_FRAME_BYTES, SESSION_HEADER, SseParser, VERSION_HEADER};
 use reqwest::{RequestBuilder, Response};
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::sync::oneshot;
@@ -14,11 +14,12 @@ use tokio::time::{sleep, timeout};
 use url::Url;
 
 use super::inbox::Inbox;
-use super::{ClientError, PARTING_LIMIT, failed, headers, too_large};
+use super::rejection::Rejection;
+use super::{ClientError, PARTING_LIMIT, failed, too_large};
 use crate::fetch::{http_client, root_cause};
 use crate::{Upstream, is_event_stream};
 
-const SHOWN_BODY_BYTES: usize = 16 << 10;
+const ENDPOINT_LIMIT: Duration = Duration::from_secs(5);
 const DEFAULT_RETRY_MS: u64 = 1000;
 const MIN_RETRY_MS: u64 = 50;
 
@@ -31,6 +32,8 @@ pub(super) struct Remote {
     endpoint: OnceLock<Url>,
     /// What `initialize` agreed on.
     pub version: OnceLock<String>,
+    /// The first, which tells what else to try if it was of `initialize`.
+    pub rejection: OnceLock<Rejection>,
 }
 
 /// Where a stream that the server has closed is taken up again.
@@ -40,9 +43,19 @@ struct Resumption {
     retry_ms: Option<u64>,
 }
 
+/// Whose replies a body holds.
+enum Stream {
+    /// Those to the message that was posted.
+    Own,
+    /// Nobody's: it is the GET stream of Streamable HTTP.
+    Standing,
+    /// Everybody's, as in HTTP+SSE. It first names the endpoint.
+    Shared(Option<oneshot::Sender<String>>),
+}
+
 impl Remote {
     pub fn new(upstream: &Upstream, inbox: Arc<Inbox>) -> Result<Self, ClientError> {
-        let (session, endpoint, version) = Default::default();
+        let (session, endpoint, version, rejection) = Default::default();
         Ok(Self {
             client: http_client(upstream)?,
             url: upstream.url().clone(),
@@ -50,12 +63,14 @@ impl Remote {
             session,
             endpoint,
             version,
+            rejection,
         })
     }
 
-    /// Sends a request, and reads its response into the inbox. It ends once no reply can come any more.
-    pub async fn ask(&self, message: String, modern: Vec<(String, String)>) -> Result<(), ClientError> {
-        if self.endpoint.get().is_some() {
+    /// Sends a request, and reads its response into the inbox. It ends once no reply can come any more, or
+    /// with an error that has no id, which in this response can only be about this request.
+    pub async fn ask(&self, message: String, modern: Vec<(String, String)>) -> Result<String, ClientError> {
+        if self.speaks_sse() {
             self.tell(message).await?;
             return std::future::pending().await;
         }
@@ -69,9 +84,15 @@ impl Remote {
                 self.session.get_or_init(|| id.clone());
             }
             let is_stream = response.status().is_success() && is_event_stream(response.headers());
-            let ending = self.read_body(response, &mut resumption, None).await;
+            let ending = self.read_body(response, &mut resumption, Stream::Own).await;
             let last_id = resumption.last_id.as_deref().filter(|_| can_resume && is_stream);
-            let Some(last_id) = last_id else { return ending };
+            let last_id = match (ending, last_id) {
+                (Ok(Some(error)), _) => return Ok(error),
+                (_, Some(last_id)) => last_id,
+                (ending, None) => {
+                    return ending.and(Err(failed("the server ended its response without a reply")));
+                }
+            };
             sleep(Duration::from_millis(resumption.retry_ms.unwrap_or(DEFAULT_RETRY_MS).max(MIN_RETRY_MS)))
                 .await;
             request = self.request(Method::GET).header("last-event-id", last_id);
@@ -80,8 +101,11 @@ impl Remote {
 
     /// Sends a notification or a response.
     pub async fn tell(&self, message: String) -> Result<(), ClientError> {
-        let status = self.post(message).send().await.map_err(unreachable)?.status();
-        if status.is_success() { Ok(()) } else { Err(failed(format!("the server answered HTTP {status}"))) }
+        let response = self.post(message).send().await.map_err(unreachable)?;
+        if !response.status().is_success() {
+            self.read_body(response, &mut Resumption::default(), Stream::Own).await?;
+        }
+        Ok(())
     }
 
     pub async fn tell_all(self: Arc<Self>, mut outgoing: UnboundedReceiver<String>) {
@@ -94,35 +118,45 @@ impl Remote {
 
     /// Opens the GET stream on which a Streamable HTTP server may send requests, if it has one.
     pub async fn listen(self: &Arc<Self>, tasks: &mut JoinSet<()>) {
-        if self.endpoint.get().is_some() {
+        if self.speaks_sse() {
             return;
         }
         let (own, (opened, is_open)) = (self.clone(), oneshot::channel::<()>());
         tasks.spawn(async move {
             let stream = own.open_stream().await;
             drop(opened);
-            if let Some(stream) = stream {
-                let _ = own.read_body(stream, &mut Resumption::default(), None).await;
+            if let Ok(Some(stream)) = stream {
+                let _ = own.read_body(stream, &mut Resumption::default(), Stream::Standing).await;
             }
         });
         // Some servers send no head until they have an event.
         let _ = timeout(PARTING_LIMIT, is_open).await;
     }
 
-    /// False if the server does not offer HTTP+SSE.
-    pub async fn fall_back_to_sse(self: &Arc<Self>, tasks: &mut JoinSet<()>) -> bool {
+    /// False if the server does not offer HTTP+SSE, or its answer to the POST rules that out.
+    pub async fn fall_back_to_sse(self: &Arc<Self>, tasks: &mut JoinSet<()>) -> Result<bool, ClientError> {
+        if !self.rejection.get().is_some_and(Rejection::suggests_sse) {
+            return Ok(false);
+        }
+        let Some(stream) = timeout(ENDPOINT_LIMIT, self.open_stream()).await.unwrap_or(Ok(None))? else {
+            return Ok(false);
+        };
         let (own, (named, endpoint)) = (self.clone(), oneshot::channel());
         tasks.spawn(async move {
-            let Some(stream) = own.open_stream().await else { return };
-            let ending = own.read_body(stream, &mut Resumption::default(), Some(named)).await;
+            let ending = own.read_body(stream, &mut Resumption::default(), Stream::Shared(Some(named))).await;
             own.inbox.fail_all(&ending.err().unwrap_or_else(|| failed("the server closed its stream")));
             own.inbox.close();
         });
-        let endpoint = timeout(10 * PARTING_LIMIT, endpoint).await.ok().and_then(Result::ok);
+        let Ok(Ok(endpoint)) = timeout(ENDPOINT_LIMIT, endpoint).await else { return Ok(false) };
         // Another origin would be given the headers.
+        let url = self.url.join(&endpoint).ok().filter(|it| it.origin() == self.url.origin());
         let url =
-            endpoint.and_then(|it| self.url.join(&it).ok()).filter(|it| it.origin() == self.url.origin());
-        url.is_some_and(|url| self.endpoint.set(url).is_ok())
+            url.ok_or_else(|| failed("the server's event stream names an endpoint on another origin"))?;
+        Ok(self.endpoint.set(url).is_ok())
+    }
+
+    pub fn speaks_sse(&self) -> bool {
+        self.endpoint.get().is_some()
     }
 
     pub async fn end_session(&self) {
@@ -131,9 +165,15 @@ impl Remote {
         }
     }
 
-    async fn open_stream(&self) -> Option<Response> {
-        let response = self.request(Method::GET).send().await.ok();
-        response.filter(|it| it.status().is_success() && is_event_stream(it.headers()))
+    /// Fails only if the server wants credentials for it.
+    async fn open_stream(&self) -> Result<Option<Response>, ClientError> {
+        let Ok(response) = self.request(Method::GET).send().await else { return Ok(None) };
+        match response.status() {
+            status @ (StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN) => {
+                Err(Rejection::new(status, b"").error())
+            }
+            status => Ok((status.is_success() && is_event_stream(response.headers())).then_some(response)),
+        }
     }
 
     fn request(&self, method: Method) -> RequestBuilder {
@@ -144,7 +184,7 @@ impl Remote {
             request = request.header(SESSION_HEADER, session);
         }
         if let Some(version) = self.version.get() {
-            request = request.header(headers::VERSION, version);
+            request = request.header(VERSION_HEADER, version);
         }
         request
     }
@@ -153,12 +193,13 @@ impl Remote {
         self.request(Method::POST).header(CONTENT_TYPE, "application/json").body(message)
     }
 
+    /// Of [`Stream::Own`], it gives an error that has no id.
     async fn read_body(
         &self,
         mut response: Response,
         resumption: &mut Resumption,
-        mut endpoint: Option<oneshot::Sender<String>>,
-    ) -> Result<(), ClientError> {
+        mut stream: Stream,
+    ) -> Result<Option<String>, ClientError> {
         let (status, is_stream) = (response.status(), is_event_stream(response.headers()));
         let (mut events, mut body) = (SseParser::default(), Vec::new());
         while let Some(chunk) = response.chunk().await.map_err(unreachable)? {
@@ -167,10 +208,16 @@ impl Remote {
                 resumption.last_id = event.id.map(Vec::from).or(resumption.last_id.take());
                 if event.data.size() > MAX_FRAME_BYTES as u64 {
                     self.inbox.fail_all(&too_large());
-                } else if let Some(named) = endpoint.take_if(|_| event.kind == b"endpoint") {
+                } else if let Stream::Shared(endpoint) = &mut stream
+                    && let Some(named) = endpoint.take_if(|_| event.kind == b"endpoint")
+                {
                     let _ = named.send(String::from_utf8_lossy(event.data.kept()).into());
-                } else {
-                    self.inbox.take(event.data.kept());
+                } else if let Some(error) = self.inbox.take(event.data.kept()) {
+                    match stream {
+                        Stream::Own if status.is_success() => return Ok(Some(error)),
+                        Stream::Shared(_) => self.inbox.blame(error),
+                        _ => {}
+                    }
                 }
             }
             body.extend_from_slice(rest);
@@ -180,12 +227,14 @@ impl Remote {
         }
         resumption.retry_ms = events.retry_ms().or(resumption.retry_ms);
         // Whatever the status: a modern error rides on a 400 or a 404.
-        self.inbox.take(&body);
+        let nameless = self.inbox.take(&body);
         if status == StatusCode::OK {
-            return Ok(());
+            return Ok(nameless);
         }
-        let shown = String::from_utf8_lossy(&body[..body.len().min(SHOWN_BODY_BYTES)]);
-        Err(failed(format!("the server answered HTTP {status} {}", shown.trim()).trim_end()))
+        let rejection = Rejection::new(status, &body);
+        let error = rejection.error();
+        let _ = self.rejection.set(rejection);
+        Err(error)
     }
 }
 

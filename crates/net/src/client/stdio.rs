@@ -45,7 +45,7 @@ impl Launch {
 /// Dropping it ends the server, with whatever that has started.
 pub(super) struct Process {
     child: Child,
-    tree: Option<Tree>,
+    tree: Tree,
     last_lines: JoinHandle<Vec<String>>,
 }
 
@@ -75,7 +75,11 @@ impl Process {
         else {
             return Err(failed("the server has no pipes"));
         };
-        let tree = child.id().and_then(|id| Tree::of(id).ok());
+        let id = child.id().ok_or_else(|| failed("the server ended at once"))?;
+        let tree = Tree::of(id).map_err(|error| {
+            let _ = child.start_kill();
+            failed(format!("could not start a watchdog for {program}, so it was stopped: {error}"))
+        })?;
         let secrets = StderrScrubber::new(launch.secrets());
         tokio::spawn(read_messages(stdout, inbox));
         tasks.spawn(write_messages(stdin, outgoing));
@@ -98,9 +102,7 @@ impl Process {
 
 impl Drop for Process {
     fn drop(&mut self) {
-        if let Some(tree) = &self.tree {
-            tree.terminate();
-        }
+        self.tree.terminate();
     }
 }
 
@@ -118,7 +120,7 @@ async fn last_lines(stderr: ChildStderr, mut secrets: StderrScrubber) -> Vec<Str
 
 async fn read_messages(stdout: ChildStdout, inbox: Arc<Inbox>) {
     each_line(stdout, |line| match line.cut_from {
-        None => inbox.take(line.bytes),
+        None => inbox.take(line.bytes).into_iter().for_each(|error| inbox.blame(error)),
         Some(_) => inbox.fail_all(&too_large()),
     })
     .await;

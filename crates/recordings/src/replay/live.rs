@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use oriel_mask::MASK;
 use oriel_net::{Client, ClientError, Server};
 use rustc_hash::FxHashMap;
@@ -22,6 +21,8 @@ const NO_ANSWER: &str =
 pub(super) struct Live {
     client: Client,
     pub tools: FxHashMap<String, Value>,
+    /// Why there are none, if the server would not list them.
+    pub list_refusal: Option<ClientError>,
 }
 
 /// What becomes of the client's roots, over all the connections of one replay.
@@ -67,8 +68,7 @@ impl Live {
             roots: roots.clone(),
         };
         let mut client = Client::open(server, Box::new(move |method, request| answers.to(method, request)))?;
-        let limit = client.limit.max(options.timeout);
-        client.limit = limit;
+        client.limit = client.limit.max(options.timeout);
         let metas = script.exchanges.iter().filter(|it| !it.call.is_negotiation());
         let mut metas = metas.filter_map(|it| raw_at(&it.call.request, &["params", "_meta"]));
         let modern =
@@ -79,48 +79,41 @@ impl Live {
             // A recording over HTTP may start after the handshake.
             let own = || Client::own_opening(&json!({}));
             let request = script.opening().map_or_else(own, |it| it.call.request.clone());
-            within(limit, client.initialize(&request)).await.context("could not connect")?;
+            client.initialize(&request).await.context("could not connect")?;
         }
-        let mut live = Self { client, tools: FxHashMap::default() };
+        let mut live = Self { client, tools: FxHashMap::default(), list_refusal: None };
         // With no handshake, this is what waits for the server to start.
         if modern.is_some() || script.exchanges.iter().any(|it| it.call.tool.is_some()) {
-            live.list_tools(limit).await?;
+            live.list_tools().await?;
         }
+        live.client.limit = options.timeout;
         Ok(live)
     }
 
     /// Lists the tools again if this one may have come or changed since.
-    pub async fn look_up(&mut self, tool: &str, limit: Duration) -> Result<()> {
+    pub async fn look_up(&mut self, tool: &str) -> Result<()> {
         let is_known = !self.client.have_tools_changed() && self.tools.contains_key(tool);
-        if is_known { Ok(()) } else { self.list_tools(limit).await }
+        if is_known { Ok(()) } else { self.list_tools().await }
     }
 
-    async fn list_tools(&mut self, limit: Duration) -> Result<()> {
-        let listed = async {
-            match self.client.list("tools").await {
-                Err(ClientError::Refused { .. }) => Ok(Vec::new()),
-                listed => listed,
-            }
+    async fn list_tools(&mut self) -> Result<()> {
+        let tools;
+        (tools, self.list_refusal) = match self.client.list("tools").await {
+            Err(refusal @ ClientError::Refused { .. }) => (Vec::new(), Some(refusal)),
+            listed => (listed.context("could not list the server's tools")?, None),
         };
-        let tools = within(limit, listed).await.context("could not list the server's tools")?;
         self.tools = tools.into_iter().filter_map(|it| Some((it["name"].as_str()?.into(), it))).collect();
         Ok(())
     }
 
     /// Sends the request under an id of its own, and gives the response.
-    pub async fn request(&self, request: &str, limit: Duration) -> Result<String> {
-        within(limit, self.client.exchange(request)).await
+    pub async fn request(&self, request: &str) -> Result<String> {
+        Ok(self.client.exchange(request).await?)
     }
 
     pub async fn close(self) {
         self.client.close().await;
     }
-}
-
-async fn within<T>(limit: Duration, answer: impl Future<Output = Result<T, ClientError>>) -> Result<T> {
-    let waited = || oriel_store::units::show_duration(limit.as_secs_f64() * 1000.0);
-    let answer = tokio::time::timeout(limit, answer).await;
-    Ok(answer.map_err(|_| anyhow!("the server did not answer in {}", waited()))??)
 }
 
 struct Answers {
