@@ -6,6 +6,7 @@ import { converse, faulty, forecast } from './support/faulty.mjs';
 import { NODE, ORIEL } from './support/paths.mjs';
 import { initialize, line, request, tapPuppet, toolCall } from './support/rpc.mjs';
 import { jsonLines, Sandbox, sandbox, tapped } from './support/sandbox.mjs';
+import { getting, listing, record } from './support/scripted.mjs';
 import { startServe } from './support/serve.mjs';
 import { serveHttp, servers } from './support/servers.mjs';
 import { only, sessions } from './support/store.mjs';
@@ -454,4 +455,44 @@ test('a response that holds NaN is told from a log', async (t) => {
   const about = (await check(box)).findings.filter(({ message }) => /NaN or Infinity/.test(message));
   assert.deepEqual(about.map(({ rule }) => rule).sort(), ['stdout-log', 'unanswered']);
   for (const { fix } of about) assert.match(fix, /allow_nan=False/);
+});
+
+test('a schema past a limit is named and not applied, and one at the limit is applied at any depth', async (t) => {
+  const box = sandbox(t);
+  const chain = (length, end) => {
+    const links = Array.from({ length }, (_, i) => [i, i + 1 < length ? { $ref: `#/$defs/${i + 1}` } : end]);
+    return listing(
+      JSON.stringify({
+        type: 'object',
+        properties: { p: { $ref: '#/$defs/0' } },
+        $defs: Object.fromEntries(links),
+      }),
+    );
+  };
+  const deep = `${'{"p":'.repeat(120)}1${'}'.repeat(120)}`;
+  for (const [list, args, expected] of [
+    [
+      chain(20_000, { type: 'string' }),
+      '{"p":1}',
+      /has more than 10000 \$refs, so no call was held against it/,
+    ],
+    [chain(3, { $ref: '#/$defs/0' }), '{"p":1}', /has a circle of \$refs/],
+    [chain(31, { $ref: '#' }), deep, /fail its inputSchema: p\.p\.p/],
+  ]) {
+    await record(box, [list, getting(args)]);
+    const { findings } = await check(box, 'last');
+    assert.match(only(findings.filter(({ rule }) => rule.endsWith('-schema'))).message, expected);
+  }
+  // A tool runs on a smaller stack.
+  assert.match(await box.text('call', 'check', '{"session":3}'), /fail its inputSchema/);
+});
+
+test('a bound that changes in its twentieth digit is a changed tool', async (t) => {
+  const box = sandbox(t);
+  await record(
+    box,
+    [6, 7].map((end) => listing(`{"type":"object","maximum":1844674407370955161${end}}`)),
+  );
+  const changed = only((await check(box)).findings.filter(({ rule }) => rule === 'tool-changed'));
+  assert.match(changed.message, /inputSchema\.maximum$/);
 });

@@ -3,8 +3,10 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { commandFlags } from './support/apps.mjs';
+import { NODE } from './support/paths.mjs';
 import { EVENT_STREAM, resultFor, sendJson, serveMock, sseEvent } from './support/proxy.mjs';
 import { sandbox } from './support/sandbox.mjs';
+import { getting, record } from './support/scripted.mjs';
 import { serveHttp, servers } from './support/servers.mjs';
 
 const capture = (box, source, tool, args = {}) =>
@@ -86,4 +88,93 @@ test('a session cookie that a result repeats is masked, though it is short', asy
   );
   const source = ['--url', url, '--header', 'Cookie: theme=midnight; session=plum4orchard'];
   assert.deepEqual(JSON.parse(await capture(box, source, 'get')), { content: ['[redacted]'] });
+});
+
+async function failure(box, source, options) {
+  const { code, stderr } = await box.oriel(['capture-fixture', ...source, '--tool', 'get'], options);
+  assert.equal(code, 2, stderr);
+  return stderr;
+}
+
+const NAMELESS = { jsonrpc: '2.0', id: null, error: { code: -32600, message: 'unreadable' } };
+
+/** A stdio server that answers these methods, and notifications too if they are named, with `NAMELESS`. */
+const choking = (...methods) => [
+  NODE,
+  '-e',
+  `require('readline').createInterface(process.stdin).on('line', (line) => {
+    const { id, method } = JSON.parse(line);
+    const result = { protocolVersion: '2025-11-25', tools: [{ name: 'get' }], content: [] };
+    if (${JSON.stringify(methods)}.includes(method)) console.log('${JSON.stringify(NAMELESS)}');
+    else if (id !== undefined) console.log(JSON.stringify({ jsonrpc: '2.0', id, result }));
+  })`,
+];
+
+test('an error with a null id is the answer to the request that caused it', async (t) => {
+  const box = sandbox(t);
+  const { url } = await legacy(box, ({ message, response }) =>
+    message ? response.writeHead(200, EVENT_STREAM).write(sseEvent(NAMELESS)) : response.writeHead(405).end(),
+  );
+  const chokes = [['initialize', 'server/discover'], ['tools/list'], ['tools/call']];
+  for (const source of [...chokes.map((it) => commandFlags(choking(...it))), ['--url', url]])
+    assert.match(await failure(box, source), /error -32600: unreadable/);
+  assert.match(await capture(box, commandFlags(choking('notifications/initialized')), 'get'), /content/);
+
+  await record(box, [getting('{"n":18446744073709551617}')]);
+  for (const [method, ...flags] of [['tools/call', '--all'], ['tools/list']]) {
+    const { code, stdout } = await box.oriel([
+      'replay',
+      'last',
+      '--json',
+      ...flags,
+      '--',
+      ...choking(method),
+    ]);
+    assert.equal(code, 1);
+    assert.match(stdout, /unreadable/);
+    assert.equal(JSON.parse(stdout).preview, '{"n":18446744073709551617}');
+  }
+});
+
+test('it falls back only after the answers that the specification names', async (t) => {
+  const box = sandbox(t);
+  for (const [status, code, then] of [
+    [500],
+    [500, -32603],
+    [401],
+    [401, -32001],
+    [403],
+    [429],
+    [404, undefined, ['GET']],
+    [405, undefined, ['GET']],
+    [400, undefined, ['GET', 'server/discover']],
+    [400, -32020, ['server/discover']],
+    [404, -32601, ['server/discover']],
+  ]) {
+    const { url, seen } = await serveMock(box, ({ message, response }) =>
+      code && message?.method === 'initialize'
+        ? sendJson(response, { jsonrpc: '2.0', id: message.id, error: { code, message: 'no' } }, status)
+        : response.writeHead(status).end(),
+    );
+    assert.match(await failure(box, ['--url', url]), new RegExp(`answered HTTP ${status}`));
+    const asked = seen.map(({ message, request }) => message?.method ?? request.method);
+    assert.deepEqual(asked, ['initialize', ...(then ?? [])], `${status} ${code}`);
+  }
+});
+
+test('a connection that fails is not tried again, and a stream that wants a token says so', async (t) => {
+  const box = sandbox(t);
+  const dropping = await serveMock(box, ({ request }) => request.socket.destroy());
+  assert.match(await failure(box, ['--url', dropping.url]), /could not reach the server/);
+  assert.equal(dropping.seen.length, 1);
+  const guarded = await serveMock(box, ({ message, response }) =>
+    response.writeHead(message ? 404 : 401).end(),
+  );
+  assert.match(await failure(box, ['--url', guarded.url]), /answered HTTP 401/);
+});
+
+test('a server is not left running without a watchdog', { skip: process.platform !== 'linux' }, async (t) => {
+  // The longest variable that Linux passes on. The watchdog's PATH is a little longer.
+  const env = { PATH: '/'.repeat(128 * 1024 - 'PATH='.length - 1) };
+  assert.match(await failure(sandbox(t), commandFlags(choking()), { env }), /could not start a watchdog/);
 });

@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { after, before, test } from 'node:test';
 import { PASSWORD, visit } from './support/library.mjs';
-import { Sandbox } from './support/sandbox.mjs';
+import { Sandbox, sandbox } from './support/sandbox.mjs';
+import { getting, listing, record } from './support/scripted.mjs';
 
 const box = new Sandbox();
 const STEADY = ['--ignore', 'structuredContent.checkedAt'];
@@ -98,4 +99,33 @@ test('an export, the tool and the terminal say the same', async () => {
 
   assert.match((await box.oriel(['diff', 'all.jsonl', '1'])).stderr, /several sessions.*#1 \(library\), #2/);
   assert.match((await box.oriel(['diff', 'server:library', '1'])).stderr, /3 sessions match/);
+});
+
+test('numbers are compared and shown with all their digits', async (t) => {
+  const own = sandbox(t);
+  const schema = (end, same) =>
+    `{"maximum":1844674407370955161${end},"minimum":0.1000000000000000000${end},"exclusiveMaximum":1e99${end},
+    "enum":[${same},3689348814741910323${end}],"multipleOf":${same}}`.replace('\n', '');
+  await record(own, [listing(schema(7, '1e21')), getting('{"n":18446744073709551617,"m":1}', '{"n":1}')]);
+  await record(own, [
+    listing(schema(6, '1000000000000000000000')),
+    getting('{"n":18446744073709551616,"m":1}', '{"n":1}'),
+    getting('{"m":1.0,"n":18446744073709551617}', '{"n":2}'),
+  ]);
+  const { tools, results } = JSON.parse((await own.oriel(['diff', '1', '2', '--json'])).stdout);
+  assert.deepEqual(
+    tools[0].details.map(({ what, breaking }) => [what, breaking]),
+    [
+      ['may no longer be 36893488147419103237', true],
+      ['changed its maximum from 18446744073709551617 to 18446744073709551616', true],
+      ['changed its exclusiveMaximum from 1e997 to 1e996', true],
+      ['may now be 36893488147419103236', false],
+      ['changed its minimum from 0.10000000000000000007 to 0.10000000000000000006', false],
+    ],
+  );
+  assert.partialDeepStrictEqual(results, {
+    different: 1,
+    onlyRight: 1,
+    differences: [{ preview: '{"n":18446744073709551617,"m":1}' }],
+  });
 });

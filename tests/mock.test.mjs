@@ -5,6 +5,7 @@ import { visit } from './support/library.mjs';
 import { ORIEL } from './support/paths.mjs';
 import { initialize, line, MIRROR, mirrored, tapPuppet, toolCall } from './support/rpc.mjs';
 import { jsonLines, Sandbox, sandbox, tapped } from './support/sandbox.mjs';
+import { getting, record } from './support/scripted.mjs';
 import { servers } from './support/servers.mjs';
 import { until } from './support/until.mjs';
 
@@ -176,4 +177,16 @@ describe('matching and injecting', () => {
     const ids = [await post(), await post()].map(({ headers }) => headers.get('mcp-session-id'));
     assert(ids[0] && ids[0] !== ids[1]);
   });
+});
+
+test('a long number is matched and named with all its digits, beside a mask too', async (t) => {
+  const box = sandbox(t);
+  const args = (end, password) => `{"n":1844674407370955161${end},"password":"${password}"}`;
+  await record(box, [getting(args(7, 'first-guess-1'), '{"found":true}')]);
+  const call = (end) =>
+    `{"jsonrpc":"2.0","id":${end},"method":"tools/call","params":${getting(args(end, 'other-guess-2'))[1]}}\n`;
+  const [same, other] = (await box.oriel(['mock', 'last'], { input: call(7) + call(6) })).stdout.split('\n');
+  assert.deepEqual(JSON.parse(same).result, { found: true });
+  assert.match(JSON.parse(other).error.message, /nearest is .*"n":18446744073709551617,/);
+  assert.match(other, /"nearest":.*"n":18446744073709551617,/);
 });

@@ -153,7 +153,7 @@ impl Results {
         }
         self.differences.push(Differing {
             name: name.to_string(),
-            preview: crate::transcript::preview(&left.request),
+            preview: crate::transcript::preview(&left.method, &left.request),
             frames: [left.frame, right.frame],
             calls: [left.call, right.call],
             difference,

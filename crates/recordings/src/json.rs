@@ -2,8 +2,10 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use indexmap::IndexMap;
+use oriel_tool::json::{Decimal, Exact};
 pub(crate) use oriel_wire::raw::{members, raw_at, with_member};
-use serde_json::Value;
+use serde_json::value::RawValue;
 
 /// Params that differ each time the same thing is asked.
 const INCIDENTAL: [&str; 2] = ["_meta", "requestState"];
@@ -25,25 +27,30 @@ pub(crate) fn items<'a>(list: &'a Json<'a>) -> &'a [Json<'a>] {
     list.as_array().unwrap_or_default()
 }
 
-/// What a request asks for.
-fn question<'a>(params: &'a Json<'a>) -> impl Iterator<Item = (&'a str, &'a Json<'a>)> {
-    params.iter_object().into_iter().flatten().filter(|(key, value)| match *key {
-        _ if INCIDENTAL.contains(key) => false,
-        "arguments" if value.as_object().is_some_and(|it| it.is_empty()) => false,
-        _ => !value.is_null(),
-    })
+/// Whether a param is part of what a request asks for.
+fn is_asked(key: &str, is_null: bool, is_empty_object: bool) -> bool {
+    !(INCIDENTAL.contains(&key) || is_null || key == "arguments" && is_empty_object)
 }
 
-pub(crate) fn question_of(params: &Json<'_>) -> Value {
-    question(params).map(|(key, value)| (key, Value::from(value))).collect()
+/// What a request asks for, as an object.
+pub(crate) fn question_of(request: &str) -> Exact {
+    let params = members(raw_at(request, &["params"]).unwrap_or_default());
+    let params = params.into_iter().map(|(key, it)| (key, Exact::parse(it.get())));
+    let is_empty = |value: &Exact| matches!(value, Exact::Object(members) if members.is_empty());
+    Exact::Object(params.filter(|(key, it)| is_asked(key, it.is_null(), is_empty(it))).collect())
 }
 
-/// Equal for requests that ask the same, whatever their key order, spacing and escapes.
+/// Equal for requests that ask the same, whatever their key order, spacing, escapes and number forms.
 pub(crate) fn fingerprint(method: &str, request: &str) -> u64 {
-    let asked = match serde_json::from_str::<Json<'_>>(request).ok().filter(is_exact) {
-        Some(request) => hash_members(question(request.get("params"))),
+    let asked = match serde_json::from_str::<Json<'_>>(request) {
+        Ok(parsed) if let Some(question) = unless_short(request, &parsed) => hash(question),
+        Ok(parsed) => {
+            let is_empty = |value: &Json<'_>| value.as_object().is_some_and(|it| it.is_empty());
+            let params = parsed.get("params").iter_object().into_iter().flatten();
+            hash_members(params.filter(|(key, it)| is_asked(key, it.is_null(), is_empty(it))))
+        }
         // Parsing would make different requests look alike, so each param counts as it was written.
-        None => members(raw_at(request, &["params"]).unwrap_or_default())
+        Err(_) => members(raw_at(request, &["params"]).unwrap_or_default())
             .into_iter()
             .filter(|(key, _)| !INCIDENTAL.contains(&key.as_str()))
             .map(|(key, value)| hash((key, value.get())))
@@ -52,13 +59,28 @@ pub(crate) fn fingerprint(method: &str, request: &str) -> u64 {
     hash((method, asked))
 }
 
-/// It has no integer past 64 bits, which parsing rounds.
-pub(crate) fn is_exact(value: &Json<'_>) -> bool {
+/// The question, if parsing may have rounded a number in it. Most requests are spared the slower reading.
+fn unless_short(request: &str, parsed: &Json<'_>) -> Option<Exact> {
+    let is_small = |number: &Json<'_>| number.as_i64().is_some_and(|it| it.unsigned_abs() < 10u64.pow(15));
+    let question = (!all_numbers(parsed.get("params"), &is_small)).then(|| question_of(request))?;
+    let is_short = question.parts().filter_map(Exact::as_number).all(Decimal::is_short);
+    (!is_short).then_some(question)
+}
+
+pub(crate) fn all_numbers(value: &Json<'_>, test: &dyn Fn(&Json<'_>) -> bool) -> bool {
     match value {
-        Json::Array(items) => items.iter().all(is_exact),
-        Json::Object(members) => members.values().all(is_exact),
-        _ => !value.is_f64() || value.as_f64().is_some_and(|it| it.abs() < i64::MAX as f64),
+        Json::Array(items) => items.iter().all(|it| all_numbers(it, test)),
+        Json::Object(members) => members.values().all(|it| all_numbers(it, test)),
+        Json::Number(_) => test(value),
+        _ => true,
     }
+}
+
+/// The text of each tool in a response to `tools/list`, by name. Of a name that is listed twice, the last.
+pub(crate) fn tools_in(reply: &str) -> Option<IndexMap<String, &str>> {
+    let tools: Vec<&RawValue> = serde_json::from_str(raw_at(reply, &["result", "tools"])?).ok()?;
+    let name = |tool: &str| oriel_wire::raw::parse(raw_at(tool, &["name"])?).ok();
+    Some(tools.into_iter().filter_map(|tool| Some((name(tool.get())?, tool.get()))).collect())
 }
 
 fn hash_members<'a>(members: impl Iterator<Item = (&'a str, &'a Json<'a>)>) -> u64 {
@@ -120,7 +142,19 @@ mod tests {
         );
         assert_eq!(of(r#"{"name":"a"}"#), of(r#"{"name":"a","arguments":{}}"#));
         assert_eq!(of(r#"{"a":"\ud83d","b":1}"#), of(r#"{"b":1,"_meta":{"progressToken":7},"a":"\ud83d"}"#));
+        assert_eq!(
+            of(r#"{"a":{"n":100000000000000000001,"m":1}}"#),
+            of(r#"{"a":{"m":1.0, "n":1.00000000000000000001e20}}"#)
+        );
+        assert_eq!(
+            of(r#"{"a":1}"#),
+            of(r#"{"a":1.00000000000000000000,"_meta":{"n":100000000000000000001}}"#)
+        );
         let others = [
+            r#"{"a":0.1}"#,
+            r#"{"a":0.10000000000000000001}"#,
+            r#"{"a":0}"#,
+            r#"{"a":1e-400}"#,
             "{}",
             r#"{"a":"one \ud83d"}"#,
             r#"{"a":"two \ud83d"}"#,

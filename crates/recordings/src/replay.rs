@@ -221,7 +221,7 @@ impl<'a> Replay<'a> {
             outcome: Outcome::Skipped,
             method: call.method.to_string(),
             tool: call.tool.as_deref().map(String::from),
-            preview: crate::transcript::preview(&call.request),
+            preview: crate::transcript::preview(&call.method, &call.request),
             frame: call.spot.frame,
             call: call.spot.call,
             reason: None,

@@ -145,13 +145,10 @@ impl Call {
 }
 
 /// The start of what a request asks: a tool's arguments, or else its params.
-pub(crate) fn preview(request: &str) -> String {
-    let request = json::parse(request).unwrap_or_default();
-    let asked = match (request.get("method").as_str(), request.get("params")) {
-        (Some("tools/call"), params) => params.get("arguments").into(),
-        (_, params) => json::question_of(params),
-    };
-    if asked.as_object().is_none_or(|it| it.is_empty()) {
+pub(crate) fn preview(method: &str, request: &str) -> String {
+    let question = json::question_of(request);
+    let asked = if method == "tools/call" { &question["arguments"] } else { &question };
+    if asked.members().next().is_none() {
         String::new()
     } else {
         shortened(&asked.to_string(), PREVIEW_CHARS)

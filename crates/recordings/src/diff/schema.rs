@@ -3,18 +3,18 @@
 //! An input schema breaks callers if it allows less than before, and an output schema if it allows more. A
 //! change whose effect is not worked out here counts as both.
 
-use std::cmp::Ordering;
+use std::collections::VecDeque;
 
 use indexmap::IndexSet;
-use oriel_tool::json::{Path, Step};
-use rustc_hash::FxHashSet;
+use oriel_tool::json::{Exact, Path, Step};
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
-use serde_json::Value;
 
 use crate::json::shortened;
 
-const MAX_REF_HOPS: usize = 32;
-const MAX_DEPTH: usize = 128;
+/// Two schemas that refer to themselves can hold each part of one against each part of the other.
+const MAX_PAIRS: usize = 100_000;
+const MAX_PATH_CHARS: usize = 500;
 const ALL_TYPES: [&str; 7] = ["null", "boolean", "integer", "number", "string", "array", "object"];
 const LOWER_BOUNDS: [&str; 5] = ["minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties"];
 const UPPER_BOUNDS: [&str; 5] = ["maximum", "exclusiveMaximum", "maxLength", "maxItems", "maxProperties"];
@@ -61,39 +61,59 @@ enum Effect {
 }
 
 struct Walk<'a> {
-    roots: [&'a Value; 2],
+    roots: [&'a Exact; 2],
     usage: Use,
     /// Pairs of subschemas, by address. A `$ref` may lead to one many times, or in a circle.
-    seen: FxHashSet<[*const Value; 2]>,
-    depth: usize,
+    seen: FxHashSet<([*const Exact; 2], bool)>,
+    waiting: VecDeque<Pair<'a>>,
+    /// Of the pair that is being compared.
+    is_condition: bool,
     details: Vec<Detail>,
 }
 
-pub(super) fn changes(name: &str, usage: Use, old: &Value, new: &Value) -> Vec<Detail> {
-    let mut walk =
-        Walk { roots: [old, new], usage, seen: FxHashSet::default(), depth: 0, details: Vec::new() };
+struct Pair<'a> {
+    path: String,
+    schemas: [&'a Exact; 2],
+    /// It is below a `not` or an `if`, where allowing less may allow more.
+    is_condition: bool,
+}
+
+pub(super) fn changes(name: &str, usage: Use, old: &Exact, new: &Exact) -> Vec<Detail> {
+    let (seen, waiting, details) = Default::default();
+    let mut walk = Walk { roots: [old, new], usage, seen, waiting, is_condition: false, details };
     if old != new {
-        walk.compare(name, old, new);
+        walk.visit(name, [old, new], false);
+    }
+    while let Some(Pair { path, schemas: [old, new], is_condition }) = walk.waiting.pop_front() {
+        if walk.seen.len() > MAX_PAIRS {
+            walk.note(name, format!("changed, and has more than {MAX_PAIRS} parts to compare"), Effect::Both);
+            break;
+        }
+        walk.is_condition = is_condition;
+        walk.compare(&path, old, new);
     }
     walk.details
 }
 
 impl<'a> Walk<'a> {
-    fn compare(&mut self, path: &str, old: &'a Value, new: &'a Value) {
-        let (old, new) = (resolved(self.roots[0], old), resolved(self.roots[1], new));
-        if !self.seen.insert([old, new]) || self.depth == MAX_DEPTH {
-            return;
+    fn visit(&mut self, path: &str, schemas @ [old, new]: [&'a Exact; 2], is_condition: bool) {
+        let is_condition = is_condition || self.is_condition;
+        if self.seen.insert(([old, new], is_condition)) {
+            self.waiting.push_back(Pair { path: shortened(path, MAX_PATH_CHARS), schemas, is_condition });
         }
-        self.depth += 1;
+    }
+
+    fn compare(&mut self, path: &str, old: &'a Exact, new: &'a Exact) {
+        match [self.target(0, old), self.target(1, new)] {
+            [None, None] => {}
+            // What stands beside the two `$ref`s counts too.
+            [Some(old), Some(new)] => self.visit(path, [old, new], false),
+            [before, after] => return self.visit(path, [before.unwrap_or(old), after.unwrap_or(new)], false),
+        }
+        let [was_barred, is_barred] = [old, new].map(|it| *it == Exact::Bool(false));
         match (choices(old), choices(new)) {
-            _ if (*old == false) != (*new == false) => {
-                let (what, effect) = if *new == false {
-                    ("is no longer allowed", Effect::Narrows)
-                } else {
-                    ("is now allowed", Effect::Widens)
-                };
-                self.note(path, what.into(), effect);
-            }
+            _ if is_barred && !was_barred => self.note(path, "is no longer allowed".into(), Effect::Narrows),
+            _ if was_barred && !is_barred => self.note(path, "is now allowed".into(), Effect::Widens),
             (None, None) => self.compare_keywords(path, old, new),
             (Some(olds), Some(news)) => {
                 self.compare_choices(path, olds, news);
@@ -104,57 +124,74 @@ impl<'a> Walk<'a> {
                 self.compare_choices(path, olds.unwrap_or(alone(old)), news.unwrap_or(alone(new)));
             }
         }
-        self.depth -= 1;
+    }
+
+    /// What the schema's `$ref` points at, on the old side (0) or the new.
+    fn target(&self, side: usize, schema: &Exact) -> Option<&'a Exact> {
+        self.roots[side].pointer(schema["$ref"].as_str()?.strip_prefix('#')?)
     }
 
     /// Each form is held against the same one, or else one of its type.
-    fn compare_choices(&mut self, path: &str, olds: &'a [Value], news: &'a [Value]) {
-        let types = |side: usize, schema: &'a Value| types_of(resolved(self.roots[side], schema));
-        let mut unmatched: Vec<&Value> = news.iter().filter(|new| !olds.contains(new)).collect();
+    fn compare_choices(&mut self, path: &str, olds: &'a [Exact], news: &'a [Exact]) {
+        let types = |side, schema: &'a Exact| types_of(self.target(side, schema).unwrap_or(schema));
+        let kept: FxHashMap<&Exact, &Exact> = news.iter().map(|it| (it, it)).collect();
+        let known = FxHashSet::from_iter(olds);
+        let mut unmatched =
+            VecDeque::from_iter(news.iter().filter(|it| !known.contains(it)).map(|it| (it, types(1, it))));
         let pairs = Vec::from_iter(olds.iter().map(|old| {
-            let alike = unmatched.iter().position(|new| !types(0, old).is_disjoint(&types(1, new)));
-            (old, news.iter().find(|new| *new == old).or_else(|| alike.map(|at| unmatched.remove(at))))
+            let alike = || {
+                let own = types(0, old);
+                Some(unmatched.remove(unmatched.iter().position(|(_, types)| types & own != 0)?)?.0)
+            };
+            (old, kept.get(old).copied().or_else(alike))
         }));
         for (old, new) in pairs {
             match new {
-                Some(new) => self.compare(path, old, new),
+                Some(new) => self.visit(path, [old, new], false),
                 None => self.note(path, format!("may no longer be {}", brief(old)), Effect::Narrows),
             }
         }
-        for new in unmatched {
+        for (new, _) in unmatched {
             self.note(path, format!("may now be {}", brief(new)), Effect::Widens);
         }
     }
 
-    fn compare_keywords(&mut self, path: &str, old: &'a Value, new: &'a Value) {
+    fn compare_keywords(&mut self, path: &str, old: &'a Exact, new: &'a Exact) {
         let (old_types, new_types) = (types_of(old), types_of(new));
         if old_types != new_types {
-            let shown = |schema: &Value| schema.get("type").map_or("any".into(), Value::to_string);
-            let effect = Effect::of(!old_types.is_subset(&new_types), !new_types.is_subset(&old_types));
+            let shown = |schema: &Exact| schema.get("type").map_or("any".into(), Exact::to_string);
+            let effect = Effect::of(old_types & !new_types != 0, new_types & !old_types != 0);
             self.note(path, format!("changed its type from {} to {}", shown(old), shown(new)), effect);
         }
         self.compare_values(path, old, new);
         self.compare_properties(path, old, new);
-        let keys = [old, new].into_iter().filter_map(Value::as_object).flat_map(|it| it.keys());
-        for key in keys.map(String::as_str).collect::<IndexSet<_>>() {
+        for key in old.members().chain(new.members()).map(|it| it.0).collect::<IndexSet<_>>() {
             let (before, after) = (&old[key], &new[key]);
             let effect = match key {
                 "type" | "enum" | "const" | "properties" | "required" | "anyOf" | "oneOf" | "$defs"
                 | "definitions" => continue,
-                "items" | "additionalProperties" if !before.is_array() && !after.is_array() => {
-                    self.compare(
+                "$ref" if self.target(0, old).is_some() => continue,
+                "items" | "additionalProperties" if before.as_array().or(after.as_array()).is_none() => {
+                    self.visit(
                         &format!("{path}{}", if key == "items" { "[]" } else { ".*" }),
-                        before,
-                        after,
+                        [before, after],
+                        false,
                     );
                     continue;
                 }
-                _ if before == after || order(before, after).is_some_and(Ordering::is_eq) => continue,
+                _ if before == after => {
+                    // A `$ref` in it may still lead to something else than it did.
+                    let is_schema = CONSTRAINTS.contains(&key) || key == "items";
+                    for part in before.parts().filter(|it| is_schema && it.get("$ref").is_some()) {
+                        self.visit(path, [part, part], matches!(key, "not" | "if"));
+                    }
+                    continue;
+                }
                 _ if LOWER_BOUNDS.contains(&key) || UPPER_BOUNDS.contains(&key) => {
-                    let tightness = match order(after, before) {
-                        Some(order) if LOWER_BOUNDS.contains(&key) => order,
-                        Some(order) => order.reverse(),
-                        None => after.is_number().cmp(&before.is_number()),
+                    let tightness = match (after.as_number(), before.as_number()) {
+                        (Some(after), Some(before)) if LOWER_BOUNDS.contains(&key) => after.cmp(before),
+                        (Some(after), Some(before)) => before.cmp(after),
+                        (after, before) => after.is_some().cmp(&before.is_some()),
                     };
                     Effect::of(tightness.is_gt(), tightness.is_lt())
                 }
@@ -167,11 +204,15 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn compare_values(&mut self, path: &str, old: &Value, new: &Value) {
-        let values = |schema: &Value| {
-            schema.get("const").map(|it| vec![it.clone()]).or(schema["enum"].as_array().cloned())
+    fn compare_values(&mut self, path: &str, old: &'a Exact, new: &'a Exact) {
+        let values = |schema: &'a Exact| {
+            schema
+                .get("const")
+                .map(std::slice::from_ref)
+                .or(schema["enum"].as_array())
+                .map(IndexSet::<_>::from_iter)
         };
-        let listed = |values: Vec<&Value>| {
+        let listed = |values: Vec<&Exact>| {
             shortened(&values.iter().map(ToString::to_string).collect::<Vec<_>>().join(", "), 200)
         };
         match (values(old), values(new)) {
@@ -180,34 +221,35 @@ impl<'a> Walk<'a> {
                     (&olds, &news, "may no longer be", Effect::Narrows),
                     (&news, &olds, "may now be", Effect::Widens),
                 ] {
-                    let only: Vec<&Value> = own.iter().filter(|it| !others.contains(it)).collect();
+                    let only: Vec<&Exact> = own.difference(others).copied().collect();
                     if !only.is_empty() {
                         self.note(path, format!("{what} {}", listed(only)), effect);
                     }
                 }
             }
-            (None, Some(news)) => {
-                self.note(path, format!("may now only be {}", listed(news.iter().collect())), Effect::Narrows)
-            }
+            (None, Some(news)) => self.note(
+                path,
+                format!("may now only be {}", listed(news.into_iter().collect())),
+                Effect::Narrows,
+            ),
             (Some(_), None) => self.note(path, "is no longer one of a fixed set".into(), Effect::Widens),
             (None, None) => {}
         }
     }
 
-    fn compare_properties(&mut self, path: &str, old: &'a Value, new: &'a Value) {
-        let names = |schema: &'a Value| {
-            let required = schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
-            schema["properties"]
-                .as_object()
-                .into_iter()
-                .flat_map(|it| it.keys().map(String::as_str))
-                .chain(required)
+    fn compare_properties(&mut self, path: &str, old: &'a Exact, new: &'a Exact) {
+        let required = [old, new].map(|schema| {
+            IndexSet::<_>::from_iter(
+                schema["required"].as_array().into_iter().flatten().filter_map(Exact::as_str),
+            )
+        });
+        let names = |schema: &'a Exact, side: usize| {
+            schema["properties"].members().map(|it| it.0).chain(required[side].iter().copied())
         };
-        for name in names(old).chain(names(new)).collect::<IndexSet<_>>() {
+        for name in names(old, 0).chain(names(new, 1)).collect::<IndexSet<_>>() {
             let step = Path::default().with(Step::Key(name.into())).to_string();
             let path = format!("{path}{}{step}", if step.starts_with('[') { "" } else { "." });
-            let [was_required, is_required] = [old, new]
-                .map(|it| it["required"].as_array().is_some_and(|it| it.iter().any(|it| it == name)));
+            let [was_required, is_required] = required.each_ref().map(|it| it.contains(name));
             match (old["properties"].get(name), new["properties"].get(name)) {
                 // A caller's argument is now ignored or refused, and a reader's field is gone.
                 (Some(_), None) => self.note(&path, "was removed".into(), Effect::Both),
@@ -221,7 +263,7 @@ impl<'a> Walk<'a> {
                         self.note(&path, what.into(), Effect::of(is_required, was_required));
                     }
                     if let Some((before, after)) = before.zip(after) {
-                        self.compare(&path, before, after);
+                        self.visit(&path, [before, after], false);
                     }
                 }
             }
@@ -233,7 +275,9 @@ impl<'a> Walk<'a> {
         self.details.push(Detail {
             path: path.into(),
             what,
-            breaking: effect == breaks || effect == Effect::Both,
+            breaking: effect == breaks
+                || effect == Effect::Both
+                || self.is_condition && effect != Effect::Neither,
         });
     }
 }
@@ -245,45 +289,40 @@ impl Effect {
     }
 }
 
-fn resolved<'a>(root: &'a Value, schema: &'a Value) -> &'a Value {
-    let target = |schema: &&'a Value| root.pointer(schema["$ref"].as_str()?.strip_prefix('#')?);
-    std::iter::successors(Some(schema), target).take(MAX_REF_HOPS).last().unwrap_or(schema)
+fn choices(schema: &Exact) -> Option<&[Exact]> {
+    schema["anyOf"].as_array().or(schema["oneOf"].as_array())
 }
 
-fn choices(schema: &Value) -> Option<&[Value]> {
-    schema["anyOf"].as_array().or(schema["oneOf"].as_array()).map(Vec::as_slice)
+/// A bit for each of [`ALL_TYPES`]. Every integer is a number.
+fn types_of(schema: &Exact) -> u8 {
+    let named = schema
+        .get("type")
+        .filter(|it| !it.is_null())
+        .map(|it| it.as_array().unwrap_or(std::slice::from_ref(it)));
+    let names = |name: &str| named.is_none_or(|all| all.iter().any(|it| it.as_str() == Some(name)));
+    ALL_TYPES
+        .into_iter()
+        .fold(0, |bits, name| bits << 1 | u8::from(names(name) || name == "integer" && names("number")))
 }
 
-/// Every integer is a number.
-fn types_of(schema: &Value) -> IndexSet<&'static str> {
-    let names = |name: &str| match &schema["type"] {
-        Value::Array(names) => names.iter().any(|it| it == name),
-        other => other.is_null() || other == name,
-    };
-    ALL_TYPES.into_iter().filter(|name| names(name) || *name == "integer" && names("number")).collect()
-}
-
-fn brief(value: &Value) -> String {
+fn brief(value: &Exact) -> String {
     if value.is_null() { "nothing".into() } else { shortened(&value.to_string(), 200) }
-}
-
-/// Of two numbers. Doubles would make large integers look alike.
-fn order(left: &Value, right: &Value) -> Option<Ordering> {
-    let (left, right) = (left.as_number()?, right.as_number()?);
-    let exact = left.as_i128().zip(right.as_i128()).map(|(left, right)| left.cmp(&right));
-    exact.or_else(|| left.as_f64().partial_cmp(&right.as_f64()))
 }
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
+    use serde_json::{Value, json};
 
     use super::*;
+
+    fn found(usage: Use, old: &impl ToString, new: &impl ToString) -> Vec<Detail> {
+        changes("in", usage, &Exact::parse(&old.to_string()), &Exact::parse(&new.to_string()))
+    }
 
     /// Whether the change of one property breaks an input, and an output.
     fn breaks(old: &Value, new: &Value) -> [bool; 2] {
         let [old, new] = [old, new].map(|it| json!({ "type": "object", "properties": { "p": it } }));
-        [Use::Input, Use::Output].map(|usage| changes("", usage, &old, &new).iter().any(|it| it.breaking))
+        [Use::Input, Use::Output].map(|usage| found(usage, &old, &new).iter().any(|it| it.breaking))
     }
 
     #[test]
@@ -317,9 +356,45 @@ mod tests {
     }
 
     #[test]
+    fn a_change_is_found_behind_a_reference_and_beside_one() {
+        let to = json!({ "$ref": "#/$defs/n" });
+        let breaks =
+            |old, new| [Use::Input, Use::Output].map(|it| found(it, &old, &new).iter().any(|it| it.breaking));
+        for (keyword, holder, expected) in [
+            ("allOf", json!([to]), [true, false]),
+            ("prefixItems", json!([to]), [true, false]),
+            ("patternProperties", json!({ "^a": to }), [true, false]),
+            ("not", to.clone(), [true, true]),
+        ] {
+            let schema = |most| json!({ keyword: holder, "$defs": { "n": { "maximum": most } } });
+            assert_eq!(breaks(schema(9), schema(5)), expected, "{keyword}");
+        }
+        let beside = |most| json!({ "$ref": "#/$defs/n", "maximum": most, "$defs": { "n": {} } });
+        assert_eq!(breaks(beside(9), beside(5)), [true, false]);
+    }
+
+    #[test]
+    fn a_long_chain_is_followed_to_its_end_and_too_many_pairs_are_named() {
+        let linked = |count: usize, link: &dyn Fn(Value) -> Value, end| {
+            let mut parts =
+                Vec::from_iter((1..=count).map(|next| link(json!({ "$ref": format!("#/$defs/{next}") }))));
+            parts.push(end);
+            json!({ "$ref": "#/$defs/0", "$defs": parts })
+        };
+        let whats = |old, new| Vec::from_iter(found(Use::Input, &old, &new).into_iter().map(|it| it.what));
+        let below = |next| json!({ "items": next });
+        for link in [&below as &dyn Fn(Value) -> Value, &|next| next] {
+            let [old, new] = [9, 5].map(|most| linked(2000, link, json!({ "maximum": most })));
+            assert_eq!(whats(old, new), ["changed its maximum from 9 to 5"]);
+        }
+        let [old, new] = [400, 401].map(|count| linked(count, &below, json!({ "$ref": "#" })));
+        assert_eq!(whats(old, new), ["changed, and has more than 100000 parts to compare"]);
+    }
+
+    #[test]
     fn follows_references_even_in_a_circle() {
         let tree = |kind| json!({ "$ref": "#/$defs/n", "$defs": { "n": { "properties": { "next": { "$ref": "#" }, "id": { "type": kind } } } } });
-        let details = changes("in", Use::Input, &tree("string"), &tree("number"));
+        let details = found(Use::Input, &tree("string"), &tree("number"));
         assert_eq!(details.iter().map(|it| (&*it.path, it.breaking)).collect::<Vec<_>>(), [("in.id", true)]);
     }
 }

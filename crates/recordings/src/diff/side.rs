@@ -7,9 +7,9 @@ use std::sync::mpsc::SyncSender;
 use anyhow::{Result, anyhow};
 use indexmap::IndexMap;
 use oriel_store::units::millis;
+use oriel_tool::json::Exact;
 use oriel_wire::{Marks, Micros, Outcome, Peer, Side};
 use serde::Serialize;
-use serde_json::Value;
 
 use super::pairs::Answered;
 use crate::json;
@@ -32,7 +32,7 @@ pub struct Summary {
     pub failures: u64,
     /// The last list, with all its pages.
     #[serde(skip)]
-    pub(super) tools: Option<IndexMap<String, Value>>,
+    pub(super) tools: Option<IndexMap<String, Exact>>,
     #[serde(skip)]
     pub(super) figures: IndexMap<String, Figures>,
     #[serde(skip)]
@@ -109,15 +109,12 @@ impl Summary {
                 None
             }
             "tools/list" => {
-                let reply = json::parse(reply.text)?;
-                let listed = reply.get("result").get("tools").as_array()?;
+                let listed = json::tools_in(reply.text)?;
                 let tools = self.tools.get_or_insert_default();
                 if json::raw_at(&call.request, &["params", "cursor"]).is_none_or(|it| it == "null") {
                     tools.clear();
                 }
-                tools.extend(
-                    listed.iter().filter_map(|tool| Some((tool.get("name").as_str()?.into(), tool.into()))),
-                );
+                tools.extend(listed.into_iter().map(|(name, tool)| (name, Exact::parse(tool))));
                 None
             }
             "initialize" | "server/discover" | "ping" => None,

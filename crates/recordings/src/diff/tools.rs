@@ -1,9 +1,8 @@
 //! Tools that were added, removed or changed.
 
 use indexmap::IndexMap;
-use oriel_tool::json::Step;
+use oriel_tool::json::{Exact, Step};
 use serde::Serialize;
-use serde_json::Value;
 
 use super::schema::{self, Detail, Use};
 use crate::compare::Difference;
@@ -27,7 +26,7 @@ pub enum ToolStatus {
     Changed,
 }
 
-pub(super) fn changes(left: &IndexMap<String, Value>, right: &IndexMap<String, Value>) -> Vec<ToolChange> {
+pub(super) fn changes(left: &IndexMap<String, Exact>, right: &IndexMap<String, Exact>) -> Vec<ToolChange> {
     let whole = |name: &String, status| ToolChange {
         name: name.clone(),
         status,
@@ -47,7 +46,7 @@ pub(super) fn changes(left: &IndexMap<String, Value>, right: &IndexMap<String, V
     changes
 }
 
-fn details(old: &Value, new: &Value) -> Vec<Detail> {
+fn details(old: &Exact, new: &Exact) -> Vec<Detail> {
     let schemas = [("inputSchema", Use::Input), ("outputSchema", Use::Output)];
     let mut details = Vec::new();
     for (key, usage) in schemas {
@@ -69,7 +68,8 @@ fn details(old: &Value, new: &Value) -> Vec<Detail> {
         let [left, right] =
             [change.left, change.right].map(|it| it.map_or("nothing".into(), |it| shortened(&it, 200)));
         // A client that calls it plainly is refused.
-        let breaking = change.path.starts_with("execution") && new["execution"]["taskSupport"] == "required";
+        let breaking = change.path.starts_with("execution")
+            && new["execution"]["taskSupport"].as_str() == Some("required");
         details.push(Detail { path: change.path, what: format!("changed from {left} to {right}"), breaking });
     }
     details.sort_by_key(|it| !it.breaking);

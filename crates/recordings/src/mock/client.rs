@@ -91,7 +91,7 @@ impl Client {
     pub fn receive(self: &Arc<Self>, text: &str, sink: &Sink) {
         for part in message::parts(text.trim_start_matches('\u{feff}')) {
             let Some(message) = Message::parse(part) else {
-                sink.send(&error("null", -32700, "This is not a JSON-RPC message", Value::Null));
+                sink.send(&error("null", -32700, "This is not a JSON-RPC message"));
                 continue;
             };
             let (id, method) =
@@ -172,37 +172,33 @@ impl Client {
     }
 
     fn unrecorded(&self, id: &str, method: &str, request: &str) -> String {
-        let request = json::parse(request).unwrap_or_default();
-        let params = request.get("params");
+        let version = raw_at(request, &["params", "protocolVersion"]).map(|it| it.trim_matches('"'));
         let Mock { script, index, options, .. } = &*self.mock;
-        if let Some(result) = self.mock.standing_result(method, params.get("protocolVersion").as_str()) {
+        if let Some(result) = self.mock.standing_result(method, version) {
             return with_member(&json!({ "jsonrpc": "2.0", "result": result }).to_string(), &["id"], id);
         }
         if method == "server/discover" {
-            return error(
-                id,
-                -32601,
-                "Method not found: the recorded session began with initialize",
-                Value::Null,
-            );
+            return error(id, -32601, "Method not found: the recorded session began with initialize");
         }
-        let Some((nearest, question)) = index.nearest(script, method, params) else {
-            return error(id, -32601, "The recording has no requests", Value::Null);
+        let Some((nearest, question)) = index.nearest(script, method, request) else {
+            return error(id, -32601, "The recording has no requests");
         };
-        let shown = json::shortened(&question.to_string(), 500);
+        let question = question.to_string();
+        let shown = json::shortened(&question, 500);
         let words = format!(
             "The recording has no such {} request. The nearest is {nearest} {shown}",
             json::shortened(method, 100)
         );
         (options.log)(&words);
         let code = if nearest == method { -32602 } else { -32601 };
-        error(id, code, &words, json!({ "nearest": { "method": nearest, "params": question } }))
+        let data = with_member(&json!({ "method": nearest }).to_string(), &["params"], &question);
+        with_member(&error(id, code, &words), &["error", "data", "nearest"], &data)
     }
 
     async fn play<'a>(&'a self, mut exchange: &'a Exchange, turn: &Turn, must_fail: bool) {
         pause(self.mock.delay(&exchange.call)).await;
         if must_fail {
-            return turn.sink.send(&error(&turn.id, -32603, "An error that the mock injected", Value::Null));
+            return turn.sink.send(&error(&turn.id, -32603, "An error that the mock injected"));
         }
         let is_legacy = raw_at(&turn.request, &["params", "_meta", VERSION_KEY]).is_none();
         for _ in 0..MAX_ROUND_TRIPS {
@@ -216,7 +212,7 @@ impl Client {
                 Err(refusal) => return turn.sink.send(&refusal),
             }
         }
-        turn.sink.send(&error(&turn.id, -32603, "The recorded call asks for input without end", Value::Null));
+        turn.sink.send(&error(&turn.id, -32603, "The recorded call asks for input without end"));
     }
 
     /// A legacy client knows no round trips. It is asked each question directly, and its answers pick the next one.
@@ -227,7 +223,7 @@ impl Client {
         for (key, question) in questions {
             let answer = self.ask(&with_member(question.get(), &["jsonrpc"], r#""2.0""#), &turn.sink).await;
             let result = answer.as_deref().and_then(|it| raw_at(it, &["result"])).ok_or_else(|| {
-                error(&turn.id, -32603, "The client did not give the input that the call needs", Value::Null)
+                error(&turn.id, -32603, "The client did not give the input that the call needs")
             })?;
             request = with_member(&request, &["params", "inputResponses", &key], result);
         }
@@ -304,7 +300,7 @@ impl Client {
 }
 
 fn reply(exchange: &Exchange, turn: &Turn) -> String {
-    let failure = |why: &str| error(&turn.id, -32603, why, Value::Null);
+    let failure = |why: &str| error(&turn.id, -32603, why);
     match (&exchange.reply, &exchange.refusal) {
         _ if exchange.call.is_cut => failure("The recorded call was too long to be stored whole"),
         (Some(reply), _) => {
@@ -346,10 +342,7 @@ async fn pause(time: Duration) {
     }
 }
 
-fn error(id: &str, code: i32, message: &str, data: Value) -> String {
-    let mut error = json!({ "code": code, "message": message });
-    if !data.is_null() {
-        error["data"] = data;
-    }
+fn error(id: &str, code: i32, message: &str) -> String {
+    let error = json!({ "code": code, "message": message });
     format!(r#"{{"jsonrpc":"2.0","id":{id},"error":{error}}}"#)
 }

@@ -2,10 +2,10 @@
 
 use indexmap::IndexMap;
 use oriel_mask::MASK;
+use oriel_tool::json::Exact;
 use rustc_hash::FxHashMap;
-use serde_json::Value;
 
-use crate::json::{self, Json, question_of};
+use crate::json::{self, question_of};
 use crate::script::Script;
 
 /// How much of two values is compared, and of how many requests, to name the nearest.
@@ -21,7 +21,7 @@ pub(super) struct Index {
 }
 
 /// Its position in `groups`, and its question.
-type MaskedGroup = (usize, Value);
+type MaskedGroup = (usize, Exact);
 /// JSON pointers into a question.
 type Places = Vec<String>;
 
@@ -32,10 +32,6 @@ pub(super) fn is_handshake(method: &str) -> bool {
 
 fn key_of(method: &str, request: &str) -> u64 {
     json::fingerprint(method, if is_handshake(method) { "{}" } else { request })
-}
-
-fn question_in(request: &str) -> Option<Value> {
-    Some(question_of(json::parse(request)?.get("params")))
 }
 
 impl Index {
@@ -49,12 +45,10 @@ impl Index {
             }
             let entry = index.groups.entry(key_of(&call.method, &call.request));
             let (group, exchanges) = (entry.index(), entry.or_default());
-            if exchanges.is_empty()
-                && call.request.contains(MASK)
-                && let Some(question) = question_in(&call.request)
-            {
+            if exchanges.is_empty() && call.request.contains(MASK) {
+                let question = question_of(&call.request);
                 let places = masked_places(&question, "");
-                let rest = hash_apart_from(&places, question.clone());
+                let rest = hash_apart_from(&places, &question);
                 let alike = index.masked.entry((call.method.to_string(), places)).or_default();
                 alike.entry(rest).or_default().push((group, question));
             }
@@ -66,10 +60,10 @@ impl Index {
     /// A group's key and its exchanges.
     pub fn find(&self, method: &str, request: &str) -> Option<(u64, &[usize])> {
         let first_that_fits = || {
-            let asked = question_in(request)?;
+            let asked = question_of(request);
             let fitting =
                 self.masked.iter().filter(|it| it.0.0 == method).filter_map(|((_, places), alike)| {
-                    let rivals = alike.get(&hash_apart_from(places, asked.clone()))?;
+                    let rivals = alike.get(&hash_apart_from(places, &asked))?;
                     Some(rivals.iter().find(|(_, recorded)| fits(recorded, &asked))?.0)
                 });
             fitting.min()
@@ -79,13 +73,9 @@ impl Index {
     }
 
     /// The method and the params of the recorded request that is most like this one.
-    pub fn nearest<'a>(
-        &self,
-        script: &'a Script,
-        method: &str,
-        params: &Json<'_>,
-    ) -> Option<(&'a str, Value)> {
-        let (asked, name) = (question_of(params), params.get("name").as_str().unwrap_or(method));
+    pub fn nearest<'a>(&self, script: &'a Script, method: &str, request: &str) -> Option<(&'a str, Exact)> {
+        let asked = question_of(request);
+        let name = asked["name"].as_str().unwrap_or(method);
         let calls = self.groups.values().map(|group| &script.exchanges[group[0]].call);
         let kinship = |call: &crate::transcript::Call| {
             (strsim::sorensen_dice(&call.method, method), strsim::sorensen_dice(call.name(), name))
@@ -93,7 +83,7 @@ impl Index {
         let closest =
             calls.clone().map(kinship).reduce(|best, next| if next > best { next } else { best })?;
         let rivals = calls.filter(|call| kinship(call) == closest).take(MAX_COMPARED).map(|call| {
-            let question = question_in(&call.request).unwrap_or_default();
+            let question = question_of(&call.request);
             (likeness(&question, &asked), &*call.method, question)
         });
         rivals
@@ -102,36 +92,34 @@ impl Index {
     }
 }
 
-fn masked_places(value: &Value, at: &str) -> Places {
+fn masked_places(value: &Exact, at: &str) -> Places {
     let below =
         |step: &str, it| masked_places(it, &format!("{at}/{}", step.replace('~', "~0").replace('/', "~1")));
     match value {
-        Value::String(text) if text.contains(MASK) => vec![at.into()],
-        Value::Array(items) => items.iter().zip(0..).flat_map(|(it, n)| below(&n.to_string(), it)).collect(),
-        Value::Object(members) => members.iter().flat_map(|(key, it)| below(key, it)).collect(),
+        Exact::Text(text) if text.contains(MASK) => vec![at.into()],
+        Exact::Array(items) => items.iter().zip(0..).flat_map(|(it, n)| below(&n.to_string(), it)).collect(),
+        Exact::Object(members) => members.iter().flat_map(|(key, it)| below(key, it)).collect(),
         _ => Vec::new(),
     }
 }
 
 /// Equal for a question and all that it [`fits`].
-fn hash_apart_from(places: &Places, mut question: Value) -> u64 {
-    fn of_leaves(value: &Value) -> u64 {
-        match value {
-            Value::Null => 0,
-            Value::Array(items) => items.iter().map(of_leaves).fold(0, u64::wrapping_add),
-            Value::Object(members) => members.values().map(of_leaves).fold(0, u64::wrapping_add),
-            leaf => json::hash((leaf.as_str(), json::number(&leaf.into()))),
-        }
-    }
-    for place in places {
-        question.pointer_mut(place).map(Value::take);
-    }
-    of_leaves(&question)
+fn hash_apart_from(places: &Places, question: &Exact) -> u64 {
+    let of_leaves = |value: &Exact| {
+        let leaves =
+            value.parts().filter(|it| matches!(it, Exact::Text(_) | Exact::Number(..) | Exact::Bool(_)));
+        leaves.map(json::hash).fold(0, u64::wrapping_add)
+    };
+    places
+        .iter()
+        .filter_map(|it| question.pointer(it))
+        .map(of_leaves)
+        .fold(of_leaves(question), u64::wrapping_sub)
 }
 
 /// Up to 1. A member that was only recorded counts for little: leaving one out is the smaller slip.
-fn likeness(recorded: &Value, asked: &Value) -> f64 {
-    let (Value::Object(members), Value::Object(others)) = (recorded, asked) else {
+fn likeness(recorded: &Exact, asked: &Exact) -> f64 {
+    let (Exact::Object(members), Exact::Object(others)) = (recorded, asked) else {
         let [own, other] = [recorded, asked].map(|it| json::shortened(&it.to_string(), COMPARED_CHARS));
         return if fits(recorded, asked) { 1.0 } else { strsim::sorensen_dice(&own, &other) };
     };
@@ -141,21 +129,18 @@ fn likeness(recorded: &Value, asked: &Value) -> f64 {
 }
 
 /// A mask stands for any value or, within a string, for any text.
-fn fits(recorded: &Value, asked: &Value) -> bool {
+fn fits(recorded: &Exact, asked: &Exact) -> bool {
     match (recorded, asked) {
-        (Value::String(text), _) if text == MASK => true,
-        (Value::String(text), Value::String(asked)) => fits_text(text, asked),
-        (Value::Array(items), Value::Array(asked)) => {
+        (Exact::Text(text), _) if text == MASK => true,
+        (Exact::Text(text), Exact::Text(asked)) => fits_text(text, asked),
+        (Exact::Array(items), Exact::Array(asked)) => {
             items.len() == asked.len() && items.iter().zip(asked).all(|(item, asked)| fits(item, asked))
         }
-        (Value::Object(members), Value::Object(others)) => {
+        (Exact::Object(members), Exact::Object(others)) => {
             others.keys().all(|key| members.contains_key(key))
-                && members.iter().all(|(key, it)| fits(it, &asked[key]))
+                && members.iter().all(|(key, it)| fits(it, &asked[key.as_str()]))
         }
-        _ => {
-            recorded == asked
-                || json::number(&recorded.into()).is_some_and(|it| Some(it) == json::number(&asked.into()))
-        }
+        _ => recorded == asked,
     }
 }
 
@@ -183,9 +168,10 @@ mod tests {
             if is_given {
                 asked[&key][1]["p"] = serde_json::json!({ "any": [secret] });
             }
+            let [recorded, asked] = [recorded, asked].map(|it| Exact::parse(&it.to_string()));
             let places = masked_places(&recorded, "");
             prop_assert!(fits(&recorded, &asked));
-            prop_assert_eq!(hash_apart_from(&places, recorded), hash_apart_from(&places, asked));
+            prop_assert_eq!(hash_apart_from(&places, &recorded), hash_apart_from(&places, &asked));
         }
 
         #[test]

@@ -47,8 +47,10 @@ impl Given {
             Self::Text(text) => return RawValue::from_string(text).context("`arguments` is not JSON"),
             Self::Object(members) => Value::from(members).to_string(),
         };
+        let is_whole =
+            |it: &json::Json<'_>| !it.is_f64() || it.as_f64().is_some_and(|it| it.abs() < i64::MAX as f64);
         ensure!(
-            json::parse(&text).as_ref().is_some_and(json::is_exact),
+            json::parse(&text).is_some_and(|it| json::all_numbers(&it, &is_whole)),
             Error::Invalid(
                 "an integer beyond 64 bits would be rounded; give `arguments` as JSON text".into()
             )

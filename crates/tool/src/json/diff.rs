@@ -3,6 +3,7 @@
 use oriel_mask::MASK;
 use serde::Serialize;
 
+use super::Decimal;
 use super::path::{Level, Step};
 
 const MAX_CHANGES: usize = 500;
@@ -101,7 +102,8 @@ impl Comparison {
             (Level::Text(a), Level::Text(b)) if a == b || a == MASK || b == MASK => {
                 self.note(ChangeKind::Masked, path, left, right);
             }
-            (Level::Scalar, Level::Scalar) if is_same_number(a, b) => {}
+            (Level::Scalar, Level::Scalar)
+                if Decimal::parse(a).is_some_and(|a| Some(a) == Decimal::parse(b)) => {}
             _ => self.note(unsure, path, left, right),
         }
     }
@@ -121,12 +123,6 @@ impl Comparison {
 
 fn is_container(text: &str) -> bool {
     matches!(Level::of(text), Level::Object(_) | Level::Array(_))
-}
-
-/// `1.0` is `1`. Longer numbers than a double holds exactly are compared as text.
-fn is_same_number(a: &str, b: &str) -> bool {
-    let number = |text: &str| text.parse::<f64>().ok().filter(|it| it.is_finite() && text.len() <= 15);
-    number(a).is_some() && number(a) == number(b)
 }
 
 fn excerpt(json: &str, from: usize) -> String {
@@ -149,6 +145,7 @@ mod tests {
     fn order_spacing_escapes_and_number_forms_do_not_count() {
         assert_eq!(changes(r#"{"a":1,"b":["é"]}"#, r#"{ "b": ["\u00e9"], "a": 1.0 }"#), [""; 0]);
         assert_eq!(changes("[12345678901234567890123]", "[12345678901234567890124]"), ["Changed [0]"]);
+        assert_eq!(changes("[1e21,1e-400]", "[1000000000000000000000,0]"), ["Changed [1]"]);
     }
 
     #[test]

@@ -2,6 +2,8 @@ use super::*;
 
 use oriel_tool::json::{ChangeKind, Path, compare};
 
+use crate::check::known::MAX_TOOLS;
+
 pub(super) const RULE: Rule = Rule {
     id: "tool-changed",
     severity: Severity::Warning,
@@ -14,6 +16,8 @@ pub(super) const RULE: Rule = Rule {
 fn start() -> Check {
     // Whether a change was announced since the last page of the last list.
     let mut is_announced = false;
+    // As they were written, since parsing rounds long numbers.
+    let mut definitions = rustc_hash::FxHashMap::<String, String>::default();
     Box::new(move |look, findings| {
         if let Event::Message(Message {
             role: Role::Notification("notifications/tools/list_changed", _),
@@ -23,16 +27,17 @@ fn start() -> Check {
             is_announced = true;
         }
         let Some(message) = look.result_of("tools/list") else { return };
-        // Of a name that is listed twice, the last definition is the known one.
-        for (name, tool) in look.listed_tools().collect::<indexmap::IndexMap<_, _>>() {
-            let Some(known) = look.known.tools.get(name) else { continue };
-            let changes =
-                compare(Some(&known.definition.to_string()), Some(&Value::from(tool).to_string())).changes;
+        for (name, tool) in json::tools_in(message.text).unwrap_or_default() {
+            if definitions.len() == MAX_TOOLS && !definitions.contains_key(&name) {
+                continue;
+            }
+            let Some(known) = definitions.insert(name.clone(), tool.into()) else { continue };
+            let changes = compare(Some(&known), Some(tool)).changes;
             let Some(change) = changes.into_iter().find(|it| it.kind != ChangeKind::Masked) else { continue };
             let [before, after] = [change.left, change.right]
                 .map(|it| json::shortened(it.as_deref().unwrap_or("nothing"), 140));
             let quote = format!("{before} → {after}");
-            findings.add(look, message.spot, name, || {
+            findings.add(look, message.spot, &name, || {
                 let notice = if is_announced { "" } else { ", with no notification" };
                 let words = format!(
                     "The definition of {name} changed in mid-session{notice}: {}",
