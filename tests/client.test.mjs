@@ -178,3 +178,22 @@ test('a server is not left running without a watchdog', { skip: process.platform
   const env = { PATH: '/'.repeat(128 * 1024 - 'PATH='.length - 1) };
   assert.match(await failure(sandbox(t), commandFlags(choking()), { env }), /could not start a watchdog/);
 });
+
+test('a wrong URL is told from a broken server', async (t) => {
+  const box = sandbox(t);
+  const other = await serveMock(box, ({ response }) => response.end());
+  const { origin } = await serveMock(box, ({ request, response }) => {
+    const headers = { 'content-type': 'text/html', location: other.url };
+    response.writeHead(Number(request.url.slice(1)), headers).end('<!doctype html><p>Hello');
+  });
+  for (const [url, expected] of [
+    [`${origin}/200`, "HTTP 200 OK with a web page; check the URL's path"],
+    [`${origin}/404`, "HTTP 404 Not Found with a web page; check the URL's path"],
+    [`${origin}/307`, `to ${other.url}, which is another origin`],
+    [origin.replace('http', 'https'), 'does not speak TLS'],
+  ]) {
+    const said = await failure(box, ['--url', url]);
+    assert(said.includes(expected), said);
+  }
+  assert.deepEqual(other.seen, []);
+});

@@ -129,3 +129,18 @@ test('numbers are compared and shown with all their digits', async (t) => {
     differences: [{ preview: '{"n":18446744073709551617,"m":1}' }],
   });
 });
+
+test('a change late in a long description is shown, and a closed object in words', async (t) => {
+  const own = sandbox(t);
+  for (const [end, additionalProperties] of [
+    ['Reads.', true],
+    ['Deletes.', false],
+  ]) {
+    const description = `${'Words. '.repeat(50)}${end}`;
+    const tool = { name: 'get', description, inputSchema: { description, additionalProperties } };
+    await record(own, [['tools/list', '{}', JSON.stringify({ tools: [tool] })]]);
+  }
+  const { stdout } = await own.oriel(['diff', '1', '2']);
+  assert.equal(stdout.match(/from ….*Reads\." to ….*Deletes\."/g)?.length, 2, stdout);
+  assert.match(stdout, /inputSchema no longer allows other properties {2}breaking/);
+});

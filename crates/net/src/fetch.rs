@@ -145,5 +145,15 @@ fn client_with(to: &Upstream, redirects: Policy) -> Result<reqwest::Client, Clie
 
 pub(crate) fn root_cause(error: &reqwest::Error) -> String {
     let causes = std::iter::successors(error.source(), |&cause| cause.source());
-    causes.last().map_or_else(|| error.to_string(), ToString::to_string)
+    let Some(cause) = causes.last() else { return error.to_string() };
+    if is_not_tls(cause) { "it does not speak TLS; try http://".into() } else { cause.to_string() }
+}
+
+/// An `io::Error` does not give the error that it wraps as its source.
+fn is_not_tls(cause: &(dyn std::error::Error + 'static)) -> bool {
+    use rustls::{Error::InvalidMessage, InvalidMessage::InvalidContentType};
+    match cause.downcast_ref::<std::io::Error>().and_then(|it| it.get_ref()) {
+        Some(wrapped) => is_not_tls(wrapped),
+        None => matches!(cause.downcast_ref(), Some(InvalidMessage(InvalidContentType))),
+    }
 }

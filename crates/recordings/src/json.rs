@@ -129,6 +129,14 @@ pub(crate) fn shortened(text: &str, chars: usize) -> String {
     text[..end].replace(['\r', '\n'], " ") + if end < text.len() { "…" } else { "" }
 }
 
+/// Two texts [`shortened`] alike, so that the place where they part is in both.
+pub(crate) fn where_they_part(texts: [&str; 2], chars: usize) -> [String; 2] {
+    let common = texts[0].chars().zip(texts[1].chars()).take_while(|(a, b)| a == b).count();
+    let skipped = if common > chars * 3 / 4 { common - chars / 4 } else { 0 };
+    let start = texts[0].chars().take(skipped).map(char::len_utf8).sum();
+    texts.map(|text| format!("{}{}", if start > 0 { "…" } else { "" }, shortened(&text[start..], chars)))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

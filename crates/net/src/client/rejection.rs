@@ -2,7 +2,9 @@
 
 use std::ops::RangeInclusive;
 
-use http::StatusCode;
+use http::header::{CONTENT_TYPE, LOCATION};
+use http::{HeaderMap, StatusCode};
+use oriel_mask::scrub_server_url;
 use oriel_wire::raw::raw_at;
 
 use super::{ClientError, failed};
@@ -14,15 +16,23 @@ const SHOWN_BODY_BYTES: usize = 16 << 10;
 
 pub(super) struct Rejection {
     status: StatusCode,
+    /// Or what stands for one that would tell a person nothing.
     body: String,
 }
 
 impl Rejection {
-    pub fn new(status: StatusCode, body: &[u8]) -> Self {
-        Self {
-            status,
-            body: String::from_utf8_lossy(&body[..body.len().min(SHOWN_BODY_BYTES)]).trim().into(),
-        }
+    pub fn new(status: StatusCode, headers: &HeaderMap, body: &[u8]) -> Self {
+        let header = |name| headers.get(name).and_then(|it| it.to_str().ok());
+        let is_page = header(CONTENT_TYPE).is_some_and(|it| it.starts_with("text/html"))
+            && body.trim_ascii_start().starts_with(b"<");
+        let body = match header(LOCATION).filter(|_| status.is_redirection()) {
+            Some(target) => format!("to {}, which is another origin", scrub_server_url(target)),
+            None if is_page && matches!(status.as_u16(), 200 | 404 | 405) => {
+                "with a web page; check the URL's path, which often ends in /mcp or /sse".into()
+            }
+            None => String::from_utf8_lossy(&body[..body.len().min(SHOWN_BODY_BYTES)]).trim().into(),
+        };
+        Self { status, body }
     }
 
     /// Whether a server of HTTP+SSE may answer a POST so.

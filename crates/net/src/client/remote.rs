@@ -170,7 +170,7 @@ impl Remote {
         let Ok(response) = self.request(Method::GET).send().await else { return Ok(None) };
         match response.status() {
             status @ (StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN) => {
-                Err(Rejection::new(status, b"").error())
+                Err(Rejection::new(status, response.headers(), b"").error())
             }
             status => Ok((status.is_success() && is_event_stream(response.headers())).then_some(response)),
         }
@@ -228,10 +228,10 @@ impl Remote {
         resumption.retry_ms = events.retry_ms().or(resumption.retry_ms);
         // Whatever the status: a modern error rides on a 400 or a 404.
         let nameless = self.inbox.take(&body);
-        if status == StatusCode::OK {
+        if status == StatusCode::OK && !body.trim_ascii_start().starts_with(b"<") {
             return Ok(nameless);
         }
-        let rejection = Rejection::new(status, &body);
+        let rejection = Rejection::new(status, response.headers(), &body);
         let error = rejection.error();
         let _ = self.rejection.set(rejection);
         Err(error)

@@ -15,6 +15,7 @@ use crate::terminal::{Cell, Output, style, tell};
 // clap repeats a value that it refuses, so the URL and the headers are checked later.
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("target").required(true))]
+#[command(override_usage = "oriel replay [OPTIONS] <SESSION|FILE> <--url URL | --server NAME | -- CMD...>")]
 pub struct Replay {
     /// A session's id, last, a filter that picks one session, or an export (- for stdin)
     #[arg(value_name = "SESSION|FILE")]
@@ -133,6 +134,9 @@ fn print_summary(out: &mut Output, report: &Report) -> Result<()> {
             "Not sent: {}. --allow TOOL or --all runs them for real.",
             Vec::from_iter(unsent).join(", ")
         ))?;
+    }
+    if report.cases.iter().any(|it| !it.difference.is_empty()) {
+        out.note("--ignore PATH leaves out a value that may differ, such as a time.")?;
     }
     let Report { passed, failed, skipped, .. } = report;
     let colour = if *failed > 0 {

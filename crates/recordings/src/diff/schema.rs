@@ -10,10 +10,11 @@ use oriel_tool::json::{Exact, Path, Step};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
-use crate::json::shortened;
+use crate::json::{shortened, where_they_part};
 
 /// Two schemas that refer to themselves can hold each part of one against each part of the other.
 const MAX_PAIRS: usize = 100_000;
+const SHOWN_CHARS: usize = 200;
 const MAX_PATH_CHARS: usize = 500;
 const ALL_TYPES: [&str; 7] = ["null", "boolean", "integer", "number", "string", "array", "object"];
 const LOWER_BOUNDS: [&str; 5] = ["minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties"];
@@ -110,7 +111,7 @@ impl<'a> Walk<'a> {
             [Some(old), Some(new)] => self.visit(path, [old, new], false),
             [before, after] => return self.visit(path, [before.unwrap_or(old), after.unwrap_or(new)], false),
         }
-        let [was_barred, is_barred] = [old, new].map(|it| *it == Exact::Bool(false));
+        let [was_barred, is_barred] = [old, new].map(is_false);
         match (choices(old), choices(new)) {
             _ if is_barred && !was_barred => self.note(path, "is no longer allowed".into(), Effect::Narrows),
             _ if was_barred && !is_barred => self.note(path, "is now allowed".into(), Effect::Widens),
@@ -171,6 +172,15 @@ impl<'a> Walk<'a> {
                 "type" | "enum" | "const" | "properties" | "required" | "anyOf" | "oneOf" | "$defs"
                 | "definitions" => continue,
                 "$ref" if self.target(0, old).is_some() => continue,
+                "additionalProperties" if is_false(before) != is_false(after) => {
+                    let what = if is_false(after) { "no longer allows" } else { "now allows" };
+                    self.note(
+                        path,
+                        format!("{what} other properties"),
+                        Effect::of(is_false(after), is_false(before)),
+                    );
+                    continue;
+                }
                 "items" | "additionalProperties" if before.as_array().or(after.as_array()).is_none() => {
                     self.visit(
                         &format!("{path}{}", if key == "items" { "[]" } else { ".*" }),
@@ -200,7 +210,10 @@ impl<'a> Walk<'a> {
                 }
                 _ => Effect::Neither,
             };
-            self.note(path, format!("changed its {key} from {} to {}", brief(before), brief(after)), effect);
+            let [before, after] =
+                [before, after].map(|it| if it.is_null() { "nothing".into() } else { it.to_string() });
+            let [before, after] = where_they_part([&before, &after], SHOWN_CHARS);
+            self.note(path, format!("changed its {key} from {before} to {after}"), effect);
         }
     }
 
@@ -213,7 +226,7 @@ impl<'a> Walk<'a> {
                 .map(IndexSet::<_>::from_iter)
         };
         let listed = |values: Vec<&Exact>| {
-            shortened(&values.iter().map(ToString::to_string).collect::<Vec<_>>().join(", "), 200)
+            shortened(&values.iter().map(ToString::to_string).collect::<Vec<_>>().join(", "), SHOWN_CHARS)
         };
         match (values(old), values(new)) {
             (Some(olds), Some(news)) => {
@@ -289,6 +302,10 @@ impl Effect {
     }
 }
 
+fn is_false(schema: &Exact) -> bool {
+    *schema == Exact::Bool(false)
+}
+
 fn choices(schema: &Exact) -> Option<&[Exact]> {
     schema["anyOf"].as_array().or(schema["oneOf"].as_array())
 }
@@ -306,7 +323,7 @@ fn types_of(schema: &Exact) -> u8 {
 }
 
 fn brief(value: &Exact) -> String {
-    if value.is_null() { "nothing".into() } else { shortened(&value.to_string(), 200) }
+    shortened(&value.to_string(), SHOWN_CHARS)
 }
 
 #[cfg(test)]

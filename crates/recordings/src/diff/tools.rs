@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::schema::{self, Detail, Use};
 use crate::compare::Difference;
-use crate::json::shortened;
+use crate::json::where_they_part;
 
 /// How one tool's definition differs, and whether that could break a caller.
 #[derive(Debug, Serialize)]
@@ -66,7 +66,7 @@ fn details(old: &Exact, new: &Exact) -> Vec<Detail> {
     let is_schema = |path: &[Step]| matches!(path, [Step::Key(key)] if schemas.iter().any(|it| it.0 == key));
     for change in Difference::of(&old.to_string(), &new.to_string(), &is_schema).changes {
         let [left, right] =
-            [change.left, change.right].map(|it| it.map_or("nothing".into(), |it| shortened(&it, 200)));
+            where_they_part([&change.left, &change.right].map(|it| it.as_deref().unwrap_or("nothing")), 200);
         // A client that calls it plainly is refused.
         let breaking = change.path.starts_with("execution")
             && new["execution"]["taskSupport"].as_str() == Some("required");

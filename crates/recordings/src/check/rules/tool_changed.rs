@@ -34,8 +34,10 @@ fn start() -> Check {
             let Some(known) = definitions.insert(name.clone(), tool.into()) else { continue };
             let changes = compare(Some(&known), Some(tool)).changes;
             let Some(change) = changes.into_iter().find(|it| it.kind != ChangeKind::Masked) else { continue };
-            let [before, after] = [change.left, change.right]
-                .map(|it| json::shortened(it.as_deref().unwrap_or("nothing"), 140));
+            let [before, after] = json::where_they_part(
+                [&change.left, &change.right].map(|it| it.as_deref().unwrap_or("nothing")),
+                140,
+            );
             let quote = format!("{before} → {after}");
             findings.add(look, message.spot, &name, || {
                 let notice = if is_announced { "" } else { ", with no notification" };
