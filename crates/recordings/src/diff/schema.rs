@@ -129,7 +129,7 @@ impl<'a> Walk<'a> {
 
     /// What the schema's `$ref` points at, on the old side (0) or the new.
     fn target(&self, side: usize, schema: &Exact) -> Option<&'a Exact> {
-        self.roots[side].pointer(schema["$ref"].as_str()?.strip_prefix('#')?)
+        self.roots[side].referred_to(schema["$ref"].as_str()?)
     }
 
     /// Each form is held against the same one, or else one of its type.
@@ -388,6 +388,8 @@ mod tests {
         }
         let beside = |most| json!({ "$ref": "#/$defs/n", "maximum": most, "$defs": { "n": {} } });
         assert_eq!(breaks(beside(9), beside(5)), [true, false]);
+        let escaped = |most| json!({ "$ref": "#/$defs/A%3CB%3E", "$defs": { "A<B>": { "maximum": most } } });
+        assert_eq!(breaks(escaped(9), escaped(5)), [true, false]);
     }
 
     #[test]
