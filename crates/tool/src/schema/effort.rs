@@ -1,8 +1,9 @@
 //! Limits that keep the validator's work in proportion to the schema and the value.
 
+use indexmap::IndexSet;
 use serde_json::Value;
 
-use super::graph::Graph;
+use super::graph::{Graph, Node};
 
 /// Of subschemas that apply one another to the same value. The validator's time grows with its square, and its
 /// stack with it.
@@ -10,6 +11,7 @@ const MAX_CHAIN: usize = 32;
 /// Each `$dynamicAnchor` may double the times that a subschema is compiled; the 2020-12 meta-schema has 8. Each
 /// `$id` may lengthen every lookup.
 const MAX_KEYWORDS: [(&str, usize); 3] = [("$dynamicAnchor", 10), ("$id", 1000), ("$ref", 10_000)];
+const MAX_RECOMPILED: usize = 20_000;
 const SHALLOW_LEVELS: usize = 12;
 const DEEP_STACK_BYTES: usize = 64 << 20;
 const STEPS: usize = 20_000;
@@ -23,6 +25,9 @@ pub fn within_limits(schema: &Value) -> Result<Graph, String> {
         return Err(format!("more than {most} {keyword}s"));
     }
     let Graph(nodes) = Graph::of(schema);
+    if !can_compile(&nodes) {
+        return Err(format!("more than {MAX_RECOMPILED} ways through its $ids"));
+    }
     // After each round, only the subschemas that start a chain of that length are left.
     let mut is_left = vec![true; nodes.len()];
     for _ in 0..=MAX_CHAIN {
@@ -32,6 +37,33 @@ pub fn within_limits(schema: &Value) -> Result<Graph, String> {
         }
     }
     Err(format!("a circle of $refs, or more than {MAX_CHAIN} $refs and combinators in a row, for one value"))
+}
+
+/// The validator compiles a subschema anew for each sequence of `$id`s that leads to it.
+fn can_compile(nodes: &[Node]) -> bool {
+    // A sequence is known by its position here, as the one before it and its last `$id`.
+    let mut sequences = IndexSet::from([(0, 0)]);
+    let (mut compiled, mut is_open) = (IndexSet::new(), vec![false; nodes.len()]);
+    // A subschema to enter after a sequence or, with none, to leave.
+    let mut steps = Vec::from_iter(nodes.first().map(|_| (0, Some(0))));
+    while let Some((position, before)) = steps.pop() {
+        let Some(before) = before else {
+            is_open[position] = false;
+            continue;
+        };
+        let node = &nodes[position];
+        let is_same = sequences[before].1 == node.resource;
+        let sequence = if is_same { before } else { sequences.insert_full((before, node.resource)).0 };
+        if !is_open[position] && compiled.insert((position, sequence)) {
+            is_open[position] = true;
+            steps.push((position, None));
+            steps.extend(node.applied().map(|it| (it, Some(sequence))));
+        }
+        if compiled.len() > nodes.len() + MAX_RECOMPILED {
+            return false;
+        }
+    }
+    true
 }
 
 fn count(keyword: &str, value: &Value) -> usize {
@@ -134,6 +166,19 @@ mod tests {
             verdict(json!({ "allOf": Value::from_iter(anchored) }), &json!(1)),
             ["more than 10 $dynamicAnchors"]
         );
+    }
+
+    #[test]
+    fn ids_that_all_refer_to_each_other_are_refused_once_they_are_many() {
+        let schema = |count: usize| {
+            let all = Value::from_iter(
+                (0..count).map(|it| (it.to_string(), json!({ "$ref": format!("urn:part:{it}") }))),
+            );
+            let part = |it| json!({ "$id": format!("urn:part:{it}"), "type": "object", "properties": all });
+            json!({ "$ref": "urn:part:0", "$defs": Value::from_iter((0..count).map(|it| (it.to_string(), part(it)))) })
+        };
+        assert_eq!(verdict(schema(4), &json!(1)), [r#"1 is not of type "object""#]);
+        assert_eq!(verdict(schema(12), &json!(1)), ["more than 20000 ways through its $ids"]);
     }
 
     #[test]

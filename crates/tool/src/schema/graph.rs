@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use indexmap::{IndexMap, IndexSet};
 use jsonschema::{Draft, Registry};
 use serde_json::Value;
 
@@ -14,15 +15,31 @@ pub struct Graph(pub Vec<Node>);
 /// What one subschema applies. Where that depends on the value, all that it may.
 #[derive(Debug, Default)]
 pub struct Node {
+    /// The same for all under one `$id`.
+    pub resource: usize,
     /// To the value itself.
     pub here: Vec<usize>,
-    pub properties: HashMap<String, usize>,
+    pub properties: IndexMap<String, usize>,
     /// To the members that `properties` does not name.
     pub other_members: Vec<usize>,
     pub any_member: Vec<usize>,
     pub first_items: Vec<usize>,
     pub other_items: Vec<usize>,
     pub any_item: Vec<usize>,
+}
+
+impl Node {
+    pub fn applied(&self) -> impl Iterator<Item = usize> {
+        let lists = [
+            &self.here,
+            &self.other_members,
+            &self.any_member,
+            &self.first_items,
+            &self.other_items,
+            &self.any_item,
+        ];
+        lists.into_iter().flatten().chain(self.properties.values()).copied()
+    }
 }
 
 impl Graph {
@@ -37,8 +54,10 @@ impl Graph {
         let resolver = registry.resolver(jsonschema::uri::from_str(BASE).ok()?);
         let mut found = vec![(root, resolver.in_subresource(draft.create_resource_ref(root)).ok()?)];
         let (mut positions, mut nodes) = (HashMap::from([(std::ptr::from_ref(root), 0)]), Vec::new());
+        let mut resources = IndexSet::new();
         while let Some((schema, resolver)) = found.get(nodes.len()).cloned() {
-            let mut node = Node::default();
+            let resource = resources.insert_full(resolver.base_uri()).0;
+            let mut node = Node { resource, ..Node::default() };
             for (keyword, value) in schema.as_object().into_iter().flatten() {
                 let mut position = |schema, own: Option<_>| {
                     *positions.entry(std::ptr::from_ref(schema)).or_insert_with(|| {
