@@ -131,7 +131,7 @@ test('capture-fixture masks and lists secrets, from a URL or a recording', async
     '--tool-args',
     JSON.stringify({ message }),
   ];
-  for (const source of [live, ['--call', String(id)]]) {
+  for (const source of [live, ['--call', String(id)], ['--call', 'last']]) {
     const masked = await box.oriel(['capture-fixture', ...source, '--full']);
     assert.deepEqual(JSON.parse(masked.stdout), { content: [{ type: 'text', text: 'Echo: [redacted]' }] });
     assert.match(masked.stderr, /Masked 1 value.*content\[0\]\.text/);

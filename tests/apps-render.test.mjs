@@ -271,6 +271,21 @@ test('a row is picked by its text, a form says why it was held back, and the fra
   assert.match(answer.consoleMessages[0].text, /^true true +at maker /);
 });
 
+test('a button that holds only an icon goes by its name', async () => {
+  const icons = {
+    Trash: '<img alt="Trash" width="9" height="9">',
+    Star: '<svg width="9" height="9"><title>Star</title></svg>',
+    Undo: '<i aria-label="Undo"></i><img alt="Trash" aria-hidden="true">',
+  };
+  const names = Object.keys(icons);
+  const body = names.map((name) => `<button onclick="show('${name}ed')">${icons[name]}</button>`).join('');
+  const steps = names.flatMap((name) => [
+    step('click', `role=button[name="${name}"]`),
+    step('wait', `text=${name}ed`),
+  ]);
+  assert.equal((await render({ html: panel(body), steps })).failedStep, undefined);
+});
+
 test('an agent renders from a server that it has just put in config, which judges the arguments', async () => {
   const [command, ...args] = server;
   const env = { TASKS_PASSWORD: 'plum-orchard-4471' };

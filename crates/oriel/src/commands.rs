@@ -39,10 +39,10 @@ mod wrap;
 
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::{Args, Subcommand};
 
-use oriel_store::{FILTER_HELP, Filter, Home, Store, Writer, units};
+use oriel_store::{CallQuery, Cursor, FILTER_HELP, Filter, Home, Store, Writer, units};
 use oriel_tool::Options;
 
 #[derive(Subcommand)]
@@ -229,6 +229,15 @@ fn parse_id(text: &str) -> Result<Option<i64>> {
             .map_err(|_| anyhow::anyhow!("\"{text}\" is neither an id nor last"))
     };
     (!text.eq_ignore_ascii_case("last")).then(id).transpose()
+}
+
+/// `last` is the newest call that the filter takes.
+fn call_id(store: &Store, text: &str, filter: &str) -> Result<i64> {
+    if let Some(id) = parse_id(text)? {
+        return Ok(id);
+    }
+    let query = CallQuery { filter: &filter.parse()?, from: Cursor::NEWEST, limit: 1, time_limit: None };
+    Ok(store.calls(query)?.calls.first().context("no call has been recorded yet")?.id)
 }
 
 /// A bare number is seconds.

@@ -46,5 +46,18 @@ export function labelOf(element: Element): string {
   return squeeze(own || labels.map(textOf).join(' ') || element.getAttribute('placeholder') || '');
 }
 
+/** A control that holds only an icon has the icon's name. */
+function iconsOf(element: Element): string {
+  const icons = [...element.querySelectorAll('img[alt], [aria-label], svg > title')];
+  const shown = icons.filter((it) => !it.closest('[aria-hidden=true], [hidden]'));
+  const names = shown.map((it) => it.getAttribute('aria-label') ?? it.getAttribute('alt') ?? it.textContent);
+  return squeeze(names.join(' '));
+}
+
 export const nameOf = (element: Element): string =>
-  labelOf(element) || textOf(element) || element.getAttribute('alt') || element.getAttribute('title') || '';
+  labelOf(element) ||
+  textOf(element) ||
+  element.getAttribute('alt') ||
+  iconsOf(element) ||
+  element.getAttribute('title') ||
+  '';

@@ -33,8 +33,8 @@ pub async fn run(command: &str, folder: &Path, limit: Duration) -> Result<()> {
     let mut shell = oriel_os::shell(command);
     Tree::detach(&mut shell).current_dir(folder);
     shell.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output.try_clone()?);
-    let mut child = Command::from(shell).spawn().context("cannot start the build")?;
-    let mut unfinished = Unfinished(child.id().and_then(|id| Tree::of(id).ok()));
+    let mut child = Command::from(shell).kill_on_drop(true).spawn().context("cannot start the build")?;
+    let mut unfinished = Unfinished(child.id().map(Tree::of).transpose().context("cannot watch the build")?);
     let how = match tokio::time::timeout(limit, child.wait()).await {
         Ok(status) => {
             unfinished.0 = None;

@@ -62,7 +62,7 @@ impl CaptureFixture {
 
     /// The CallToolResult, as JSON.
     fn result(&self, context: &oriel_tool::Context) -> Result<String> {
-        let (server, tool) = match (self.source.server()?, self.source.call) {
+        let (server, tool) = match (self.source.server()?, self.source.recorded(context)?) {
             (Some(live), _) => live,
             (None, Some(id)) => {
                 let recorded = Recorded::load(&oriel_traffic::tools::store(context)?, id)?;

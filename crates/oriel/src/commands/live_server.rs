@@ -6,9 +6,9 @@ use oriel_net::{Launch, Server, Upstream};
 // clap repeats a value that it refuses, so the URL and the headers are checked later.
 #[derive(clap::Args)]
 pub struct CallSource {
-    /// A recorded call's id
+    /// A recorded call's id, or last for the newest tool call
     #[arg(long, value_name = "ID", conflicts_with_all = ["server", "tool"])]
-    pub call: Option<i64>,
+    pub call: Option<String>,
     /// The program of a stdio server
     #[arg(long, value_name = "CMD", group = "server", requires = "tool")]
     command: Option<String>,
@@ -30,6 +30,12 @@ pub struct CallSource {
 }
 
 impl CallSource {
+    /// The id of the recorded call, if one is given.
+    pub fn recorded(&self, context: &oriel_tool::Context) -> Result<Option<i64>> {
+        let id = |call| super::call_id(&oriel_traffic::tools::store(context)?, call, "method:tools/call");
+        self.call.as_deref().map(id).transpose()
+    }
+
     /// The live server and its tool, if they are given.
     pub fn server(&self) -> Result<Option<(Server, &str)>> {
         let server = match (&self.command, &self.url) {

@@ -86,7 +86,7 @@ impl Render {
         let options = Options { reveal: self.reading.reveal, ..Options::default() };
         let context = Project::from_env().open_with(options)?.context();
         let masker = context.masker();
-        let interaction = self.interaction()?;
+        let interaction = self.interaction(&context)?;
         let read =
             |file: &PathBuf| std::fs::read(file).with_context(|| format!("cannot read {}", file.display()));
         let expected = self.expect.as_ref().map(read).transpose()?;
@@ -137,7 +137,7 @@ impl Render {
         }
     }
 
-    fn interaction(&self) -> Result<Interaction> {
+    fn interaction(&self, context: &oriel_tool::Context) -> Result<Interaction> {
         let json = |flag: &str, argument: &Option<String>| {
             let value =
                 argument.as_deref().map(json_argument).transpose().with_context(|| format!("--{flag}"))?;
@@ -168,7 +168,7 @@ impl Render {
                 "panelUrl": self.panel_url,
                 "panel": self.panel,
                 "cwd": std::path::absolute(self.cwd.as_deref().unwrap_or(Path::new(".")))?,
-                "call": self.call.call,
+                "call": self.call.recorded(context)?,
                 "fixture": json("fixture", &self.fixture)?,
                 "toolArgs": json("tool-args", &self.call.tool_args)?,
                 "mocks": json("mocks", &self.mocks)?,

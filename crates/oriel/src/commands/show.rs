@@ -1,5 +1,5 @@
-use anyhow::{Context, Result};
-use oriel_store::{CallDetail, CallQuery, Cursor, Filter, Store, units};
+use anyhow::Result;
+use oriel_store::{CallDetail, units};
 use oriel_wire::{HttpEvent, Kind};
 
 use super::calls;
@@ -19,16 +19,11 @@ pub struct Show {
 impl Show {
     pub fn run(self) -> Result<()> {
         let store = self.reading.store()?;
-        let detail = store.call(super::parse_id(&self.call)?.map_or_else(|| newest_call(&store), Ok)?)?;
+        let detail = store.call(super::call_id(&store, &self.call, "")?)?;
         let mut out = Output::new();
         if self.reading.json { out.json(&detail) } else { print(&mut out, &detail, self.full) }?;
         out.flush()
     }
-}
-
-fn newest_call(store: &Store) -> Result<i64> {
-    let query = CallQuery { filter: &Filter::default(), from: Cursor::NEWEST, limit: 1, time_limit: None };
-    Ok(store.calls(query)?.calls.first().context("no call has been recorded yet")?.id)
 }
 
 fn print(out: &mut Output, detail: &CallDetail, full: bool) -> Result<()> {

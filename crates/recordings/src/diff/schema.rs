@@ -6,7 +6,7 @@
 use std::collections::VecDeque;
 
 use indexmap::IndexSet;
-use oriel_tool::json::{Exact, Path, Step};
+use oriel_tool::json::{Decimal, Exact, Path, Step};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
@@ -17,8 +17,17 @@ const MAX_PAIRS: usize = 100_000;
 const SHOWN_CHARS: usize = 200;
 const MAX_PATH_CHARS: usize = 500;
 const ALL_TYPES: [&str; 7] = ["null", "boolean", "integer", "number", "string", "array", "object"];
-const LOWER_BOUNDS: [&str; 5] = ["minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties"];
-const UPPER_BOUNDS: [&str; 5] = ["maximum", "exclusiveMaximum", "maxLength", "maxItems", "maxProperties"];
+/// The keywords that set one bound. Of two with the same number, the later is tighter.
+const BOUNDS: [&[&str]; 8] = [
+    &["minimum", "exclusiveMinimum"],
+    &["maximum", "exclusiveMaximum"],
+    &["minLength"],
+    &["maxLength"],
+    &["minItems"],
+    &["maxItems"],
+    &["minProperties"],
+    &["maxProperties"],
+];
 /// Each of these only takes values away.
 const CONSTRAINTS: [&str; 16] = [
     "pattern",
@@ -197,14 +206,7 @@ impl<'a> Walk<'a> {
                     }
                     continue;
                 }
-                _ if LOWER_BOUNDS.contains(&key) || UPPER_BOUNDS.contains(&key) => {
-                    let tightness = match (after.as_number(), before.as_number()) {
-                        (Some(after), Some(before)) if LOWER_BOUNDS.contains(&key) => after.cmp(before),
-                        (Some(after), Some(before)) => before.cmp(after),
-                        (after, before) => after.is_some().cmp(&before.is_some()),
-                    };
-                    Effect::of(tightness.is_gt(), tightness.is_lt())
-                }
+                _ if let Some(keys) = BOUNDS.iter().find(|it| it.contains(&key)) => of_bound(keys, old, new),
                 _ if CONSTRAINTS.contains(&key) || key == "items" || key == "$ref" => {
                     Effect::of(!after.is_null(), !before.is_null())
                 }
@@ -302,6 +304,22 @@ impl Effect {
     }
 }
 
+fn of_bound(keys: &[&str], old: &Exact, new: &Exact) -> Effect {
+    let tightness = |one: &(&Decimal, usize), other: &(&Decimal, usize)| {
+        let size = one.0.cmp(other.0);
+        if keys[0].starts_with("min") { size } else { size.reverse() }.then(one.1.cmp(&other.1))
+    };
+    let [before, after] = [old, new].map(|schema| {
+        keys.iter()
+            .zip(0..)
+            .filter_map(|(&key, rank)| Some((schema[key].as_number()?, rank)))
+            .max_by(tightness)
+    });
+    let change =
+        after.zip(before).map_or(after.is_some().cmp(&before.is_some()), |it| tightness(&it.0, &it.1));
+    Effect::of(change.is_gt(), change.is_lt())
+}
+
 fn is_false(schema: &Exact) -> bool {
     *schema == Exact::Bool(false)
 }
@@ -354,6 +372,8 @@ mod tests {
             (json!({ "maximum": 9 }), json!({ "maximum": 5 })),
             (json!({ "maximum": i64::MAX }), json!({ "maximum": i64::MAX - 1 })),
             (json!({}), json!({ "minimum": -5 })),
+            (json!({ "minimum": 0 }), json!({ "exclusiveMinimum": 0 })),
+            (json!({ "exclusiveMaximum": 9 }), json!({ "maximum": 5, "exclusiveMaximum": 12 })),
             (json!({}), json!({ "pattern": "^a" })),
             (json!({}), json!({ "additionalProperties": false })),
             (json!({ "items": {} }), json!({ "items": text })),
