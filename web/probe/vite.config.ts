@@ -21,12 +21,16 @@ const joinParts: Plugin = {
       return this.error(`expected two chunks, and got ${Object.keys(bundle)}`);
     const [exported, exports] = /export\s*\{([^}]*)\};?\s*$/.exec(boot.code) ?? this.error('no exports');
     const [imported, imports] = /^import\s*\{([^}]*)\}[^;]*;/.exec(answers.code) ?? this.error('no imports');
-    const shared = exports.replace(/([\w$]+) as ([\w$]+)/g, '$2:$1');
+    const pairs = (list: string) => list.split(',').map((it) => it.trim().split(' as '));
+    const atBoot = new Map(pairs(exports).map(([own, shown = own]) => [shown, own]));
+    // By position, which spares each name twice.
+    const shared = pairs(imports).map(([shown]) => atBoot.get(shown));
+    const taken = pairs(imports).map((it) => it.at(-1));
     boot.code = [
-      `const ORIEL_ANSWERS=(ORIEL_SHARED)=>{'use strict';const{${imports.replaceAll(' as ', ':')}}=ORIEL_SHARED;`,
+      `const ORIEL_ANSWERS=(ORIEL_SHARED)=>{'use strict';const[${taken}]=ORIEL_SHARED;`,
       `${answers.code.slice(imported.length)}};`,
       '// boot',
-      `(function(){'use strict';const ORIEL_SHARED=()=>({${shared}});${boot.code.slice(0, -exported.length)}})();`,
+      `(function(){'use strict';const ORIEL_SHARED=()=>[${shared}];${boot.code.slice(0, -exported.length)}})();`,
     ].join('\n');
     // The engine then holds it in one byte a character, and scans it faster.
     boot.code = boot.code.replace(
