@@ -30,7 +30,7 @@ impl<'p> Evaluator<'p> {
             let before = Some(self.value(&own)).filter(|it| self.may_be_routes(it))?;
             let writes = importers.iter().flat_map(|it| self.writes_by(it, binding));
             writes.fold(None, |after: Option<Value<'p>>, (write, depth)| {
-                self.written_below(after.as_ref().unwrap_or(&before), &write, depth).or(after)
+                self.written_below(after.as_ref().unwrap_or(&before), &write, depth, &[]).or(after)
             })
         };
         match self.once(std::ptr::from_ref(&binding.name).addr(), || changed().unwrap_or(Value::Unknown)) {

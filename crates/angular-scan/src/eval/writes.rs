@@ -14,7 +14,7 @@ type Parameter = (usize, usize);
 impl<'p> Evaluator<'p> {
     /// The value after the write that `site` is, or `None` if that leaves it as it was.
     pub(super) fn written(&self, value: &Value<'p>, site: &Term<'p>) -> Option<Value<'p>> {
-        self.written_within(value, site, &[])
+        self.written_below(value, site, 0, &[])
     }
 
     /// The same, for the value that the write's first `depth` steps lead to.
@@ -23,14 +23,10 @@ impl<'p> Evaluator<'p> {
         value: &Value<'p>,
         site: &Term<'p>,
         depth: usize,
+        open: &[Parameter],
     ) -> Option<Value<'p>> {
         let Kind::Written(write) = &site.expr.kind else { return None };
-        self.write(value, &write.steps[depth..], &write.action, &site.with(Value::Unknown), &[])
-    }
-
-    fn written_within(&self, value: &Value<'p>, site: &Term<'p>, open: &[Parameter]) -> Option<Value<'p>> {
-        let Kind::Written(write) = &site.expr.kind else { return None };
-        self.write(value, &write.steps, &write.action, &site.with(Value::Unknown), open)
+        self.write(value, &write.steps[depth..], &write.action, &site.with(Value::Unknown), open)
     }
 
     fn write(
@@ -165,7 +161,7 @@ impl<'p> Evaluator<'p> {
         let writes = block.writes.iter().filter(|(position, _)| *position == index);
         writes.fold(None, |after: Option<Value<'p>>, (_, write)| {
             let next = self
-                .bounded(|| self.written_within(after.as_ref().unwrap_or(value), &body.part(write), &open));
+                .bounded(|| self.written_below(after.as_ref().unwrap_or(value), &body.part(write), 0, &open));
             next.unwrap_or(Some(Value::Unknown)).or(after)
         })
     }

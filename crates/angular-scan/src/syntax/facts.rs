@@ -12,7 +12,7 @@ use oxc_syntax::scope::{ScopeFlags, ScopeId};
 
 use self::fields::Field;
 use super::changes::Change;
-use super::lower::{Lower, key_name, member_name, root_name};
+use super::lower::{Lower, key_name, member_name, private_name, root_name};
 use super::writes::{ADDERS, REMOVERS};
 use super::{Class, Detail, Expr, Kind, Member, Module, Name, Parameter, SIGNAL_APIS, Site};
 
@@ -334,7 +334,7 @@ impl<'a> VisitJs<'a> for Facts<'a, '_> {
                 self.hold(&it.right, || Some(target.property.name.as_str().into()));
             }
             ast::AssignmentTarget::PrivateFieldExpression(target) => {
-                self.hold(&it.right, || Some(format!("#{}", target.field.name).into()));
+                self.hold(&it.right, || Some(private_name(&target.field)));
             }
             _ => {}
         }

@@ -159,7 +159,7 @@ impl<'s> Lower<'s> {
             }
             ast::MemberExpression::ComputedMemberExpression(it) => self.expr(&it.expression),
             ast::MemberExpression::PrivateFieldExpression(it) => {
-                Expr::text(it.field.span, &format_compact!("#{}", it.field.name))
+                Expr::text(it.field.span, &private_name(&it.field))
             }
         };
         Kind::Member(Box::new([self.expr(node.object()), key]))
@@ -184,16 +184,20 @@ fn without_metadata(text: &str) -> &str {
     text.strip_prefix(':').and_then(|rest| rest.split_once(':')).map_or(text, |(_, rest)| rest)
 }
 
+pub fn private_name(private: &ast::PrivateIdentifier) -> Name {
+    format_compact!("#{}", private.name)
+}
+
 pub fn key_name(key: &ast::PropertyKey) -> Option<Name> {
     match key {
-        ast::PropertyKey::PrivateIdentifier(it) => Some(format_compact!("#{}", it.name)),
+        ast::PropertyKey::PrivateIdentifier(it) => Some(private_name(it)),
         _ => key.static_name().map(Name::from),
     }
 }
 
 pub fn member_name(member: &ast::MemberExpression) -> Option<Name> {
     match member {
-        ast::MemberExpression::PrivateFieldExpression(it) => Some(format_compact!("#{}", it.field.name)),
+        ast::MemberExpression::PrivateFieldExpression(it) => Some(private_name(&it.field)),
         _ => member.static_property_name().map(Name::from),
     }
 }
