@@ -5,6 +5,8 @@ mod changes;
 mod facts;
 mod lower;
 mod module;
+mod nesting;
+mod tokens;
 mod writes;
 
 use std::hash::BuildHasher;

@@ -4,6 +4,7 @@ use std::cell::LazyCell;
 
 use oxc_ast::ast::{self, Declaration, Expression, Statement};
 use oxc_span::{GetSpan, Span};
+use rustc_hash::FxHashMap;
 
 use super::blocks::{may_jump, scoped};
 use super::lower::{Lower, root_name};
@@ -131,8 +132,8 @@ fn give(bindings: &mut [Binding], change: Change, seen: &mut Vec<usize>, outer: 
     let span = change.value.span;
     bindings[index].changes.push(match change.effect {
         Effect::Write { is_followed: true } => return,
-        Effect::Append => joined(Expr::name(span, &change.name), change.value),
-        Effect::Prepend => joined(change.value, Expr::name(span, &change.name)),
+        Effect::Append => joined(Expr::name(span, &change.name), vec![change.value]),
+        Effect::Prepend => joined(change.value, vec![Expr::name(span, &change.name)]),
         Effect::AppendAt(steps) => {
             Write { span, steps, action: Action::Append(change.value.spread()) }.into_expr()
         }
@@ -141,9 +142,11 @@ fn give(bindings: &mut [Binding], change: Change, seen: &mut Vec<usize>, outer: 
     });
 }
 
-/// The items of one list, then those of another.
-fn joined(first: Expr, second: Expr) -> Expr {
-    Expr::new(first.span.merge(second.span), Kind::Array(Box::new([first.spread(), second.spread()])))
+/// The items of one list, then those of the others.
+fn joined(first: Expr, others: Vec<Expr>) -> Expr {
+    let Some(last) = others.last() else { return first };
+    let span = first.span.merge(last.span);
+    Expr::new(span, Kind::Array(std::iter::once(first).chain(others).map(Expr::spread).collect()))
 }
 
 pub fn argument_writes(changes: Vec<Change>) -> Vec<(usize, Expr)> {
@@ -304,19 +307,20 @@ impl Lower<'_> {
 
     /// The changes of a loop's body, made for each item. Pushes to one list keep their order.
     fn repeated(&self, body: Vec<Change>, list: &Expression, bindings: &[Binding]) -> Vec<Change> {
-        let mut changes: Vec<Change> = Vec::new();
+        let mut changes: Vec<(Change, Vec<Expr>)> = Vec::new();
+        let mut first_pushes = FxHashMap::default();
         for change in body {
-            let is_append = |it: &Change| it.effect == Effect::Append && it.name == change.name;
-            match changes.iter_mut().rfind(|it| is_append(it)).filter(|_| is_append(&change)) {
-                Some(earlier) => {
-                    earlier.value =
-                        joined(std::mem::replace(&mut earlier.value, Expr::opaque(list.span())), change.value)
-                }
-                None => changes.push(change),
+            let first = (change.effect == Effect::Append)
+                .then(|| *first_pushes.entry(change.name.clone()).or_insert(changes.len()));
+            match first.and_then(|index| changes.get_mut(index)) {
+                Some((_, more)) => more.push(change.value),
+                None => changes.push((change, Vec::new())),
             }
         }
+        let merged =
+            |(first, more): (Change, Vec<Expr>)| Change { value: joined(first.value, more), ..first };
         let list = LazyCell::new(|| self.expr(list));
-        changes.into_iter().flat_map(|it| it.for_each(&list, bindings)).collect()
+        changes.into_iter().map(merged).flat_map(|it| it.for_each(&list, bindings)).collect()
     }
 
     fn addition(&self, call: &ast::CallExpression) -> Option<Change> {

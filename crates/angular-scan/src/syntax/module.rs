@@ -11,40 +11,37 @@ use super::blocks::bind;
 use super::changes::settle;
 use super::lower::Lower;
 use super::writes::returned_by;
-use super::{Detail, Expr, Kind, Module, Name, facts, hash_of};
-
-/// The parser recurses, so nesting is bounded by the stack that it is given.
-const MAX_NESTING: usize = 10_000;
-/// Of operators that nest with no bracket, as in `a ? b : c ? d : e` and `a => b => c`.
-const MAX_CHAIN: usize = 50_000;
+use super::{Detail, Expr, Kind, Module, Name, facts, hash_of, nesting};
 
 thread_local! {
     static ARENA: RefCell<Allocator> = RefCell::default();
 }
 
+/// Gives `read` the script's tree, and its first error. The tree of a script that nests too deeply is empty.
+pub fn with_program<T>(text: &str, read: impl FnOnce(&ast::Program, Option<(u32, String)>) -> T) -> T {
+    let (text, refusal) = match nesting::checked(text) {
+        Ok(text) => (text, None),
+        Err(offset) => ("".into(), Some((offset as u32, "it nests too deeply".into()))),
+    };
+    ARENA.with_borrow_mut(|arena| {
+        arena.reset();
+        let options =
+            ParseOptions { preserve_parens: false, enable_ident_hashes: false, ..ParseOptions::default() };
+        let parsed =
+            Parser::new(arena, &text, SourceType::ts().with_module(true)).with_options(options).parse();
+        let error = parsed.diagnostics.iter().next().map(|error| {
+            let offset = error.labels.iter().next().map_or(0, |label| label.offset());
+            (offset, error.message.to_string())
+        });
+        read(&parsed.program, refusal.or(error))
+    })
+}
+
 impl Module {
     pub fn parse(text: &str, detail: Detail) -> Self {
-        let nested = too_deep_at(text).map(|at| (at, format!("brackets nest more than {MAX_NESTING} deep")));
-        let chained =
-            || too_long_at(text).map(|at| (at, format!("more than {MAX_CHAIN} operators are chained")));
-        if let Some((offset, error)) = nested.or_else(chained) {
-            return Self { error: Some((offset as u32, error)), ..Self::default() };
-        }
-        ARENA.with_borrow_mut(|arena| {
-            arena.reset();
-            let options = ParseOptions {
-                preserve_parens: false,
-                enable_ident_hashes: false,
-                ..ParseOptions::default()
-            };
-            let parsed =
-                Parser::new(arena, text, SourceType::ts().with_module(true)).with_options(options).parse();
-            let error = parsed.diagnostics.iter().next().map(|error| {
-                let offset = error.labels.iter().next().map_or(0, |label| label.offset());
-                (offset, error.message.to_string())
-            });
+        with_program(text, |program, error| {
             let mut module = Self { error, ..Self::default() };
-            module.read(&parsed.program, detail);
+            module.read(program, detail);
             module
         })
     }
@@ -159,35 +156,4 @@ impl Module {
             _ => {}
         }
     }
-}
-
-fn too_long_at(text: &str) -> Option<usize> {
-    if text.len() < 2 * MAX_CHAIN {
-        return None;
-    }
-    let mut chained = 0;
-    text.bytes().position(|byte| {
-        match byte {
-            b'?' | b'<' | b'=' | b'!' => chained += 1,
-            b';' | b',' => chained = 0,
-            _ => {}
-        }
-        chained > MAX_CHAIN
-    })
-}
-
-fn too_deep_at(text: &str) -> Option<usize> {
-    let opened = || b"([{".iter().map(|&it| memchr::memchr_iter(it, text.as_bytes()).count()).sum::<usize>();
-    if text.len() < 4 * MAX_NESTING || opened() <= MAX_NESTING {
-        return None;
-    }
-    let mut depth = 0_usize;
-    text.bytes().position(|byte| {
-        match byte {
-            b'(' | b'[' | b'{' => depth += 1,
-            b')' | b']' | b'}' => depth = depth.saturating_sub(1),
-            _ => {}
-        }
-        depth > MAX_NESTING
-    })
 }
