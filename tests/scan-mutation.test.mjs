@@ -27,6 +27,12 @@ function routesAfter(t, code) {
   return box.json('scan', 'routes', '--root', root);
 }
 
+const certainPaths = (rows) =>
+  rows
+    .filter((row) => row.fullPath && !row.condition)
+    .map((row) => row.fullPath)
+    .join(' ');
+
 const CERTAIN_AFTER = {
   "list.forEach((r) => { r.path = 'x/' + r.path; })": '',
   "list.forEach(function (r) { r.path += 'x'; })": '',
@@ -78,8 +84,7 @@ const CERTAIN_AFTER = {
 
 for (const [code, expected] of Object.entries(CERTAIN_AFTER)) {
   test(`only untouched routes are certain after ${code}`, async (t) => {
-    const certain = (await routesAfter(t, code)).filter((row) => row.fullPath && !row.condition);
-    assert.equal(certain.map((row) => row.fullPath).join(' '), expected);
+    assert.equal(certainPaths(await routesAfter(t, code)), expected);
   });
 }
 
@@ -143,18 +148,103 @@ test('a change by another file leaves unresolved what it touches', async (t) => 
   assert.equal(await pathsWith('', own), '/a /b /b/c /d');
 });
 
+/** Ways for `list` to get to code that changes it, and the paths that stay certain. `other.ts` follows the `|`. */
+const AFTER_ESCAPE = {
+  "export class S { all = list; } | service.all[0].path = 'x'": '/b /b/c',
+  "class S { static all = list; } S.all[1].children[0].path = 'x'": '/a /b',
+  "const box = { all: list }; box.all[0].path = 'x'": '/b /b/c',
+  "export const app = { all: list } | import { app } from './main'; app.all[0].path = 'x'": '/b /b/c',
+  "const box = { all: list, go() { this.all[0].path = 'x'; } }": '/b /b/c',
+  "service.all = list | class S { go() { this.all[0].path = 'x'; } }": '/b /b/c',
+  "class S { all() { return [...list]; } } | const { children } = inject(S).all()[1]; children[0].path = 'x'":
+    '/a /b',
+  "import { S } from './other'; new S(list) | export class S { constructor(private all) {} go() { this.all[0].path = 'x'; } }":
+    '/b /b/c',
+  "import T from './other'; new T(list) | class S { constructor(all) { all[0].path = 'x'; } } export default class T extends S {}":
+    '/b /b/c',
+  "export class S { all = list; } | import { S } from './main'; class T extends S { go() { this.all[0].path = 'x'; } }":
+    '/b /b/c',
+  "menu.keep(list) | class M { keep(all) { this.own.push(...all); } go() { for (const r of this.own) r.path = 'x'; } }":
+    '',
+  "menu.all = list | class M { set all(given) { given[0].path = 'x'; } }": '/b /b/c',
+  "class S { all = list; } | class T { first = s.all[0]; } t.first.path = 'x'": '/b /b/c',
+  "class S { all = list; } | import { localize } from 'lib'; localize(s.all)": '',
+  "import { localize } from 'lib'; localize({ routes: list[1].children })": '/a /b',
+  'class S { all = list; } | s.all[1].children.pop()': '/a /b',
+  "class S { all = list; } | s.all.reverse(); s.all[0].path = 'x'": '',
+  "class S { all = list; } | Object.assign(s.all[0], { path: 'x' }); Reflect.set(s.all[1], 'title', 'x')":
+    '/b /b/c',
+  "class S { all = signal(list); } | s.all()[0].path = 'x'": '/b /b/c',
+  "s.all.next(list) | s.all.pipe(map((all) => all[0])).subscribe((r) => { r.path = 'x'; })": '/b /b/c',
+  "const byName = new Map(); byName.set('a', list[0]); byName.get('a').path = 'x'": '/b /b/c',
+  "use({ provide: ALL, useValue: list }) | inject(ALL)[0].path = 'x'": '/b /b/c',
+  "use({ provide: ALL, useValue: list }) | class S { constructor(@Inject(ALL) all) { all[0].path = 'x'; } }":
+    '/b /b/c',
+  "export { list } | import('./main').then((m) => { m.list[0].path = 'x'; })": '/b /b/c',
+  "export default list | import all from './main'; let r; r = all[0]; r.path = 'x'": '/b /b/c',
+  "import { f as g } from './other'; g({ list }) | export const f = (it) => { it.list[0].path = 'x'; }":
+    '/b /b/c',
+  "import * as all from './other'; all.f({ list }) | export const f = (it) => { it.list[0].path = 'x'; }":
+    '/b /b/c',
+  "const f = (it) => it.length; f(list) | export const f = (all) => { all[0].path = 'x'; }": '/a /b /b/c',
+  "let r; [r] = list; r.path = 'x'": '/b /b/c',
+  "list.some((r) => { r.path = 'x'; })": '',
+  "function f(all) { setTimeout(() => { all[0].path = 'x'; }); } f(list)": '/b /b/c',
+  "const same = (it) => it; same(list)[0].path = 'x'": '/b /b/c',
+  "function each(visit) { visit(list[0]); } each((r) => { r.path = 'x'; })": '/b /b/c',
+  "function fill(into) { into.push(list[0]); } const out = []; fill(out); out[0].path = 'x'": '/b /b/c',
+  "const flat = (all) => all.flatMap((r) => [r, ...flat(r.children ?? [])]); flat(list[1].children)[0].path = 'x'":
+    '/a /b',
+  "class S { all = list; } | class T { all = []; go() { this.all[0].path = 'x'; this.all.pop(); } }":
+    '/a /b /b/c',
+  "class S { all = list; } | s.all.map((r) => ({ ...r })).forEach((r) => { r.path = 'x'; }); s.all.slice().pop()":
+    '/a /b /b/c',
+  "class S { all = list; } | s.all = []; s.other[0].path = 'x'; s.all[0].data.path = 'x'; s.all.map((r) => r.path)[i] = 'x'":
+    '/a /b /b/c',
+  "const menu = {}; menu.children = list | node.children[0].path = 'x'; const list = []; list[0].path = 'x'":
+    '/a /b /b/c',
+};
+
+for (const [code, expected] of Object.entries(AFTER_ESCAPE)) {
+  test(`only untouched routes are certain after ${code}`, async (t) => {
+    const box = sandbox(t);
+    const [own, other = ''] = code.split(' | ');
+    const root = project(box, {
+      'other.ts': other,
+      'main.ts': `import { provideRouter } from '@angular/router';
+        const list = [{ path: 'a' }, { path: 'b', children: [{ path: 'c' }] }]; ${own}; provideRouter(list);`,
+    });
+    assert.equal(certainPaths(await box.json('scan', 'routes', '--root', root)), expected);
+  });
+}
+
+test('a write through a member is named, on a route, a list and a list of guards', async (t) => {
+  const rowsAfter = (write) => routesAfter(t, `class S { all = list; } ${write}`);
+  for (const [write, index, key] of [
+    ["s.all[0].path = 'x'", 0, 'path'],
+    ['s.all[0].canActivate.pop()', 0, 'fields'],
+    ['s.all.push(more)', 3, 'routes'],
+  ]) {
+    assert.deepEqual((await rowsAfter(write))[index].unresolved, { [key]: write });
+  }
+});
+
 test('an answer names the calls that change routes at run time', async (t) => {
   const box = sandbox(t);
   const root = project(box, {
     'main.ts': `import { provideRouter, Router } from '@angular/router'; provideRouter([]);
       class S { constructor(private router: Router) { this.router.resetConfig(this.build()); }
         add(route) { this.router.config.unshift(route); this.router.config.find(f); this.config.push(1); } }`,
-    'other.ts': 'settings.resetConfig({});',
+    'other.ts': `settings.resetConfig({}); settings.config[0].path = 'x';
+      for (const r of inject(Router).config) r.children[0].path = 'x';
+      route.routeConfig.title = 'x'; [...router.config].pop();`,
   });
   const [answer] = await box.json('scan', 'routes', '--url', '/a', '--root', root);
   assert.deepEqual(answer.changedAtRunTime, [
     { by: 'this.router.resetConfig(this.build())', file: 'main.ts', line: 2 },
     { by: 'this.router.config.unshift(route)', file: 'main.ts', line: 3 },
+    { by: "r.children[0].path = 'x'", file: 'other.ts', line: 2 },
+    { by: "route.routeConfig.title = 'x'", file: 'other.ts', line: 3 },
   ]);
 });
 
@@ -169,6 +259,7 @@ const PROGRAMS = [
   "let K = [{ path: 'k' }]; const L = [{ path: 'a', children: K }]; K = [{ path: 'b' }]",
   "const all = () => [...K]; const K = []; K.push({ path: 'k' }); const L = all()",
   "const r = { path: 'a' }; const L = [r, { ...r }]; r.path = 'b'",
+  "const L = [{ path: 'a' }, { path: 'b' }].filter((r) => r !== undefined && null !== r)",
   'const L = Object.keys({ b: 1, 2: 1, a: 1 }).map((path) => ({ path }))',
   "const L = []; for (const p of ['a', 'b']) { if (p === 'a') continue; L.push({ path: p }); }",
   "const L = []; ['a', 'b'].forEach((p) => { if (p === 'a') return; L.push({ path: p }); })",

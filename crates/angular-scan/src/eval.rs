@@ -1,10 +1,13 @@
 //! Works out what an expression stands for without running anything. Whatever is not certain is unknown.
 
 mod calls;
+mod consumers;
+mod escapes;
 mod importers;
 mod names;
 mod outside;
 mod read;
+mod trace;
 mod value;
 mod variables;
 mod writes;
@@ -37,14 +40,28 @@ pub struct Evaluator<'p> {
     /// The callees that are being worked out to see what they write, by address.
     open_calls: RefCell<FxHashSet<usize>>,
     touching: OnceCell<importers::Touching<'p>>,
+    indexes: trace::Indexes<'p>,
+    /// For each file, the spans of the changes whose outcome is part of their variable's value.
+    followed: RefCell<FxHashMap<usize, FxHashSet<(u32, u32)>>>,
     depth: Cell<u32>,
     steps: Cell<u32>,
 }
 
 impl<'p> Evaluator<'p> {
     pub fn new(files: &'p Files<'p>) -> Self {
-        let (memo, starred, open_calls, touching, depth, steps) = Default::default();
-        Self { files, resolver: Resolver::new(files), memo, starred, open_calls, touching, depth, steps }
+        let (memo, starred, open_calls, touching, indexes, followed, depth, steps) = Default::default();
+        Self {
+            files,
+            resolver: Resolver::new(files),
+            memo,
+            starred,
+            open_calls,
+            touching,
+            indexes,
+            followed,
+            depth,
+            steps,
+        }
     }
 
     pub fn value(&self, term: &Term<'p>) -> Value<'p> {
@@ -228,8 +245,11 @@ impl<'p> Evaluator<'p> {
                     (Value::Number(a), Value::Number(b)) => a == b,
                     (Value::Bool(a), Value::Bool(b)) => a == b,
                     (Value::Undefined, Value::Undefined) | (Value::Null, Value::Null) => true,
-                    (Value::Text(_), Value::Undefined | Value::Null)
-                    | (Value::Undefined | Value::Null, Value::Text(_)) => false,
+                    (other, Value::Undefined | Value::Null) | (Value::Undefined | Value::Null, other)
+                        if matches!(other, Value::Text(_)) || other.truth() == Some(true) =>
+                    {
+                        false
+                    }
                     _ => return Value::Unknown,
                 };
                 Value::Bool(is_equal == (operator == Operator::Equal))

@@ -3,6 +3,7 @@
 mod blocks;
 mod changes;
 mod facts;
+pub mod flows;
 mod lower;
 mod module;
 mod nesting;
@@ -32,6 +33,10 @@ pub struct Module {
     pub exports: Vec<(Name, Expr)>,
     /// The requests of `export *`.
     pub stars: Vec<u32>,
+    /// The requests of `import()`.
+    pub lazy_requests: Vec<u32>,
+    /// Whether it names a router's `config`, or a `routeConfig`.
+    pub reads_router: bool,
     /// In source order.
     pub classes: Vec<Class>,
     pub calls: Vec<Site>,
@@ -195,6 +200,12 @@ impl Module {
                 Some((self.requests[*request as usize].as_str(), name.as_str(), &binding.value))
             }
             _ => None,
+        })
+    }
+
+    fn is_from_framework(&self, name: &str) -> bool {
+        self.binding(name).is_some_and(|it| {
+            matches!(it.value.kind, Kind::Imported(request, _) if is_framework(&self.requests[request as usize]))
         })
     }
 

@@ -2,6 +2,7 @@
 //!
 //! Only routes are traced this far: it takes a second reading of a file, or gives up what a package is given.
 
+use std::borrow::Cow;
 use std::rc::Rc;
 
 use super::importers::{Importer, Touching};
@@ -123,18 +124,26 @@ impl<'p> Evaluator<'p> {
         if matches!(function, Value::Function(..)) || !self.may_be_routes(argument) {
             return Callees::Known(vec![function]);
         }
-        let method = match &callee.expr.kind {
-            Kind::Member(parts) => {
-                self.text(&callee.part(&parts[1])).map(|name| (callee.part(&parts[0]), name))
-            }
-            _ => None,
-        };
-        let maker = || self.api(&self.type_of(&method.as_ref()?.0)?);
-        match (self.api(callee).filter(|api| !api.module.is_empty()).or_else(maker), &method) {
+        match (self.library_of(callee), self.as_method(callee)) {
             (Some(api), _) if may_change_arguments(api) => Callees::Package,
-            (None, Some((_, name))) => Callees::Known(self.methods_named(name)),
+            (None, Some((_, name))) => Callees::Known(self.methods_named(&name)),
             _ => Callees::Known(Vec::new()),
         }
+    }
+
+    pub(super) fn is_package(&self, callee: &Term<'p>) -> bool {
+        self.library_of(callee).is_some_and(may_change_arguments)
+    }
+
+    /// The import that a function is, or that makes a method's object.
+    fn library_of(&self, callee: &Term<'p>) -> Option<Api<'p>> {
+        let maker = || self.api(&self.type_of(&self.as_method(callee)?.0)?);
+        self.api(callee).filter(|api| !api.module.is_empty()).or_else(maker)
+    }
+
+    fn as_method(&self, callee: &Term<'p>) -> Option<(Term<'p>, Cow<'p, str>)> {
+        let Kind::Member(parts) = &callee.expr.kind else { return None };
+        Some((callee.part(&parts[0]), self.text(&callee.part(&parts[1]))?))
     }
 
     /// The class in `new A()` or `inject(A)`, or the function in `make()`, behind a variable or a field of `this`.

@@ -67,6 +67,9 @@ impl<'p> Evaluator<'p> {
             let frame = Frame { parent: first.scope.frame.clone(), bindings: &[], arguments: None, so_far };
             let term =
                 Term { expr, scope: Scope { file: first.file(), frame: Some(Rc::new(frame)) }, known: None };
+            if !matches!(expr.kind, Kind::Assigned(_)) {
+                self.note_followed(&term);
+            }
             term.with(self.value(&term))
         };
         let before = changes.clone().all(Expr::is_write).then(|| self.value(&first));

@@ -85,6 +85,7 @@ impl<'p> Evaluator<'p> {
                 self.passed(value, site, &site.part(callee), *index, open)
             }
             (Value::List(items), None, Action::Append(more)) => {
+                self.note_followed(site);
                 Some(Value::list(items.iter().cloned().chain([site.part(more)]).collect()))
             }
             (Value::List(_) | Value::Record(_), None, Action::PassInList(callee, index)) => {
@@ -105,6 +106,11 @@ impl<'p> Evaluator<'p> {
                     None => record.gaps.push((record.fields.len(), site.clone())),
                 }
                 Some(Value::Record(Rc::new(record)))
+            }
+            (Value::List(_), None, Action::Set(Some(key)))
+                if key != "length" && key.parse::<usize>().is_err() =>
+            {
+                None
             }
             (Value::List(items), None, _) if items.iter().all(|it| it.place() != site.place()) => {
                 let only = match action {

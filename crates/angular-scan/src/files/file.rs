@@ -11,6 +11,7 @@ use oxc_span::Span;
 use serde_json::Value;
 
 use crate::paths;
+use crate::syntax::flows::Flows;
 use crate::syntax::{Detail, Module};
 use crate::template::{Dialect, Template};
 
@@ -57,6 +58,7 @@ pub struct File {
     block_lines: OnceLock<Vec<u32>>,
     module: OnceLock<Box<Module>>,
     full_module: OnceLock<Box<Module>>,
+    flows: OnceLock<Box<Flows>>,
     json: OnceLock<Box<Result<Value, String>>>,
     templates: [OnceLock<Box<Template>>; 2],
 }
@@ -69,6 +71,7 @@ impl File {
             block_lines: OnceLock::new(),
             module: OnceLock::new(),
             full_module: OnceLock::new(),
+            flows: OnceLock::new(),
             json: OnceLock::new(),
             templates: Default::default(),
         }
@@ -116,6 +119,10 @@ impl File {
 
     pub fn full_module(&self) -> &Module {
         self.full_module.get_or_init(|| Box::new(Module::parse(self.text(), Detail::Full)))
+    }
+
+    pub fn flows(&self) -> &Flows {
+        self.flows.get_or_init(|| Box::new(Flows::parse(self.text(), self.module())))
     }
 
     pub fn template(&self, dialect: Dialect) -> &Template {

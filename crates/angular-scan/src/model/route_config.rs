@@ -38,7 +38,8 @@ impl<'m, 'p> Reader<'m, 'p> {
     /// A list of routes, or what `loadChildren` returns.
     pub fn list(&mut self, list: &Term<'p>, condition: Option<&String>) -> Vec<Route> {
         let mut routes = Vec::new();
-        for item in self.model.eval.items(&self.unwrap_default(list)) {
+        let eval = &self.model.eval;
+        for item in eval.items(&eval.after_escapes(&self.unwrap_default(list))) {
             let condition = item.condition.as_ref().or(condition);
             self.count += 1;
             let has_room = self.count < MAX_ROUTES && self.branch.len() < MAX_DEPTH;
@@ -50,8 +51,10 @@ impl<'m, 'p> Reader<'m, 'p> {
                             .iter()
                             .all(|(open, _)| *open != std::rc::Rc::as_ptr(record).addr()) =>
                 {
-                    let route = Route { condition: condition.cloned(), ..self.route(&item.term, record) };
-                    routes.push(self.with_children(route, record));
+                    let changed = eval.changed_elsewhere(&item.term, &item.value);
+                    let now = if let Some(Value::Record(now)) = &changed { now } else { record };
+                    let route = Route { condition: condition.cloned(), ..self.route(&item.term, now) };
+                    routes.push(self.with_children(route, now, std::rc::Rc::as_ptr(record).addr()));
                 }
                 Value::Class(module) if has_room && self.model.module_metadata(*module).is_some() => {
                     let mut found = Contributions::default();
@@ -81,7 +84,7 @@ impl<'m, 'p> Reader<'m, 'p> {
         self.unwrap_default(&self.model.eval.result_of(loader).unwrap_or_else(|| loader.with(Value::Unknown)))
     }
 
-    fn with_children(&mut self, route: Route, record: &std::rc::Rc<Record<'p>>) -> Route {
+    fn with_children(&mut self, route: Route, record: &Record<'p>, id: usize) -> Route {
         if let Some(providers) = record.get("providers") {
             let ancestors: Vec<_> = self.branch.iter().map(|(_, route)| route).collect();
             self.providers.push((
@@ -91,7 +94,7 @@ impl<'m, 'p> Reader<'m, 'p> {
         }
         let list = record.get("children").cloned().or_else(|| Some(self.loaded(record.get("loadChildren")?)));
         let Some(list) = list else { return route };
-        self.branch.push((std::rc::Rc::as_ptr(record).addr(), route));
+        self.branch.push((id, route));
         let children = self.list(&list, None);
         Route { children, ..self.branch.pop().unwrap_or_default().1 }
     }
@@ -117,7 +120,9 @@ impl<'m, 'p> Reader<'m, 'p> {
             }
             _ => Path::UnknownRoutes(term.source()),
         };
-        let lists = GUARDS.map(|(key, kind)| (kind, eval.items_at(record, key)));
+        let guards_at =
+            |key| record.get(key).map(|it| eval.items(&eval.after_escapes(it))).unwrap_or_default();
+        let lists = GUARDS.map(|(key, kind)| (kind, guards_at(key)));
         let write_in =
             |items: &[Item<'p>]| items.iter().find(|it| it.term.expr.is_write()).map(|it| it.term.source());
         let guard_write = lists.iter().find_map(|(_, items)| write_in(items));

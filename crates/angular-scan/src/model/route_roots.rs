@@ -22,7 +22,7 @@ pub struct Routing<'p> {
     pub(crate) lazy_components: Vec<(ClassRef<'p>, Term<'p>)>,
 }
 
-/// A call that changes the router's routes while the app runs.
+/// A call or an assignment that changes the router's routes while the app runs.
 #[derive(Serialize)]
 pub struct RunTimeChange {
     by: String,
@@ -82,7 +82,10 @@ impl<'p> Model<'p> {
         let calls = sites
             .filter(|(_, site)| site.api == "resetConfig")
             .map(|(file, site)| Term::top(file, &site.expr));
-        calls.map(|call| RunTimeChange { by: call.source(), location: self.locate(&call) }).collect()
+        let mut all: Vec<_> = calls.chain(self.eval.writes_through_router()).collect();
+        all.sort_by_key(|it| (&it.file().path, it.expr.span.start));
+        all.dedup_by_key(|it| it.place());
+        all.iter().map(|it| RunTimeChange { by: it.source(), location: self.locate(it) }).collect()
     }
 
     fn roots(&self) -> Vec<(&'p str, Contributions<'p>)> {

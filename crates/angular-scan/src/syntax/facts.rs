@@ -12,8 +12,9 @@ use oxc_syntax::scope::{ScopeFlags, ScopeId};
 
 use self::fields::Field;
 use super::changes::Change;
+use super::flows::from_router;
 use super::lower::{Lower, key_name, member_name, private_name, root_name};
-use super::writes::{ADDERS, REMOVERS};
+use super::writes::ADDERS;
 use super::{Class, Detail, Expr, Kind, Member, Module, Name, Parameter, SIGNAL_APIS, Site};
 
 const MAX_DEPTH: u32 = 10_000;
@@ -108,8 +109,7 @@ impl<'a> Facts<'a, '_> {
         let method = member.and_then(|it| it.static_property_name());
         let (local, api) = if method == Some("bootstrapModule") {
             ("", "bootstrapModule")
-        } else if !arguments.is_empty() && member.is_some_and(changes_router) && self.imports_any(&["Router"])
-        {
+        } else if !arguments.is_empty() && method == Some("resetConfig") && self.imports_any(&["Router"]) {
             ("", "resetConfig")
         } else {
             let (local, _) = root_name(callee)?;
@@ -196,23 +196,6 @@ impl<'a> Facts<'a, '_> {
         visit(self);
         self.within = outer;
     }
-}
-
-/// `resetConfig`, or a method that changes the list in `router.config`.
-fn changes_router(callee: &ast::MemberExpression) -> bool {
-    let is_config = || {
-        let config =
-            callee.object().get_member_expr().filter(|it| it.static_property_name() == Some("config"))?;
-        let owner = match config.object().get_inner_expression() {
-            Expression::Identifier(it) => it.name.as_str(),
-            other => other.get_member_expr()?.static_property_name()?,
-        };
-        Some(owner.ends_with("outer"))
-    };
-    callee.static_property_name().is_some_and(|method| {
-        method == "resetConfig"
-            || (is_config() == Some(true) && [ADDERS, REMOVERS].concat().contains(&method))
-    })
 }
 
 fn parameter_of(node: &ast::FormalParameter, lower: &Lower) -> Parameter {
@@ -354,6 +337,19 @@ impl<'a> VisitJs<'a> for Facts<'a, '_> {
             self.note_transform_call(it);
         }
         walk_js::walk_call_expression(self, it);
+    }
+
+    fn visit_import_expression(&mut self, it: &ast::ImportExpression<'a>) {
+        if let Expression::StringLiteral(source) = &it.source {
+            let request = self.module.request(source);
+            self.module.lazy_requests.push(request);
+        }
+        walk_js::walk_import_expression(self, it);
+    }
+
+    fn visit_static_member_expression(&mut self, it: &ast::StaticMemberExpression<'a>) {
+        self.module.reads_router |= from_router(&it.object, &it.property.name).is_some();
+        walk_js::walk_static_member_expression(self, it);
     }
 
     fn visit_new_expression(&mut self, it: &ast::NewExpression<'a>) {

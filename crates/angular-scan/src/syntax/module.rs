@@ -93,7 +93,7 @@ impl Module {
         names.filter(|name| name != exported).map(|name| (name, exported.clone())).collect()
     }
 
-    fn request(&mut self, source: &ast::StringLiteral) -> u32 {
+    pub(super) fn request(&mut self, source: &ast::StringLiteral) -> u32 {
         self.requests.push(source.value.as_str().into());
         self.requests.len() as u32 - 1
     }

@@ -12,7 +12,7 @@ use super::{Block, Expr, Kind, Name, Operator, find_binding};
 pub const ADDERS: &[&str] = &["push", "unshift", "sort", "reverse"];
 pub const REMOVERS: &[&str] = &["splice", "pop", "shift", "fill", "copyWithin"];
 /// Methods that give a list of the same objects.
-const COPIERS: &[&str] = &["filter", "slice", "concat", "sort", "reverse", "toSorted", "toReversed"];
+pub const COPIERS: &[&str] = &["filter", "slice", "concat", "sort", "reverse", "toSorted", "toReversed"];
 
 /// The step from a function to what it returns.
 pub const RESULT: &str = "()";

@@ -78,10 +78,7 @@ impl<'a> Facts<'a, '_> {
 
     /// The framework changes nothing that it is given.
     fn is_framework_call(&self, call: &ast::CallExpression) -> bool {
-        let callee = root_name(&call.callee).and_then(|(name, _)| self.module.binding(name));
-        callee.is_some_and(|it| {
-            matches!(it.value.kind, Kind::Imported(request, _) if is_framework(&self.module.requests[request as usize]))
-        })
+        root_name(&call.callee).is_some_and(|(name, _)| self.module.is_from_framework(name))
     }
 
     /// A top-level name whose value may be routes, or give them.

@@ -1,0 +1,150 @@
+//! Follows a value along the flows of the project's files, to every write that may reach it.
+
+use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::consumers::Consumers;
+use super::{ClassRef, Evaluator, Term};
+use crate::files::File;
+use crate::syntax::flows::{Channel, Edge, Key, Node, Step};
+use crate::syntax::{Action, Kind, Name};
+
+/// For one value.
+const MAX_HOLDERS: usize = 50_000;
+
+/// What the traces of one answer share.
+#[derive(Default)]
+pub(super) struct Indexes<'p> {
+    mentioning: RefCell<FxHashMap<Name, Rc<[&'p File]>>>,
+    readers: RefCell<FxHashMap<Node, Rc<[&'p File]>>>,
+    consumers: OnceCell<Consumers<'p>>,
+}
+
+/// Something that has the value, or has it inside.
+#[derive(Clone)]
+pub(super) struct Holder<'p> {
+    pub file: &'p File,
+    pub node: Node,
+    /// The keys that lead to the value, the innermost first. Each has the address of the edge that added it.
+    pub keys: Vec<(Key, usize)>,
+}
+
+impl<'p> Holder<'p> {
+    fn along(&self, edge: &Edge, trusts_indexes: bool) -> Option<Self> {
+        let (mut keys, id) = (Vec::new(), std::ptr::from_ref(edge).addr());
+        match &edge.step {
+            Step::Same => keys.clone_from(&self.keys),
+            Step::Copy => {
+                let ((key, id), inner) = self.keys.split_last()?;
+                keys.extend_from_slice(inner);
+                keys.push((if matches!(key, Key::Index(_)) { Key::Item } else { key.clone() }, *id));
+            }
+            Step::Take(wanted) => {
+                keys.extend_from_slice(self.keys.split_last().filter(|((key, _), _)| key.may_be(wanted))?.1)
+            }
+            // Recursion could wrap it for ever.
+            Step::Wrap(_) if self.keys.iter().any(|(_, by)| *by == id) => return None,
+            Step::Wrap(key) => {
+                keys.clone_from(&self.keys);
+                let is_shifted =
+                    !trusts_indexes && matches!((key, &edge.to), (Key::Index(_), Node::Value(_)));
+                keys.push((if is_shifted { Key::Item } else { key.clone() }, id));
+            }
+        }
+        Some(Self { file: self.file, node: edge.to.clone(), keys })
+    }
+}
+
+impl<'p> Evaluator<'p> {
+    /// The writes to the value itself, and the calls that are given it. `None` if it goes too far to tell.
+    pub(super) fn trace(&self, starts: &[Holder<'p>]) -> Option<Vec<Term<'p>>> {
+        self.trace_with(starts, true)
+    }
+
+    fn trace_with(&self, starts: &[Holder<'p>], trusts_indexes: bool) -> Option<Vec<Term<'p>>> {
+        let (mut pending, mut seen, mut found) = (starts.to_vec(), FxHashSet::default(), Vec::new());
+        while let Some(holder) = pending.pop() {
+            let Holder { file, node, keys } = &holder;
+            let plain_keys: Vec<_> = keys.iter().map(|(key, _)| key.clone()).collect();
+            if !seen.insert((std::ptr::from_ref(*file), node.clone(), plain_keys)) {
+                continue;
+            } else if seen.len() > MAX_HOLDERS {
+                return None;
+            }
+            for site in file.flows().writes(node) {
+                let Kind::Written(write) = &site.kind else { continue };
+                match (&write.action, keys.last()) {
+                    (Action::Pass(..), _) | (_, None) => found.push(Term::top(file, site)),
+                    (Action::Add | Action::Remove, Some((Key::Index(_), _))) if trusts_indexes => {
+                        return self.trace_with(starts, false);
+                    }
+                    _ => {}
+                }
+            }
+            for next in file.flows().edges(node).iter().filter_map(|it| holder.along(it, trusts_indexes)) {
+                self.spread(next, &mut pending);
+            }
+        }
+        found.sort_by_key(|it| (&it.file().path, it.expr.span.start, std::ptr::from_ref(it.expr)));
+        found.dedup_by_key(|it| std::ptr::from_ref(it.expr));
+        Some(found)
+    }
+
+    /// Adds the holder as each file that knows it has it.
+    fn spread(&self, holder: Holder<'p>, pending: &mut Vec<Holder<'p>>) {
+        match (&holder.node, holder.keys.last()) {
+            (Node::Exports, Some((Key::Name(name), _))) => {
+                let consumers = self.indexes.consumers.get_or_init(|| Consumers::new(self.files));
+                let imports = consumers.of(holder.file, name, &self.resolver).into_iter();
+                pending.extend(imports.map(|(file, specifier)| Holder {
+                    file,
+                    node: Node::Import(specifier.clone()),
+                    keys: holder.keys.clone(),
+                }));
+            }
+            (Node::ImportedCallee(specifier, name), _) => {
+                let export =
+                    self.resolver.resolve(holder.file, specifier).and_then(|it| self.export(it, name));
+                let node = Node::ExportedCallee(name.clone());
+                pending.extend(export.map(|it| Holder { file: it.file(), node, ..holder }));
+            }
+            (Node::Shared(channel, name), _) => {
+                let readers = self.readers(&holder.node, name);
+                let files =
+                    readers.iter().filter(|it| *channel != Channel::Own || self.are_related(it, holder.file));
+                pending.extend(files.map(|&file| Holder { file, ..holder.clone() }));
+            }
+            _ => pending.push(holder),
+        }
+    }
+
+    /// The files that take something from `node`. Only those that have `word` in their text are read again.
+    fn readers(&self, node: &Node, word: &Name) -> Rc<[&'p File]> {
+        let search = || {
+            let finder = memchr::memmem::Finder::new(word.as_bytes());
+            let scripts: Vec<_> = self.files.scripts().filter(|it| !it.is_test()).collect();
+            let found = scripts.into_par_iter().filter(|it| finder.find(it.text().as_bytes()).is_some());
+            found.inspect(|it| _ = it.flows()).collect::<Vec<_>>().into()
+        };
+        let pick = || {
+            let files =
+                self.indexes.mentioning.borrow_mut().entry(word.clone()).or_insert_with(search).clone();
+            files.iter().copied().filter(|it| !it.flows().edges(node).is_empty()).collect()
+        };
+        self.indexes.readers.borrow_mut().entry(node.clone()).or_insert_with(pick).clone()
+    }
+
+    /// Whether `this` can be the same object in both.
+    fn are_related(&self, one: &'p File, other: &'p File) -> bool {
+        let extends = |file: &'p File, base: &File| {
+            let classes = file.module().classes.iter().filter(|it| it.extends.is_some());
+            classes
+                .flat_map(|class| self.lineage(ClassRef { file, class }))
+                .any(|it| std::ptr::eq(it.file, base))
+        };
+        std::ptr::eq(one, other) || extends(one, other) || extends(other, one)
+    }
+}
