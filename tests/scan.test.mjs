@@ -51,6 +51,20 @@ test('what only running can tell is unresolved, and cycles end', async (t) => {
   assert.equal(rows.at(-1).condition, 'window.beta');
 });
 
+test("routes that only a package's provider is given are not left out in silence", async (t) => {
+  const box = sandbox(t);
+  const root = project(box, {
+    'main.ts': `${ROUTER} import { bootstrapApplication } from '@angular/platform-browser';
+      import { provideShell, provideSocket } from 'lib';
+      const inner = { path: '', children: [{ path: 'files' }] };
+      bootstrapApplication(App, { providers: [provideRouter([{ path: 'a' }]), provideShell(inner), provideSocket({ path: 'ws' })] });`,
+  });
+  assert.deepEqual(column(await scan(box, root, 'routes'), 'unresolved'), [
+    undefined,
+    { routes: 'provideShell(inner)' },
+  ]);
+});
+
 test('imports decide what a class or a call is', async (t) => {
   const box = sandbox(t);
   const root = project(box, {

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use super::importers::{Importer, Touching};
 use super::{Api, Evaluator, Record, Term, Value};
 use crate::files::File;
-use crate::syntax::{Action, Binding, Expr, Kind, Target, Write, is_framework};
+use crate::syntax::{Action, Binding, Expr, Kind, Target, Write};
 
 pub(super) enum Callees<'p> {
     /// The functions that it may be.
@@ -202,5 +202,5 @@ impl<'p> Evaluator<'p> {
 
 fn may_change_arguments(api: Api) -> bool {
     let only_reads = matches!(api.member.unwrap_or(api.name), "cloneDeep" | "isEqual");
-    !api.module.is_empty() && !is_framework(api.module) && !only_reads
+    api.is_of_package() && !only_reads
 }

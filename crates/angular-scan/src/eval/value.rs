@@ -7,7 +7,7 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHasher};
 
 use crate::files::File;
-use crate::syntax::{Binding, Block, Class, Expr, Member};
+use crate::syntax::{Binding, Block, Class, Expr, Member, is_framework};
 
 #[derive(Clone)]
 pub enum Value<'p> {
@@ -108,6 +108,11 @@ impl<'p> ClassRef<'p> {
 impl Api<'_> {
     pub fn is(self, module: &str, name: &str) -> bool {
         self.name == name && self.module == module
+    }
+
+    /// Neither a global nor the framework's.
+    pub fn is_of_package(self) -> bool {
+        !self.module.is_empty() && !is_framework(self.module)
     }
 
     /// Such as `input.required`.

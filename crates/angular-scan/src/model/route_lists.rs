@@ -114,6 +114,10 @@ impl<'p> Model<'p> {
                 self.contribute_items(&all().collect::<Vec<_>>(), found);
                 found.lists.push((None, condition));
             }
+            // A package's provider may mount the routes that it is given, anywhere.
+            _ if api.is_of_package() && all().any(|it| is_route(&it.value)) => {
+                return found.lists.push((Some(call.site.with(Value::Unknown)), condition));
+            }
             _ => return,
         }
         found.calls.push(call.site.place());
@@ -126,4 +130,10 @@ impl<'p> Model<'p> {
             });
         }
     }
+}
+
+fn is_route(value: &Value) -> bool {
+    let Value::Record(record) = value else { return false };
+    let targets = ["component", "loadComponent", "children", "loadChildren", "redirectTo"];
+    record.get("path").is_some() && targets.iter().any(|key| record.get(key).is_some())
 }

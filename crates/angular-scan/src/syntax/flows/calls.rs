@@ -26,8 +26,7 @@ const ITERATORS: &[&str] = &[
     "sort",
 ];
 /// So common that they are not looked for in the project.
-const ONLY_BUILT_IN: &[&str] =
-    &["concat", "includes", "indexOf", "log", "push", "splice", "stringify", "unshift"];
+const ONLY_BUILT_IN: &[&str] = &["concat", "includes", "indexOf", "push", "splice", "stringify", "unshift"];
 
 struct Call<'n, 'a> {
     span: Span,
@@ -58,8 +57,10 @@ impl Walk<'_> {
             Some(object) => self.method_call(call, object, name),
             None => self.function_call(call, name).unwrap_or_default(),
         }
-        let is_framework = root_name(callee).is_some_and(|(root, _)| self.module.is_from_framework(root));
-        if !is_framework && !arguments.is_empty() && !ONLY_BUILT_IN.contains(&name) {
+        let is_trusted = |(root, _)| root == "console" || self.module.is_from_framework(root);
+        let is_built_in =
+            call.arguments.first().is_none_or(|it| it.is_function() && ITERATORS.contains(&name));
+        if !is_built_in && !ONLY_BUILT_IN.contains(&name) && !root_name(callee).is_some_and(is_trusted) {
             self.call_back(callee, &call.all, Step::Same);
             self.hand_over(call, callee, name);
         }
