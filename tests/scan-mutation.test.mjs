@@ -218,6 +218,41 @@ for (const [code, expected] of Object.entries(AFTER_ESCAPE)) {
   });
 }
 
+test('sorting a list adds nothing to the routes that are made from it', async (t) => {
+  const rows = await routesAfter(
+    t,
+    "const ids = ['d']; class S { all = ids; } s.all.sort(); list.push({ path: 'e', children: ids.map((path) => ({ path })) })",
+  );
+  assert.deepEqual(
+    rows.slice(3).map((row) => row.fullPath),
+    ['/e', '/e/d'],
+  );
+});
+
+test('a write reaches the routes that are made from what it changes', async (t) => {
+  const box = sandbox(t);
+  for (const [write, mounted, expected] of [
+    ["s.all[0].path = 'x'", 'list.map((r) => ({ ...r }))', '/b'],
+    ["s.all[0].path = 'x'", "list.map(({ path }) => ({ path: 'p/' + path }))", '/p/b'],
+    ["s.all[0].title = 'x'", "list.map(({ path }) => ({ path: 'p/' + path }))", '/p/a /p/b'],
+    ['s.all.pop()', '[].concat(list)', ''],
+    ['s.all[1] = {}', "[{ path: 'first' }, ...list]", ''],
+    ["s.names.a = 'x'", '[{ path: names.a }, { path: names.b }]', '/b'],
+  ]) {
+    const root = project(box, {
+      'other.ts': write,
+      'main.ts': `import { provideRouter } from '@angular/router';
+        const list = [{ path: 'a' }, { path: 'b' }], names = { a: 'a', b: 'b' };
+        class S { all = list; names = names; } provideRouter(${mounted});`,
+    });
+    assert.equal(
+      certainPaths(await box.json('scan', 'routes', '--root', root)),
+      expected,
+      `${write}; ${mounted}`,
+    );
+  }
+});
+
 test('a write through a member is named, on a route, a list and a list of guards', async (t) => {
   const rowsAfter = (write) => routesAfter(t, `class S { all = list; } ${write}`);
   for (const [write, index, key] of [
@@ -258,6 +293,7 @@ const PROGRAMS = [
   "const K = [{ path: 'k' }]; const L = [{ path: 'a', children: K }]; K.push({ path: 'b' })",
   "let K = [{ path: 'k' }]; const L = [{ path: 'a', children: K }]; K = [{ path: 'b' }]",
   "const all = () => [...K]; const K = []; K.push({ path: 'k' }); const L = all()",
+  "const r = { path: 'a' }; const L = [{ ...r }]; r.path = 'b'",
   "const r = { path: 'a' }; const L = [r, { ...r }]; r.path = 'b'",
   "const L = [{ path: 'a' }, { path: 'b' }].filter((r) => r !== undefined && null !== r)",
   'const L = Object.keys({ b: 1, 2: 1, a: 1 }).map((path) => ({ path }))',

@@ -65,6 +65,17 @@ test("routes that only a package's provider is given are not left out in silence
   ]);
 });
 
+test('an environment file decides no condition, since the build swaps it', async (t) => {
+  const box = sandbox(t);
+  const tests = ['env.beta', 'env.info.legal', "env.name === 'prod'"];
+  const root = project(box, {
+    'environments/environment.ts': "export const env = { beta: false, name: 'dev' };",
+    'main.ts': `${ROUTER} import { env } from './environments/environment';
+      provideRouter([${tests.map((it) => `${it} ? { path: 'a' } : undefined`)}]);`,
+  });
+  assert.deepEqual(column(await scan(box, root, 'routes'), 'condition'), tests);
+});
+
 test('imports decide what a class or a call is', async (t) => {
   const box = sandbox(t);
   const root = project(box, {

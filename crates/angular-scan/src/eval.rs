@@ -3,16 +3,16 @@
 mod calls;
 mod consumers;
 mod escapes;
-mod importers;
 mod names;
-mod outside;
+mod packages;
 mod read;
+mod sources;
 mod trace;
 mod value;
 mod variables;
 mod writes;
 
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -39,7 +39,6 @@ pub struct Evaluator<'p> {
     starred: RefCell<FxHashMap<&'p str, Rc<FxHashMap<&'p str, &'p File>>>>,
     /// The callees that are being worked out to see what they write, by address.
     open_calls: RefCell<FxHashSet<usize>>,
-    touching: OnceCell<importers::Touching<'p>>,
     indexes: trace::Indexes<'p>,
     /// For each file, the spans of the changes whose outcome is part of their variable's value.
     followed: RefCell<FxHashMap<usize, FxHashSet<(u32, u32)>>>,
@@ -49,14 +48,13 @@ pub struct Evaluator<'p> {
 
 impl<'p> Evaluator<'p> {
     pub fn new(files: &'p Files<'p>) -> Self {
-        let (memo, starred, open_calls, touching, indexes, followed, depth, steps) = Default::default();
+        let (memo, starred, open_calls, indexes, followed, depth, steps) = Default::default();
         Self {
             files,
             resolver: Resolver::new(files),
             memo,
             starred,
             open_calls,
-            touching,
             indexes,
             followed,
             depth,
@@ -110,8 +108,7 @@ impl<'p> Evaluator<'p> {
             Kind::Opaque | Kind::This | Kind::Written(_) => Value::Unknown,
             Kind::Undefined => Value::Undefined,
             Kind::Null => Value::Null,
-            // The build swaps these files, so their switches can go either way.
-            Kind::Bool(_) if term.file().folder().ends_with("/environments") => Value::Unknown,
+            Kind::Bool(_) if term.file().is_environment() => Value::Unknown,
             Kind::Bool(value) => Value::Bool(*value),
             Kind::Number(value) => Value::Number(*value),
             Kind::Text(text) => Value::text(text.as_str()),
@@ -239,6 +236,11 @@ impl<'p> Evaluator<'p> {
                 (Value::Number(a), Value::Number(b)) => Value::Number(a + b),
                 (a, b) => concat([a, b].into_iter()),
             },
+            (Operator::Equal | Operator::Unequal, _)
+                if [&left, &right].iter().any(|it| self.origin(it).file().is_environment()) =>
+            {
+                Value::Unknown
+            }
             (Operator::Equal | Operator::Unequal, _) => {
                 let is_equal = match (first, self.value(&right)) {
                     (Value::Text(a), Value::Text(b)) => a == b,

@@ -18,7 +18,7 @@ use oxc_span::Span;
 use parking_lot::Mutex;
 use rustc_hash::FxBuildHasher;
 
-pub use self::writes::{Action, Target, Write};
+pub use self::writes::{Action, Write};
 use crate::template::Template;
 
 #[derive(Default)]
@@ -44,19 +44,7 @@ pub struct Module {
     pub provider_lists: Vec<Site>,
     /// The outermost functions and class bodies, whose code runs at no known time.
     pub deferred: Vec<Span>,
-    /// The imports that it writes to or hands on: the local name and, of a namespace, the member.
-    pub touched_imports: Vec<(Name, Option<Name>)>,
-    /// A value's name, and another under which importers get at it: a second export, or a function that returns it.
-    pub other_names: Vec<(Name, Name)>,
     pub error: Option<(u32, String)>,
-}
-
-/// How much of a script is kept.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Detail {
-    Usual,
-    /// Also its methods, and what it writes inside imports. Few files are ever asked for these.
-    Full,
 }
 
 #[derive(Clone)]

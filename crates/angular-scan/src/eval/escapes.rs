@@ -1,12 +1,13 @@
 //! What happens to routes where evaluation does not follow them: in members, callbacks, signals and other files.
 
+use std::borrow::Cow;
+use std::rc::Rc;
+
+use super::sources::Source;
 use super::trace::Holder;
-use super::{Evaluator, Term, Value};
+use super::{Evaluator, Record, Term, Value};
 use crate::syntax::flows::{Key, Node};
 use crate::syntax::{Action, Kind};
-
-/// Of the expressions that one value is looked for in.
-const MAX_SOURCES: usize = 200;
 
 impl<'p> Evaluator<'p> {
     /// A route, or a list of routes or guards, after the writes that may reach it.
@@ -18,22 +19,56 @@ impl<'p> Evaluator<'p> {
     /// `None` if nothing reaches `value`, which is that of `term`.
     pub fn changed_elsewhere(&self, term: &Term<'p>, value: &Value<'p>) -> Option<Value<'p>> {
         value.identity()?;
-        let Some(writes) = self.trace(&self.sources(term)) else {
-            return self.with_unknown_paths(value, &term.with(Value::Unknown));
-        };
-        writes.iter().fold(None, |after: Option<Value<'p>>, site| {
-            let value = after.as_ref().unwrap_or(value);
-            let Kind::Written(write) = &site.expr.kind else { return after };
-            match &write.action {
-                Action::Pass(callee, _) if self.is_package(&site.part(callee)) => {
-                    self.with_unknown_paths(value, &site.with(Value::Unknown))
-                }
-                Action::Pass(..) => None,
-                _ if self.is_followed(site) => None,
-                _ => self.written(value, site),
+        let mut after = None;
+        for Source { term: source, is_copied } in self.sources(term) {
+            let Some(writes) = self.writes_to(&source) else {
+                return self.with_unknown_paths(value, &term.with(Value::Unknown));
+            };
+            for site in writes {
+                let (now, site) = (after.as_ref().unwrap_or(value), site.with(Value::Unknown));
+                after = self.after_write(now, &site, is_copied).or(after);
             }
-            .or(after)
-        })
+        }
+        self.with_changed_texts(after.as_ref().unwrap_or(value)).or(after)
+    }
+
+    fn after_write(&self, value: &Value<'p>, site: &Term<'p>, is_copied: bool) -> Option<Value<'p>> {
+        match action_of(site)? {
+            Action::Pass(callee, _) if self.is_package(&site.part(callee)) && !is_copied => {
+                self.with_unknown_paths(value, site)
+            }
+            Action::Pass(..) => None,
+            Action::Reorder if is_copied => None,
+            _ if self.is_followed(site) => None,
+            // The index is one into another list.
+            Action::Set(Some(key)) if is_copied && key.parse::<usize>().is_ok() => {
+                static REMOVE: Action = Action::Remove;
+                self.write(value, &[], &REMOVE, site, &[])
+            }
+            _ => self.written(value, site, &[]),
+        }
+    }
+
+    /// A route whose path or redirect is read from a member that may be written.
+    fn with_changed_texts(&self, value: &Value<'p>) -> Option<Value<'p>> {
+        let Value::Record(route) = value else { return None };
+        let write_to = |(object, key): (Term<'p>, Cow<'p, str>)| {
+            let sets_it = |site: &Term<'p>| match action_of(site) {
+                Some(Action::Pass(..)) => false,
+                Some(Action::Set(Some(other))) if *other != key => false,
+                _ => !self.is_followed(site),
+            };
+            let writes = |it: Source<'p>| self.writes_to(&it.term).unwrap_or_else(|| vec![it.term]);
+            self.sources(&object).into_iter().flat_map(writes).find(sets_it)
+        };
+        let changed = |key: &'static str| {
+            let site = self.members_behind(route.get(key)?).into_iter().find_map(write_to)?;
+            Some((key.into(), site.with(Value::Unknown)))
+        };
+        let fields: Vec<_> = ["path", "redirectTo"].into_iter().filter_map(changed).collect();
+        let all = || route.fields.iter().chain(&fields).cloned().collect();
+        (!fields.is_empty())
+            .then(|| Value::Record(Rc::new(Record { fields: all(), gaps: route.gaps.clone() })))
     }
 
     /// The writes to routes that are taken from the running router.
@@ -44,8 +79,8 @@ impl<'p> Evaluator<'p> {
             let holder = move |keys: &[_]| Holder { file, node: Node::Router, keys: keys.to_vec() };
             [holder(&[]), holder(&below[2..]), holder(&below[1..]), holder(&below)]
         });
-        let is_pass = |it: &Term| matches!(&it.expr.kind, Kind::Written(write) if matches!(write.action, Action::Pass(..)));
-        self.trace(&holders.collect::<Vec<_>>()).into_iter().flatten().filter(|it| !is_pass(it)).collect()
+        let writes = self.trace(&holders.collect::<Vec<_>>(), true).into_iter().flatten();
+        writes.filter(|it| !matches!(action_of(it), Some(Action::Pass(..)))).collect()
     }
 
     /// Notes a change whose outcome is part of its variable's value.
@@ -58,40 +93,8 @@ impl<'p> Evaluator<'p> {
         let (file, start, end) = write.place();
         self.followed.borrow().get(&file).is_some_and(|all| all.iter().any(|it| it.0 <= start && end <= it.1))
     }
+}
 
-    /// The expressions that make the value.
-    fn sources(&self, term: &Term<'p>) -> Vec<Holder<'p>> {
-        let (mut pending, mut sources) = (vec![term.clone()], Vec::new());
-        for _ in 0..MAX_SOURCES {
-            let Some(term) = pending.pop().map(|it| it.part(it.expr)) else { break };
-            let behind = match &term.expr.kind {
-                Kind::Conditional(parts) => parts[1..].iter().map(|it| term.part(it)).collect(),
-                Kind::Binary(_, sides) => sides.iter().map(|it| term.part(it)).collect(),
-                Kind::Scoped(block) => vec![super::enter(block, &term.scope, None)],
-                Kind::Call(_) => Vec::from_iter(self.returned(&term)),
-                _ => Vec::from_iter(self.referent(&term).filter(|it| !std::ptr::eq(it.expr, term.expr))),
-            };
-            if behind.is_empty() {
-                sources.push(Holder {
-                    file: term.file(),
-                    node: Node::Value(term.expr.span),
-                    keys: Vec::new(),
-                });
-            }
-            pending.extend(behind);
-        }
-        sources
-    }
-
-    /// The result of a call to one of the project's functions, or to `then`.
-    fn returned(&self, call: &Term<'p>) -> Option<Term<'p>> {
-        let (callee, arguments) = call.expr.as_call()?;
-        let arguments = self.expand(call, arguments)?;
-        match &callee.kind {
-            Kind::Member(parts) if self.text(&call.part(&parts[1])).as_deref() == Some("then") => {
-                self.apply(arguments.first()?, vec![call.part(&parts[0])])
-            }
-            _ => self.apply(&call.part(callee), arguments),
-        }
-    }
+fn action_of<'p>(site: &Term<'p>) -> Option<&'p Action> {
+    if let Kind::Written(write) = &site.expr.kind { Some(&write.action) } else { None }
 }

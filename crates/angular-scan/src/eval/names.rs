@@ -55,7 +55,8 @@ impl<'p> Evaluator<'p> {
     pub(super) fn member(&self, at: &Term<'p>, object: Value<'p>, key: Cow<'p, str>) -> Option<Term<'p>> {
         match (object, key) {
             (Value::Record(record), key) if record.gap_over(&key).is_none() => {
-                Some(record.get(&key).cloned().unwrap_or_else(|| at.with(Value::Undefined)))
+                let is_complete = || !record.fields.iter().any(|(_, it)| it.file().is_environment());
+                record.get(&key).cloned().or_else(|| is_complete().then(|| at.with(Value::Undefined)))
             }
             (Value::List(items), key) if is_exact(&items) => match key.parse::<usize>() {
                 Ok(index) => items.get(index).cloned(),

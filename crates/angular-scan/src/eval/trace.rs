@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::consumers::Consumers;
-use super::{ClassRef, Evaluator, Term};
+use super::{ClassRef, Evaluator, Place, Term};
 use crate::files::File;
 use crate::syntax::flows::{Channel, Edge, Key, Node, Step};
 use crate::syntax::{Action, Kind, Name};
@@ -20,6 +20,7 @@ const MAX_HOLDERS: usize = 50_000;
 pub(super) struct Indexes<'p> {
     mentioning: RefCell<FxHashMap<Name, Rc<[&'p File]>>>,
     readers: RefCell<FxHashMap<Node, Rc<[&'p File]>>>,
+    traced: RefCell<FxHashMap<Place, Option<Vec<Term<'p>>>>>,
     consumers: OnceCell<Consumers<'p>>,
 }
 
@@ -59,12 +60,19 @@ impl<'p> Holder<'p> {
 }
 
 impl<'p> Evaluator<'p> {
-    /// The writes to the value itself, and the calls that are given it. `None` if it goes too far to tell.
-    pub(super) fn trace(&self, starts: &[Holder<'p>]) -> Option<Vec<Term<'p>>> {
-        self.trace_with(starts, true)
+    /// The writes to what `source` makes, and the calls that are given it. `None` if it goes too far to tell.
+    pub(super) fn writes_to(&self, source: &Term<'p>) -> Option<Vec<Term<'p>>> {
+        if let Some(known) = self.indexes.traced.borrow().get(&source.place()) {
+            return known.clone();
+        }
+        let start = Holder { file: source.file(), node: Node::Value(source.expr.span), keys: Vec::new() };
+        let writes = self.trace(&[start], true);
+        self.indexes.traced.borrow_mut().insert(source.place(), writes.clone());
+        writes
     }
 
-    fn trace_with(&self, starts: &[Holder<'p>], trusts_indexes: bool) -> Option<Vec<Term<'p>>> {
+    /// The same, for the value that these have. After a list is reordered, its indexes are not trusted.
+    pub(super) fn trace(&self, starts: &[Holder<'p>], trusts_indexes: bool) -> Option<Vec<Term<'p>>> {
         let (mut pending, mut seen, mut found) = (starts.to_vec(), FxHashSet::default(), Vec::new());
         while let Some(holder) = pending.pop() {
             let Holder { file, node, keys } = &holder;
@@ -78,8 +86,10 @@ impl<'p> Evaluator<'p> {
                 let Kind::Written(write) = &site.kind else { continue };
                 match (&write.action, keys.last()) {
                     (Action::Pass(..), _) | (_, None) => found.push(Term::top(file, site)),
-                    (Action::Add | Action::Remove, Some((Key::Index(_), _))) if trusts_indexes => {
-                        return self.trace_with(starts, false);
+                    (Action::Add | Action::Remove | Action::Reorder, Some((Key::Index(_), _)))
+                        if trusts_indexes =>
+                    {
+                        return self.trace(starts, false);
                     }
                     _ => {}
                 }

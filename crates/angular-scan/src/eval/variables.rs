@@ -44,10 +44,7 @@ impl<'p> Evaluator<'p> {
             is_in_function || file.module().deferred.iter().any(|it| it.contains_inclusive(term.expr.span))
         };
         let scope = Scope { file, frame: None };
-        match changes_before(binding, term.expr, reading).filter(|_| !is_deferred()) {
-            None => self.changed_by_importers(binding, self.bound(binding, scope, None)),
-            count => self.bound(binding, scope, count),
-        }
+        self.bound(binding, scope, changes_before(binding, term.expr, reading).filter(|_| !is_deferred()))
     }
 
     /// After its first `count` changes, or all. Those that are not followed count wherever they stand.
@@ -61,15 +58,12 @@ impl<'p> Evaluator<'p> {
         let change = |so_far: Term<'p>, expr: &'p Expr| {
             if expr.is_write() {
                 let before = self.value(&so_far);
-                return so_far.with(self.written(&before, &first.part(expr)).unwrap_or(before));
+                return so_far.with(self.written(&before, &first.part(expr), &[]).unwrap_or(before));
             }
             let so_far = Some((binding.name.as_str(), so_far));
             let frame = Frame { parent: first.scope.frame.clone(), bindings: &[], arguments: None, so_far };
             let term =
                 Term { expr, scope: Scope { file: first.file(), frame: Some(Rc::new(frame)) }, known: None };
-            if !matches!(expr.kind, Kind::Assigned(_)) {
-                self.note_followed(&term);
-            }
             term.with(self.value(&term))
         };
         let before = changes.clone().all(Expr::is_write).then(|| self.value(&first));
@@ -77,7 +71,12 @@ impl<'p> Evaluator<'p> {
             return first;
         }
         let start = Term { known: before.clone(), ..first.clone() };
-        let last = || self.value(&changes.fold(start, change));
+        let last = || {
+            let exact =
+                binding.changes.iter().filter(|it| !matches!(it.kind, Kind::Written(_) | Kind::Assigned(_)));
+            exact.for_each(|it| self.note_followed(&first.part(it)));
+            self.value(&changes.fold(start, change))
+        };
         let is_top_level = first.scope.frame.is_none();
         let after = if is_top_level {
             self.once(binding.changes.as_ptr().addr() + earlier.len(), last)

@@ -3,7 +3,6 @@
 use std::rc::Rc;
 
 use super::names::is_exact;
-use super::outside::Callees;
 use super::value::Either;
 use super::{Evaluator, Record, Term, Value, enter};
 use crate::syntax::{Action, Kind, Name};
@@ -13,23 +12,17 @@ type Parameter = (usize, usize);
 
 impl<'p> Evaluator<'p> {
     /// The value after the write that `site` is, or `None` if that leaves it as it was.
-    pub(super) fn written(&self, value: &Value<'p>, site: &Term<'p>) -> Option<Value<'p>> {
-        self.written_below(value, site, 0, &[])
-    }
-
-    /// The same, for the value that the write's first `depth` steps lead to.
-    pub(super) fn written_below(
+    pub(super) fn written(
         &self,
         value: &Value<'p>,
         site: &Term<'p>,
-        depth: usize,
         open: &[Parameter],
     ) -> Option<Value<'p>> {
         let Kind::Written(write) = &site.expr.kind else { return None };
-        self.write(value, &write.steps[depth..], &write.action, &site.with(Value::Unknown), open)
+        self.write(value, &write.steps, &write.action, &site.with(Value::Unknown), open)
     }
 
-    fn write(
+    pub(super) fn write(
         &self,
         value: &Value<'p>,
         steps: &'p [Option<Name>],
@@ -118,7 +111,9 @@ impl<'p> Evaluator<'p> {
                     _ => None,
                 };
                 let kept = |(index, item): (usize, &Term<'p>)| {
-                    if matches!(action, Action::Add) || only.is_some_and(|only| only != index) {
+                    if matches!(action, Action::Add | Action::Reorder)
+                        || only.is_some_and(|only| only != index)
+                    {
                         return item.clone();
                     }
                     item.with(self.choose(site.clone(), item.clone(), item.with(Value::Undefined)))
@@ -141,23 +136,11 @@ impl<'p> Evaluator<'p> {
         // The callee may be made from the very variable that it is given.
         let call = std::ptr::from_ref(callee.expr).addr();
         let is_new = self.open_calls.borrow_mut().insert(call);
-        let callees = is_new.then(|| self.callees(callee, value))?;
+        let (function, is_package) = is_new.then(|| (self.value(callee), self.is_package(callee)))?;
         self.open_calls.borrow_mut().remove(&call);
-        let Callees::Known(functions) = callees else { return self.with_unknown_paths(value, site) };
-        functions.iter().fold(None, |after: Option<Value<'p>>, function| {
-            self.passed_to(after.as_ref().unwrap_or(value), function, callee, index, open).or(after)
-        })
-    }
-
-    fn passed_to(
-        &self,
-        value: &Value<'p>,
-        function: &Value<'p>,
-        callee: &Term<'p>,
-        index: usize,
-        open: &[Parameter],
-    ) -> Option<Value<'p>> {
-        let Value::Function(block, scope) = function else { return None };
+        let Value::Function(block, scope) = &function else {
+            return is_package.then(|| self.with_unknown_paths(value, site))?;
+        };
         let parameter = (std::ptr::from_ref(*block).addr(), index);
         if open.contains(&parameter) {
             return None;
@@ -166,8 +149,8 @@ impl<'p> Evaluator<'p> {
         let body = enter(block, scope, Some(vec![callee.with(Value::Unknown); 16]));
         let writes = block.writes.iter().filter(|(position, _)| *position == index);
         writes.fold(None, |after: Option<Value<'p>>, (_, write)| {
-            let next = self
-                .bounded(|| self.written_below(after.as_ref().unwrap_or(value), &body.part(write), 0, &open));
+            let next =
+                self.bounded(|| self.written(after.as_ref().unwrap_or(value), &body.part(write), &open));
             next.unwrap_or(Some(Value::Unknown)).or(after)
         })
     }

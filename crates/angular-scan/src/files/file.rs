@@ -11,8 +11,8 @@ use oxc_span::Span;
 use serde_json::Value;
 
 use crate::paths;
+use crate::syntax::Module;
 use crate::syntax::flows::Flows;
-use crate::syntax::{Detail, Module};
 use crate::template::{Dialect, Template};
 
 const MAX_BYTES: u64 = 32 << 20;
@@ -57,7 +57,6 @@ pub struct File {
     /// The line on which each block starts.
     block_lines: OnceLock<Vec<u32>>,
     module: OnceLock<Box<Module>>,
-    full_module: OnceLock<Box<Module>>,
     flows: OnceLock<Box<Flows>>,
     json: OnceLock<Box<Result<Value, String>>>,
     templates: [OnceLock<Box<Template>>; 2],
@@ -70,7 +69,6 @@ impl File {
             content: OnceLock::new(),
             block_lines: OnceLock::new(),
             module: OnceLock::new(),
-            full_module: OnceLock::new(),
             flows: OnceLock::new(),
             json: OnceLock::new(),
             templates: Default::default(),
@@ -85,6 +83,11 @@ impl File {
         [".test.ts", "_spec.ts", "-spec.ts", ".cy.ts", "/test-setup.ts"]
             .iter()
             .any(|end| self.path.ends_with(end))
+    }
+
+    /// The build swaps these files, so what they switch on or leave out can go either way.
+    pub fn is_environment(&self) -> bool {
+        self.folder().ends_with("/environments")
     }
 
     pub fn folder(&self) -> &str {
@@ -114,11 +117,7 @@ impl File {
     }
 
     pub fn module(&self) -> &Module {
-        self.module.get_or_init(|| Box::new(Module::parse(self.text(), Detail::Usual)))
-    }
-
-    pub fn full_module(&self) -> &Module {
-        self.full_module.get_or_init(|| Box::new(Module::parse(self.text(), Detail::Full)))
+        self.module.get_or_init(|| Box::new(Module::parse(self.text())))
     }
 
     pub fn flows(&self) -> &Flows {

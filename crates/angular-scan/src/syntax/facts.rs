@@ -1,6 +1,5 @@
 //! One pass over a whole script, for its classes and for the calls that matter wherever they stand.
 
-mod fields;
 mod stray;
 
 use std::cell::Cell;
@@ -10,12 +9,11 @@ use oxc_ast_visit::{VisitJs, walk_js};
 use oxc_span::{GetSpan, Span};
 use oxc_syntax::scope::{ScopeFlags, ScopeId};
 
-use self::fields::Field;
 use super::changes::Change;
 use super::flows::from_router;
 use super::lower::{Lower, key_name, member_name, private_name, root_name};
 use super::writes::ADDERS;
-use super::{Class, Detail, Expr, Kind, Member, Module, Name, Parameter, SIGNAL_APIS, Site};
+use super::{Class, Expr, Kind, Member, Module, Name, Parameter, SIGNAL_APIS, Site};
 
 const MAX_DEPTH: u32 = 10_000;
 
@@ -33,17 +31,15 @@ const KEPT_APIS: &[&str] = &[
 ];
 
 /// Fills in the module's classes and sites. Returns the changes that functions make to top-level variables.
-pub fn collect(program: &ast::Program, module: &mut Module, detail: Detail) -> Vec<Change> {
+pub fn collect(program: &ast::Program, module: &mut Module) -> Vec<Change> {
     let mut facts = Facts {
         module,
-        detail,
         locals: Vec::new(),
         scopes: Vec::new(),
         mentions: Vec::new(),
         holder: None,
         within: None,
         class: None,
-        fields: Vec::new(),
         depth: 0,
         functions: 0,
         in_decorator: false,
@@ -68,7 +64,6 @@ enum Mention {
 
 struct Facts<'a, 'm> {
     module: &'m mut Module,
-    detail: Detail,
     locals: Vec<&'a str>,
     /// How many locals and mentions there were when each open scope began.
     scopes: Vec<(usize, usize)>,
@@ -77,8 +72,6 @@ struct Facts<'a, 'm> {
     holder: Option<(Span, Name)>,
     within: Option<Name>,
     class: Option<usize>,
-    /// Those of the class at hand.
-    fields: Vec<Field<'a>>,
     depth: u32,
     functions: u32,
     in_decorator: bool,
@@ -164,7 +157,7 @@ impl<'a> Facts<'a, '_> {
                 }
                 ClassElement::MethodDefinition(it) => {
                     let is_method = it.kind.is_method();
-                    let is_kept = is_method && (it.r#static || self.detail == Detail::Full);
+                    let is_kept = is_method && it.r#static;
                     (&it.decorators, is_kept.then(|| lower.function(&it.value)), is_method)
                 }
                 ClassElement::PropertyDefinition(it) => {
@@ -268,8 +261,6 @@ impl<'a> VisitJs<'a> for Facts<'a, '_> {
         let class = self.class_of(it);
         let outer = self.class.replace(self.module.classes.len());
         self.module.classes.push(class);
-        let fields = self.fields_of(it);
-        let outer_fields = std::mem::replace(&mut self.fields, fields);
         self.in_decorator = true;
         self.visit_decorators(&it.decorators);
         self.in_decorator = false;
@@ -282,7 +273,7 @@ impl<'a> VisitJs<'a> for Facts<'a, '_> {
             }
             self.within(name, |facts| facts.visit_class_element(element));
         }
-        (self.class, self.fields) = (outer, outer_fields);
+        self.class = outer;
     }
 
     fn visit_variable_declarator(&mut self, it: &ast::VariableDeclarator<'a>) {

@@ -10,8 +10,7 @@ use oxc_span::{GetSpan, SourceType};
 use super::blocks::bind;
 use super::changes::settle;
 use super::lower::Lower;
-use super::writes::returned_by;
-use super::{Detail, Expr, Kind, Module, Name, facts, hash_of, nesting};
+use super::{Expr, Kind, Module, facts, hash_of, nesting};
 
 thread_local! {
     static ARENA: RefCell<Allocator> = RefCell::default();
@@ -38,15 +37,15 @@ pub fn with_program<T>(text: &str, read: impl FnOnce(&ast::Program, Option<(u32,
 }
 
 impl Module {
-    pub fn parse(text: &str, detail: Detail) -> Self {
+    pub fn parse(text: &str) -> Self {
         with_program(text, |program, error| {
             let mut module = Self { error, ..Self::default() };
-            module.read(program, detail);
+            module.read(program);
             module
         })
     }
 
-    fn read(&mut self, program: &ast::Program, detail: Detail) {
+    fn read(&mut self, program: &ast::Program) {
         let lower = Lower::new(&[]);
         let mut changes = Vec::new();
         for statement in &program.body {
@@ -63,34 +62,8 @@ impl Module {
         self.by_hash = self.bindings.iter().zip(0..).map(|(it, index)| (hash_of(&it.name), index)).collect();
         self.by_hash.sort_unstable();
         self.exports.sort_by(|a, b| a.0.cmp(&b.0));
-        let changes = facts::collect(program, self, detail);
+        let changes = facts::collect(program, self);
         settle(&mut self.bindings, changes);
-        // These include the imports that are written through another variable.
-        for binding in &self.bindings {
-            let Kind::Imported(_, exported) = &binding.value.kind else { continue };
-            let member = |change: &Expr| match &change.kind {
-                Kind::Written(write) if exported.is_empty() => write.steps.first()?.clone(),
-                _ => None,
-            };
-            self.touched_imports.extend(binding.changes.iter().map(|it| (binding.name.clone(), member(it))));
-        }
-        self.touched_imports.sort_unstable();
-        self.touched_imports.dedup();
-        self.other_names = self.exports.iter().flat_map(|it| self.names_behind(it)).collect();
-    }
-
-    fn names_behind(&self, (exported, value): &(Name, Expr)) -> Vec<(Name, Name)> {
-        let (own, value) = match &value.kind {
-            Kind::Name(local) => (Some(local.clone()), self.binding(local).map_or(value, |it| &it.value)),
-            Kind::Imported(_, name) => (Some(name.clone()), value),
-            _ => (None, value),
-        };
-        let as_imported = |name: Name| match self.binding(&name).map(|it| &it.value.kind) {
-            Some(Kind::Imported(_, imported)) => imported.clone(),
-            _ => name,
-        };
-        let names = own.into_iter().chain(returned_by(value)).map(as_imported);
-        names.filter(|name| name != exported).map(|name| (name, exported.clone())).collect()
     }
 
     pub(super) fn request(&mut self, source: &ast::StringLiteral) -> u32 {

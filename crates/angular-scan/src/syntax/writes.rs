@@ -6,7 +6,7 @@ use oxc_ast::ast::{self, Expression};
 use oxc_span::Span;
 
 use super::lower::Lower;
-use super::{Block, Expr, Kind, Name, Operator, find_binding};
+use super::{Expr, Kind, Name, Operator};
 
 /// Methods that add to a list or reorder it.
 pub const ADDERS: &[&str] = &["push", "unshift", "sort", "reverse"];
@@ -14,10 +14,8 @@ pub const REMOVERS: &[&str] = &["splice", "pop", "shift", "fill", "copyWithin"];
 /// Methods that give a list of the same objects.
 pub const COPIERS: &[&str] = &["filter", "slice", "concat", "sort", "reverse", "toSorted", "toReversed"];
 
-/// The step from a function to what it returns.
-pub const RESULT: &str = "()";
-/// Stands for the object as a variable, which nothing declares.
-pub const THIS: &str = "this";
+/// Of a chain of members and calls.
+pub const MAX_LINKS: usize = 16;
 
 #[derive(Clone)]
 pub struct Write {
@@ -32,6 +30,7 @@ pub enum Action {
     /// Assigns or deletes this key, or any.
     Set(Option<Name>),
     Add,
+    Reorder,
     /// Adds these items, a spread, at the end.
     Append(Expr),
     Remove,
@@ -45,6 +44,17 @@ pub enum Action {
 pub enum Target {
     Variable(Name),
     Argument(usize),
+}
+
+impl Action {
+    /// What a list's method does to it.
+    pub fn of_method(name: &str) -> Option<Self> {
+        match name {
+            "reverse" | "sort" => Some(Self::Reorder),
+            _ if ADDERS.contains(&name) => Some(Self::Add),
+            _ => REMOVERS.contains(&name).then_some(Self::Remove),
+        }
+    }
 }
 
 impl Write {
@@ -73,10 +83,6 @@ impl Write {
         };
         match &value.kind {
             Kind::Name(name) => vec![(Target::Variable(name.clone()), self.clone())],
-            Kind::This => vec![(Target::Variable(THIS.into()), self.clone())],
-            Kind::Function(block) if matches!(self.steps.first(), Some(Some(step)) if step == RESULT) => {
-                in_item().map(|write| write.out_of(block)).unwrap_or_default()
-            }
             Kind::Argument(index) => vec![(Target::Argument(*index), self.clone())],
             Kind::Member(parts) => self.under(key_of(&parts[1])).through(&parts[0]),
             Kind::Binary(Operator::Default | Operator::Or | Operator::Nullish, sides) => {
@@ -101,42 +107,30 @@ impl Write {
                 items.iter().flat_map(each).collect()
             }
             Kind::Call(parts) => {
-                let in_result = || self.under(Some(RESULT.into())).through(&parts[0]);
-                let Kind::Member(callee) = &parts[0].kind else { return in_result() };
+                let Kind::Member(callee) = &parts[0].kind else { return Vec::new() };
                 match (key_of(&callee[1]).as_deref(), parts.get(1)) {
                     (Some("find" | "findLast" | "at"), _) => self.under(None).through(&callee[0]),
                     (Some("values"), Some(object)) => in_copy_of(object),
                     (Some(method), _) if COPIERS.contains(&method) => in_copy_of(&callee[0]),
-                    _ if matches!(callee[0].kind, Kind::This | Kind::Name(_)) => in_result(),
                     _ => Vec::new(),
                 }
             }
             _ => Vec::new(),
         }
     }
-
-    /// A write inside a function's result, as the variables outside the function see it.
-    fn out_of(&self, function: &Block) -> Vec<(Target, Self)> {
-        let local = |target: &Target| match target {
-            Target::Variable(name) => find_binding(&function.bindings, name),
-            Target::Argument(_) => None,
-        };
-        let each = |(target, write): (Target, Self)| match local(&target) {
-            Some(local) => write.through(&local.value),
-            None => vec![(target, write)],
-        };
-        let writes = self.through(&function.result).into_iter().flat_map(each);
-        writes.filter(|(it, _)| matches!(it, Target::Variable(_)) && local(it).is_none()).collect()
-    }
 }
 
-/// The variables whose items a function's caller can change.
-pub fn returned_by(function: &Expr) -> impl Iterator<Item = Name> + use<> {
-    let steps = || vec![Some(RESULT.into()), None];
-    let probe = matches!(function.kind, Kind::Function(_))
-        .then(|| Write { span: function.span, steps: steps(), action: Action::Set(None) }.through(function));
-    let name = |(target, _)| if let Target::Variable(name) = target { Some(name) } else { None };
-    probe.into_iter().flatten().filter_map(name)
+/// The variable that `a.b[0]` or `a.filter(f).at(0)` starts from.
+pub fn source_of<'a>(node: &Expression<'a>) -> Option<&'a str> {
+    let start = links_of(node).take(MAX_LINKS).last()?;
+    Some(start.get_identifier_reference()?.name.as_str())
+}
+
+/// A chain of members and calls, from its end to its start.
+pub fn links_of<'n, 'a>(node: &'n Expression<'a>) -> impl Iterator<Item = &'n Expression<'a>> {
+    std::iter::successors(Some(node), |it| {
+        it.get_member_expr().map(|it| it.object()).or_else(|| Some(&call_of(it)?.callee))
+    })
 }
 
 fn key_of(key: &Expr) -> Option<Name> {
@@ -185,8 +179,9 @@ impl Lower<'_> {
         let method = member.and_then(|it| it.static_property_name()).unwrap_or_default();
         let mut arguments = call.arguments.iter().map(|it| lower.argument(it));
         match member.map(|it| it.object()) {
-            Some(list) if ADDERS.contains(&method) => write(call.span, Action::Add, &lower.expr(list)),
-            Some(list) if REMOVERS.contains(&method) => write(call.span, Action::Remove, &lower.expr(list)),
+            Some(list) if let Some(action) = Action::of_method(method) => {
+                write(call.span, action, &lower.expr(list))
+            }
             Some(object) if object.is_specific_id("Object") && method == "assign" => {
                 let Some(target) = arguments.next() else { return Vec::new() };
                 let keys = arguments.flat_map(|source| match &source.kind {

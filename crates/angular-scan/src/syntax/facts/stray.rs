@@ -4,13 +4,11 @@ use oxc_ast::ast::{self, Expression, Statement};
 use oxc_span::Span;
 
 use super::{Facts, Mention};
+use crate::syntax::Kind;
 use crate::syntax::changes::Change;
-use crate::syntax::lower::{Lower, member_name, root_name};
-use crate::syntax::writes::{Action, THIS, Write, call_of, member_set_by, returned_by};
-use crate::syntax::{Binding, Detail, Kind, Name, is_framework};
+use crate::syntax::lower::{Lower, root_name};
+use crate::syntax::writes::{Action, Write, call_of, member_set_by, source_of};
 
-/// Of a chain of members and calls.
-const MAX_LINKS: usize = 16;
 /// Of a list that is written in a call, since the call is lowered again for each.
 const MAX_ITEMS: usize = 100;
 
@@ -65,7 +63,7 @@ impl<'a> Facts<'a, '_> {
                 }
                 Statement::VariableDeclaration(all) if self.functions > 0 => {
                     for value in all.declarations.iter().filter_map(|it| it.init.as_ref()) {
-                        if let Some(source) = Source::of(value).filter(|it| !aliased.contains(it)) {
+                        if let Some(source) = source_of(value).filter(|it| !aliased.contains(it)) {
                             let changes = |lower: &Lower| lower.locals_of(statements, &mut Vec::new());
                             aliased.extend(self.note_writes(value, changes).map(|()| source));
                         }
@@ -81,96 +79,27 @@ impl<'a> Facts<'a, '_> {
         root_name(&call.callee).is_some_and(|(name, _)| self.module.is_from_framework(name))
     }
 
-    /// A top-level name whose value may be routes, or give them.
-    pub(super) fn traced_binding(&self, name: &str) -> Option<&Binding> {
-        self.module.binding(name).filter(|it| match it.value.kind {
-            Kind::Class | Kind::Text(_) => false,
-            Kind::Function(_) => returned_by(&it.value).next().is_some(),
-            Kind::Imported(request, _) => !is_framework(&self.module.requests[request as usize]),
-            _ => true,
-        })
-    }
-
-    /// Notes what is written inside the top-level variable that `subject` is taken from, if there is one.
+    /// Notes what is written inside the file's own top-level variable that `subject` is taken from, if there is one.
     fn note_writes(
         &mut self,
         subject: &Expression<'a>,
         changes: impl Fn(&Lower) -> Vec<Change>,
     ) -> Option<()> {
-        let source = Source::of(subject)?;
-        let writes = |facts: &Self| -> Vec<Write> {
-            let changes = changes(&Lower::new(&facts.locals));
-            changes.into_iter().filter_map(|it| it.write_to(source.variable)).collect()
-        };
-        let behind: Vec<_> = self.fields_behind(&source).map(|it| it.source.clone()).collect();
-        if behind.is_empty() {
-            return self.note_writes_to(&source, false, writes);
-        }
-        for (index, variable) in behind.iter().enumerate() {
-            self.note_writes_to(variable, true, |facts| {
-                let field = facts.fields_behind(&source).nth(index);
-                writes(facts).iter().filter_map(|it| Some(field?.pass_on(it))).flatten().collect()
-            });
-        }
-        Some(())
-    }
-
-    fn note_writes_to(
-        &mut self,
-        source: &Source<'a>,
-        is_through_field: bool,
-        writes: impl FnOnce(&Self) -> Vec<Write>,
-    ) -> Option<()> {
-        let name = source.variable;
-        let binding = self.traced_binding(name)?;
-        let is_import = matches!(binding.value.kind, Kind::Imported(..));
-        if let (Kind::Imported(_, exported), Detail::Usual) = (&binding.value.kind, self.detail) {
-            let member = source.member.clone().filter(|_| exported.is_empty());
-            self.module.touched_imports.push((name.into(), member));
-            return Some(());
-        }
+        let name = source_of(subject)?;
+        let binding = self.module.binding(name).filter(|it| {
+            !matches!(it.value.kind, Kind::Class | Kind::Text(_) | Kind::Function(_) | Kind::Imported(..))
+        })?;
         let is_followed = |write: &Write| {
             let is_noted = binding.changes.iter().any(|it| it.span.contains_inclusive(write.span));
             match write.action {
-                _ if is_through_field => false,
-                // A file that mounts an imported list sees its own additions.
-                Action::Add if is_import => {
-                    (is_noted || self.functions == 0) && self.imports_any(&["provideRouter", "RouterModule"])
-                }
-                Action::Add => write.steps.is_empty() || is_noted || self.functions == 0,
-                Action::Pass(..) | Action::PassInList(..) => is_noted && !is_import,
-                _ => (is_noted || self.functions == 0) && !is_import,
+                Action::Add | Action::Reorder => write.steps.is_empty() || is_noted || self.functions == 0,
+                Action::Pass(..) | Action::PassInList(..) => is_noted,
+                _ => is_noted || self.functions == 0,
             }
         };
-        let strays: Vec<_> = writes(self).into_iter().filter(|it| !is_followed(it)).collect();
+        let writes = changes(&Lower::new(&self.locals)).into_iter().filter_map(|it| it.write_to(name));
+        let strays: Vec<_> = writes.filter(|it| !is_followed(it)).collect();
         self.mentions.extend(strays.into_iter().map(|it| (name, Mention::Change(Change::inside(name, it)))));
         Some(())
-    }
-}
-
-/// What `a.b[0]`, `a()[0]` or `a.filter(f).at(0)` starts from.
-#[derive(Clone, PartialEq)]
-pub(super) struct Source<'a> {
-    pub variable: &'a str,
-    /// The first that is taken.
-    pub member: Option<Name>,
-}
-
-impl<'a> Source<'a> {
-    pub fn of(mut node: &Expression<'a>) -> Option<Self> {
-        let mut taken = None;
-        for _ in 0..MAX_LINKS {
-            let variable = match node.get_inner_expression() {
-                Expression::Identifier(it) => it.name.as_str(),
-                Expression::ThisExpression(_) => THIS,
-                _ => {
-                    taken = node.get_member_expr();
-                    node = taken.map(|it| it.object()).or_else(|| Some(&call_of(node)?.callee))?;
-                    continue;
-                }
-            };
-            return Some(Self { variable, member: taken.and_then(member_name) });
-        }
-        None
     }
 }

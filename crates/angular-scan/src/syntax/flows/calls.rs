@@ -3,12 +3,11 @@
 use oxc_ast::ast::{self, Expression};
 use oxc_span::Span;
 
-use super::stores::MAX_LINKS;
 use super::walk::{Walk, last_name, property_key, value};
 use super::{Channel, Key, Node, Step};
 use crate::syntax::Action;
 use crate::syntax::lower::{Lower, root_name};
-use crate::syntax::writes::{ADDERS, COPIERS, REMOVERS, call_of};
+use crate::syntax::writes::{COPIERS, MAX_LINKS, call_of, links_of};
 
 /// Methods that call back with each item.
 const ITERATORS: &[&str] = &[
@@ -68,10 +67,7 @@ impl Walk<'_> {
 
     /// What a function of the project or of a package may do besides taking its arguments.
     fn hand_over(&mut self, call: &Call, callee: &Expression, name: &str) {
-        let is_short = std::iter::successors(Some(callee), |it| {
-            it.get_member_expr().map(|it| it.object()).or_else(|| Some(&call_of(it)?.callee))
-        });
-        if is_short.take(MAX_LINKS).count() < MAX_LINKS {
+        if links_of(callee).nth(MAX_LINKS).is_none() {
             let callee = Lower::new(&[]).without_functions().expr(callee);
             self.write(call.all.clone(), call.span, Action::Pass(callee, 0));
         }
@@ -147,8 +143,7 @@ impl Walk<'_> {
 
     fn method_call(&mut self, call: &Call, object: &Expression, name: &str) {
         let (receiver, result) = (&value(object), &call.result);
-        if ADDERS.contains(&name) || REMOVERS.contains(&name) {
-            let action = if ADDERS.contains(&name) { Action::Add } else { Action::Remove };
+        if let Some(action) = Action::of_method(name) {
             self.write(receiver.clone(), call.span, action);
         }
         if COPIERS.contains(&name) || matches!(name, "flat" | "splice" | "values") {

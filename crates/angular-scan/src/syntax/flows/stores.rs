@@ -5,11 +5,8 @@ use oxc_span::Span;
 
 use super::walk::{Walk, key_of, last_name, property_key, value};
 use super::{Channel, Key, Node, Step};
-use crate::syntax::writes::call_of;
+use crate::syntax::writes::{MAX_LINKS, call_of};
 use crate::syntax::{Action, Name};
-
-/// Of a chain of members and calls.
-pub(super) const MAX_LINKS: usize = 16;
 
 fn is_this(node: &Expression) -> bool {
     matches!(node.get_inner_expression(), Expression::ThisExpression(_) | Expression::Super(_))
