@@ -187,6 +187,12 @@ const AFTER_ESCAPE = {
   "import * as all from './other'; all.f({ list }) | export const f = (it) => { it.list[0].path = 'x'; }":
     '/b /b/c',
   "const f = (it) => it.length; f(list) | export const f = (all) => { all[0].path = 'x'; }": '/a /b /b/c',
+  "new Map(list.map((r) => [r.path, r])).get('a').path = 'x'": '',
+  "function* each(all) { yield all[0]; } for (const r of each(list)) r.path = 'x'": '/b /b/c',
+  "new Promise((done) => done(list)).then((all) => { all[0].path = 'x'; })": '/b /b/c',
+  "class S { constructor() { Object.assign(this, { all: list }); } } | s.all[0].path = 'x'": '/b /b/c',
+  "const out = []; out.push.apply(out, list[1].children); out[0].path = 'x'": '/a /b',
+  "const maker = () => (it) => { it.list[0].path = 'x'; }; maker()({ list })": '/b /b/c',
   "let r; [r] = list; r.path = 'x'": '/b /b/c',
   "list.some((r) => { r.path = 'x'; })": '',
   "function f(all) { setTimeout(() => { all[0].path = 'x'; }); } f(list)": '/b /b/c',
@@ -226,6 +232,25 @@ test('sorting a list adds nothing to the routes that are made from it', async (t
   assert.deepEqual(
     rows.slice(3).map((row) => row.fullPath),
     ['/e', '/e/d'],
+  );
+});
+
+test('a common member name links only the files that know its class', async (t) => {
+  const box = sandbox(t);
+  const root = project(box, {
+    ...Object.fromEntries([1, 2, 3, 4].map((it) => [`cart${it}.ts`, 'cart.items.pop()'])),
+    'user.ts': "import { Menu } from './main'; inject(Menu).items[0].path = 'x'",
+    'main.ts': `import { provideRouter } from '@angular/router'; const list = [{ path: 'a' }, { path: 'b' }];
+      export class Menu { items = list; } provideRouter(list);`,
+  });
+  assert.equal(certainPaths(await box.json('scan', 'routes', '--root', root)), '/b');
+});
+
+test('a route that goes too far to follow is not certain', async (t) => {
+  const steps = Array.from({ length: 5000 }, (_, index) => `const v${index + 1} = v${index};`);
+  assert.equal(
+    certainPaths(await routesAfter(t, `let v0; v0 = a; ${steps.join('')} v5000.path = 'x'`)),
+    '/b /b/c',
   );
 });
 

@@ -6,6 +6,7 @@ mod escapes;
 mod names;
 mod packages;
 mod read;
+mod readers;
 mod sources;
 mod trace;
 mod value;
@@ -39,6 +40,7 @@ pub struct Evaluator<'p> {
     starred: RefCell<FxHashMap<&'p str, Rc<FxHashMap<&'p str, &'p File>>>>,
     /// The callees that are being worked out to see what they write, by address.
     open_calls: RefCell<FxHashSet<usize>>,
+    readers: readers::Readers<'p>,
     indexes: trace::Indexes<'p>,
     /// For each file, the spans of the changes whose outcome is part of their variable's value.
     followed: RefCell<FxHashMap<usize, FxHashSet<(u32, u32)>>>,
@@ -48,13 +50,14 @@ pub struct Evaluator<'p> {
 
 impl<'p> Evaluator<'p> {
     pub fn new(files: &'p Files<'p>) -> Self {
-        let (memo, starred, open_calls, indexes, followed, depth, steps) = Default::default();
+        let (memo, starred, open_calls, readers, indexes, followed, depth, steps) = Default::default();
         Self {
             files,
             resolver: Resolver::new(files),
             memo,
             starred,
             open_calls,
+            readers,
             indexes,
             followed,
             depth,

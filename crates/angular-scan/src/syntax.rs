@@ -191,7 +191,7 @@ impl Module {
         })
     }
 
-    fn is_from_framework(&self, name: &str) -> bool {
+    pub fn is_from_framework(&self, name: &str) -> bool {
         self.binding(name).is_some_and(|it| {
             matches!(it.value.kind, Kind::Imported(request, _) if is_framework(&self.requests[request as usize]))
         })

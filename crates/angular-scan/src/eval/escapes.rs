@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::rc::Rc;
 
 use super::sources::Source;
-use super::trace::Holder;
+use super::trace::{Holder, Trace};
 use super::{Evaluator, Record, Term, Value};
 use crate::syntax::flows::{Key, Node};
 use crate::syntax::{Action, Kind};
@@ -21,7 +21,7 @@ impl<'p> Evaluator<'p> {
         value.identity()?;
         let mut after = None;
         for Source { term: source, is_copied } in self.sources(term) {
-            let Some(writes) = self.writes_to(&source) else {
+            let Trace { writes, is_cut: false } = self.trace_of(&source) else {
                 return self.with_unknown_paths(value, &term.with(Value::Unknown));
             };
             for site in writes {
@@ -58,7 +58,7 @@ impl<'p> Evaluator<'p> {
                 Some(Action::Set(Some(other))) if *other != key => false,
                 _ => !self.is_followed(site),
             };
-            let writes = |it: Source<'p>| self.writes_to(&it.term).unwrap_or_else(|| vec![it.term]);
+            let writes = |it: Source<'p>| self.trace_of(&it.term).writes;
             self.sources(&object).into_iter().flat_map(writes).find(sets_it)
         };
         let changed = |key: &'static str| {
@@ -79,7 +79,7 @@ impl<'p> Evaluator<'p> {
             let holder = move |keys: &[_]| Holder { file, node: Node::Router, keys: keys.to_vec() };
             [holder(&[]), holder(&below[2..]), holder(&below[1..]), holder(&below)]
         });
-        let writes = self.trace(&holders.collect::<Vec<_>>(), true).into_iter().flatten();
+        let writes = self.trace(&holders.collect::<Vec<_>>(), true).writes.into_iter();
         writes.filter(|it| !matches!(action_of(it), Some(Action::Pass(..)))).collect()
     }
 

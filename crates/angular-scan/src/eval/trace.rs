@@ -1,27 +1,32 @@
 //! Follows a value along the flows of the project's files, to every write that may reach it.
 
 use std::cell::{OnceCell, RefCell};
-use std::rc::Rc;
+use std::collections::VecDeque;
 
-use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::consumers::Consumers;
-use super::{ClassRef, Evaluator, Place, Term};
+use super::{Evaluator, Place, Term};
 use crate::files::File;
 use crate::syntax::flows::{Channel, Edge, Key, Node, Step};
-use crate::syntax::{Action, Kind, Name};
+use crate::syntax::{Action, Kind};
 
 /// For one value.
-const MAX_HOLDERS: usize = 50_000;
+const MAX_HOLDERS: usize = 10_000;
 
 /// What the traces of one answer share.
 #[derive(Default)]
 pub(super) struct Indexes<'p> {
-    mentioning: RefCell<FxHashMap<Name, Rc<[&'p File]>>>,
-    readers: RefCell<FxHashMap<Node, Rc<[&'p File]>>>,
-    traced: RefCell<FxHashMap<Place, Option<Vec<Term<'p>>>>>,
+    traced: RefCell<FxHashMap<Place, Trace<'p>>>,
     consumers: OnceCell<Consumers<'p>>,
+}
+
+#[derive(Clone)]
+pub(super) struct Trace<'p> {
+    /// Those to the value itself, and the calls that are given it.
+    pub writes: Vec<Term<'p>>,
+    /// Whether the value goes too far to follow it all the way.
+    pub is_cut: bool,
 }
 
 /// Something that has the value, or has it inside.
@@ -60,27 +65,28 @@ impl<'p> Holder<'p> {
 }
 
 impl<'p> Evaluator<'p> {
-    /// The writes to what `source` makes, and the calls that are given it. `None` if it goes too far to tell.
-    pub(super) fn writes_to(&self, source: &Term<'p>) -> Option<Vec<Term<'p>>> {
+    /// Of what `source` makes.
+    pub(super) fn trace_of(&self, source: &Term<'p>) -> Trace<'p> {
         if let Some(known) = self.indexes.traced.borrow().get(&source.place()) {
             return known.clone();
         }
         let start = Holder { file: source.file(), node: Node::Value(source.expr.span), keys: Vec::new() };
-        let writes = self.trace(&[start], true);
-        self.indexes.traced.borrow_mut().insert(source.place(), writes.clone());
-        writes
+        let trace = self.trace(&[start], true);
+        self.indexes.traced.borrow_mut().insert(source.place(), trace.clone());
+        trace
     }
 
-    /// The same, for the value that these have. After a list is reordered, its indexes are not trusted.
-    pub(super) fn trace(&self, starts: &[Holder<'p>], trusts_indexes: bool) -> Option<Vec<Term<'p>>> {
-        let (mut pending, mut seen, mut found) = (starts.to_vec(), FxHashSet::default(), Vec::new());
-        while let Some(holder) = pending.pop() {
+    /// Of the value that these have. After a list is reordered, its indexes are not trusted.
+    pub(super) fn trace(&self, starts: &[Holder<'p>], trusts_indexes: bool) -> Trace<'p> {
+        let (mut pending, mut seen, mut found) =
+            (VecDeque::from(starts.to_vec()), FxHashSet::default(), Vec::new());
+        while let Some(holder) = pending.pop_front() {
             let Holder { file, node, keys } = &holder;
             let plain_keys: Vec<_> = keys.iter().map(|(key, _)| key.clone()).collect();
             if !seen.insert((std::ptr::from_ref(*file), node.clone(), plain_keys)) {
                 continue;
             } else if seen.len() > MAX_HOLDERS {
-                return None;
+                break;
             }
             for site in file.flows().writes(node) {
                 let Kind::Written(write) = &site.kind else { continue };
@@ -100,11 +106,11 @@ impl<'p> Evaluator<'p> {
         }
         found.sort_by_key(|it| (&it.file().path, it.expr.span.start, std::ptr::from_ref(it.expr)));
         found.dedup_by_key(|it| std::ptr::from_ref(it.expr));
-        Some(found)
+        Trace { writes: found, is_cut: seen.len() > MAX_HOLDERS }
     }
 
     /// Adds the holder as each file that knows it has it.
-    fn spread(&self, holder: Holder<'p>, pending: &mut Vec<Holder<'p>>) {
+    fn spread(&self, holder: Holder<'p>, pending: &mut VecDeque<Holder<'p>>) {
         match (&holder.node, holder.keys.last()) {
             (Node::Exports, Some((Key::Name(name), _))) => {
                 let consumers = self.indexes.consumers.get_or_init(|| Consumers::new(self.files));
@@ -115,6 +121,15 @@ impl<'p> Evaluator<'p> {
                     keys: holder.keys.clone(),
                 }));
             }
+            (Node::This, Some((Key::Name(name), _))) => {
+                for channel in [Channel::Own, Channel::Member] {
+                    let keys = holder.keys[..holder.keys.len() - 1].to_vec();
+                    self.spread(
+                        Holder { file: holder.file, node: Node::Shared(channel, name.clone()), keys },
+                        pending,
+                    );
+                }
+            }
             (Node::ImportedCallee(specifier, name), _) => {
                 let export =
                     self.resolver.resolve(holder.file, specifier).and_then(|it| self.export(it, name));
@@ -122,39 +137,10 @@ impl<'p> Evaluator<'p> {
                 pending.extend(export.map(|it| Holder { file: it.file(), node, ..holder }));
             }
             (Node::Shared(channel, name), _) => {
-                let readers = self.readers(&holder.node, name);
-                let files =
-                    readers.iter().filter(|it| *channel != Channel::Own || self.are_related(it, holder.file));
-                pending.extend(files.map(|&file| Holder { file, ..holder.clone() }));
+                let readers = self.readers(holder.file, *channel, name);
+                pending.extend(readers.iter().map(|&file| Holder { file, ..holder.clone() }));
             }
-            _ => pending.push(holder),
+            _ => pending.push_back(holder),
         }
-    }
-
-    /// The files that take something from `node`. Only those that have `word` in their text are read again.
-    fn readers(&self, node: &Node, word: &Name) -> Rc<[&'p File]> {
-        let search = || {
-            let finder = memchr::memmem::Finder::new(word.as_bytes());
-            let scripts: Vec<_> = self.files.scripts().filter(|it| !it.is_test()).collect();
-            let found = scripts.into_par_iter().filter(|it| finder.find(it.text().as_bytes()).is_some());
-            found.inspect(|it| _ = it.flows()).collect::<Vec<_>>().into()
-        };
-        let pick = || {
-            let files =
-                self.indexes.mentioning.borrow_mut().entry(word.clone()).or_insert_with(search).clone();
-            files.iter().copied().filter(|it| !it.flows().edges(node).is_empty()).collect()
-        };
-        self.indexes.readers.borrow_mut().entry(node.clone()).or_insert_with(pick).clone()
-    }
-
-    /// Whether `this` can be the same object in both.
-    fn are_related(&self, one: &'p File, other: &'p File) -> bool {
-        let extends = |file: &'p File, base: &File| {
-            let classes = file.module().classes.iter().filter(|it| it.extends.is_some());
-            classes
-                .flat_map(|class| self.lineage(ClassRef { file, class }))
-                .any(|it| std::ptr::eq(it.file, base))
-        };
-        std::ptr::eq(one, other) || extends(one, other) || extends(other, one)
     }
 }

@@ -1,6 +1,8 @@
 //! Where the values of a script can go, in whatever order its code runs, and what is written to them there.
 
+mod built_ins;
 mod calls;
+mod functions;
 mod stores;
 mod walk;
 
@@ -38,6 +40,8 @@ pub enum Node {
     /// The namespace behind a specifier.
     Import(Name),
     Exports,
+    /// An object whose members are copied to `this`.
+    This,
     /// The routes that the running router has.
     Router,
     /// The same in every file, since types are not known.

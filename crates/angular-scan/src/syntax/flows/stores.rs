@@ -58,6 +58,7 @@ impl Walk<'_> {
             Expression::Identifier(it) => {
                 self.link(&held, Step::Same, &Node::Content(self.scope, it.name.as_str().into()));
             }
+            Expression::ThisExpression(_) => self.link(&held, Step::Same, &Node::This),
             other if let Some(member) = other.get_member_expr() => self.store_in_member(member, held, links),
             other => {
                 self.store_along(&call_of(other).filter(|it| it.arguments.is_empty())?.callee, held, links)?
@@ -178,36 +179,6 @@ impl Walk<'_> {
         if let Some(rest) = rest {
             let copy = self.after(held, Step::Copy);
             self.declare(&rest.argument, &copy, None, scope);
-        }
-    }
-
-    /// Those of the function at hand.
-    pub fn parameters(&mut self, all: &ast::FormalParameters) {
-        let (arguments, scope) = (&Node::Parameters(all.span), self.scope);
-        let callers = self.functions.last().map(|it| it.callers.clone()).unwrap_or_default();
-        callers.iter().for_each(|caller| self.link(caller, Step::Same, arguments));
-        for (index, it) in all.items.iter().enumerate() {
-            let own = &self.after(arguments, Step::Take(Key::Index(index)));
-            self.declare(&it.pattern, own, None, scope);
-            it.initializer.iter().for_each(|default| self.link(&value(default), Step::Same, own));
-            let injected = it.decorators.iter().filter_map(|it| call_of(&it.expression)?.arguments.first());
-            for token in injected.filter_map(|it| last_name(it.as_expression()?)) {
-                self.link(&Node::Shared(Channel::Token, token), Step::Same, own);
-            }
-            let Some(variable) = it.pattern.get_identifier_name().map(|it| Name::from(it.as_str())) else {
-                continue;
-            };
-            for name in callers.iter().filter_map(Node::name) {
-                let filled = &Node::Shared(Channel::Filled, name.clone());
-                self.link(&Node::Content(scope, variable.clone()), Step::Wrap(Key::Index(index)), filled);
-            }
-            if it.has_modifier() {
-                self.store_in_this(variable, own);
-            }
-        }
-        if let Some(it) = &all.rest {
-            let others = self.after(arguments, Step::Copy);
-            self.declare(&it.rest.argument, &others, None, scope);
         }
     }
 }

@@ -2,12 +2,13 @@
 
 use std::cell::Cell;
 
-use oxc_ast::ast::{self, ClassElement, Expression};
+use oxc_ast::ast::{self, Expression};
 use oxc_ast_visit::{VisitJs, walk_js};
 use oxc_span::{GetSpan, Span};
 use oxc_syntax::scope::{ScopeFlags, ScopeId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::functions::{Function, method};
 use super::{Channel, Edge, Flows, Key, Node, Step};
 use crate::syntax::lower::{key_name, member_name};
 use crate::syntax::{Action, Expr, Module, Name, Write};
@@ -50,17 +51,11 @@ pub(super) struct Walk<'m> {
     /// The open ones.
     pub functions: Vec<Function>,
     /// Where the arguments come from, for the functions that are still to be visited.
-    callers: FxHashMap<Span, Vec<Node>>,
+    pub callers: FxHashMap<Span, Vec<Node>>,
     /// What the class at hand extends.
-    base: Option<Node>,
+    pub base: Option<Node>,
     parts: u32,
     depth: u32,
-}
-
-pub(super) struct Function {
-    span: Span,
-    pub scope: usize,
-    pub callers: Vec<Node>,
 }
 
 pub(super) fn value(node: &Expression) -> Node {
@@ -73,10 +68,6 @@ pub(super) fn last_name(node: &Expression) -> Option<Name> {
         Expression::Identifier(it) => Some(it.name.as_str().into()),
         other => member_name(other.get_member_expr()?),
     }
-}
-
-fn method(name: Name) -> Node {
-    Node::Shared(Channel::Arguments, name)
 }
 
 pub(super) fn key_of(member: &ast::MemberExpression) -> Key {
@@ -115,6 +106,11 @@ impl Walk<'_> {
         self.writes.push((to, Write { span, steps: Vec::new(), action }.into_expr()));
     }
 
+    /// That of the next function or block to be visited.
+    pub fn next_scope(&self) -> usize {
+        self.parents.len()
+    }
+
     pub fn variable(&self, name: &str) -> Node {
         Node::Variable(self.scope, name.into())
     }
@@ -133,38 +129,6 @@ impl Walk<'_> {
             Node::Callee(scope, name) => Node::Callee(self.declaring_scope(scope, &name), name),
             other => other,
         }
-    }
-
-    /// Where the arguments go when `function` is called.
-    pub fn callee(&self, function: &Expression) -> Option<Node> {
-        match function.get_inner_expression() {
-            Expression::ArrowFunctionExpression(it) => Some(Node::Parameters(it.params.span)),
-            Expression::FunctionExpression(it) => Some(Node::Parameters(it.params.span)),
-            Expression::Identifier(it) => Some(Node::Callee(self.scope, it.name.as_str().into())),
-            Expression::Super(_) => self.base.clone(),
-            other => last_name(other).map(method),
-        }
-    }
-
-    fn expect(&mut self, function: Span, caller: Node) {
-        self.callers.entry(function).or_default().push(caller);
-    }
-
-    /// The arguments of `caller` reach `held`, if that is a function or stands for one.
-    fn call_as(&mut self, held: &Expression, caller: Node) {
-        let held = held.get_inner_expression();
-        if held.is_function() {
-            self.expect(held.span(), caller);
-        } else if let Some(callee) = self.callee(held) {
-            self.link(&caller, Step::Same, &callee);
-        }
-    }
-
-    fn function(&mut self, span: Span, visit: impl FnOnce(&mut Self)) {
-        let callers = self.callers.remove(&span).unwrap_or_default();
-        self.functions.push(Function { span, scope: self.parents.len(), callers });
-        visit(self);
-        self.functions.pop();
     }
 
     fn expression(&mut self, node: &Expression) {
@@ -190,6 +154,9 @@ impl Walk<'_> {
             Expression::UpdateExpression(it) => self.set(it.argument.as_member_expression(), it.span),
             Expression::UnaryExpression(it) if it.operator == ast::UnaryOperator::Delete => {
                 self.set(it.argument.get_member_expr(), it.span);
+            }
+            Expression::YieldExpression(it) if let Some(given) = &it.argument => {
+                self.give(given, if it.delegate { Step::Copy } else { Step::Wrap(Key::Item) });
             }
             Expression::Identifier(it) => self.link(&self.variable(&it.name), Step::Same, own),
             Expression::ImportExpression(it) if let Expression::StringLiteral(specifier) = &it.source => {
@@ -253,41 +220,6 @@ impl Walk<'_> {
             name.into_iter().for_each(|name| self.call_as(&it.value, method(name)));
             self.link(part, Step::Wrap(property_key(&it.key)), own);
         }
-    }
-
-    fn returned(&mut self, result: &Expression) {
-        if let Some(function) = self.functions.last() {
-            self.link(&value(result), Step::Same, &Node::Value(function.span));
-        }
-    }
-
-    fn class_element(&mut self, element: &ClassElement, class: Option<&Node>) -> Option<()> {
-        let name = key_name(element.property_key()?)?;
-        let held = match element {
-            ClassElement::MethodDefinition(it) if it.kind.is_constructor() => {
-                self.expect(it.value.span, class?.clone());
-                return None;
-            }
-            ClassElement::MethodDefinition(it) if it.kind.is_set() => {
-                for channel in [Channel::Own, Channel::Foreign] {
-                    let arguments = Node::Parameters(it.value.params.span);
-                    self.link(&Node::Shared(channel, name.clone()), Step::Wrap(Key::Index(0)), &arguments);
-                }
-                return None;
-            }
-            ClassElement::MethodDefinition(it) => {
-                self.expect(it.value.span, method(name.clone()));
-                Node::Value(it.value.span)
-            }
-            ClassElement::PropertyDefinition(it) => {
-                self.call_as(it.value.as_ref()?, method(name.clone()));
-                value(it.value.as_ref()?)
-            }
-            ClassElement::AccessorProperty(it) => value(it.value.as_ref()?),
-            _ => return None,
-        };
-        self.store_in_this(name, &held);
-        Some(())
     }
 }
 
@@ -364,13 +296,9 @@ impl<'a> VisitJs<'a> for Walk<'_> {
     }
 
     fn visit_export_default_declaration(&mut self, it: &ast::ExportDefaultDeclaration<'a>) {
-        let caller = Node::ExportedCallee("default".into());
-        if let ast::ExportDefaultDeclarationKind::ClassDeclaration(class) = &it.declaration
-            && let Some(id) = &class.id
-        {
-            self.link(&caller, Step::Same, &Node::Callee(0, id.name.as_str().into()));
-        }
-        self.expect(it.declaration.span(), caller);
+        let (caller, span) = (Node::ExportedCallee("default".into()), it.declaration.span());
+        self.link(&caller, Step::Same, &Node::Parameters(span));
+        self.expect(span, caller);
         walk_js::walk_export_default_declaration(self, it);
     }
 
@@ -393,14 +321,17 @@ impl<'a> VisitJs<'a> for Walk<'_> {
     }
 
     fn visit_class(&mut self, it: &ast::Class<'a>) {
-        let class = it.id.as_ref().map(|id| Node::Callee(self.scope, id.name.as_str().into()));
-        let base = it.heritage.as_ref().and_then(|it| self.callee(&it.expression));
+        let class = &Node::Parameters(it.span);
+        it.id
+            .iter()
+            .for_each(|id| self.link(&Node::Callee(self.scope, id.name.as_str().into()), Step::Same, class));
+        let base = it.heritage.as_ref().and_then(|it| self.callees(&it.expression).pop());
         // Its constructor may be the inherited one.
-        class.iter().zip(&base).for_each(|(class, base)| self.link(class, Step::Same, base));
+        base.iter().for_each(|base| self.link(class, Step::Same, base));
         let outer = std::mem::replace(&mut self.base, base);
         self.visit_decorators(&it.decorators);
         for element in &it.body.body {
-            self.class_element(element, class.as_ref());
+            self.class_element(element, class);
             self.visit_class_element(element);
         }
         self.base = outer;
