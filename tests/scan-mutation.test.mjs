@@ -238,7 +238,7 @@ test('sorting a list adds nothing to the routes that are made from it', async (t
 test('a common member name links only the files that know its class', async (t) => {
   const box = sandbox(t);
   const root = project(box, {
-    ...Object.fromEntries([1, 2, 3, 4].map((it) => [`cart${it}.ts`, 'cart.items.pop()'])),
+    ...Object.fromEntries(Array.from({ length: 20 }, (_, it) => [`cart${it}.ts`, 'cart.items.pop()'])),
     'user.ts': "import { Menu } from './main'; inject(Menu).items[0].path = 'x'",
     'main.ts': `import { provideRouter } from '@angular/router'; const list = [{ path: 'a' }, { path: 'b' }];
       export class Menu { items = list; } provideRouter(list);`,

@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use oxc_syntax::identifier::is_identifier_part;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -11,8 +12,8 @@ use crate::files::File;
 use crate::syntax::flows::{Channel, Node};
 use crate::syntax::{Class, Kind, Name};
 
-/// A name that more files take, such as `data`, says nothing by itself.
-const MAX_NAMESAKES: usize = 4;
+/// A name that more files have, such as `data`, says nothing by itself.
+const MAX_NAMESAKES: usize = 20;
 
 type FileList<'p> = Rc<[&'p File]>;
 
@@ -28,9 +29,7 @@ impl<'p> Evaluator<'p> {
         if let Some(known) = self.readers.known.borrow().get(&key) {
             return known.clone();
         }
-        let node = Node::Shared(channel, name.clone());
-        let takes_it = |file: &&File| !file.flows().edges(&node).is_empty();
-        let mut files: Vec<_> = self.mentioning(name).iter().copied().filter(takes_it).collect();
+        let mut files = self.mentioning(name).to_vec();
         let is_common = files.len() > MAX_NAMESAKES;
         files.retain(|&file| match channel {
             _ if std::ptr::eq(file, giver) => true,
@@ -40,16 +39,24 @@ impl<'p> Evaluator<'p> {
             Channel::Arguments | Channel::Foreign => !is_common || self.can_hold(giver, file),
             Channel::Callback | Channel::Filled | Channel::Member => !is_common || self.can_hold(file, giver),
         });
+        let node = Node::Shared(channel, name.clone());
+        let files: Vec<_> = files.into_par_iter().filter(|it| !it.flows().edges(&node).is_empty()).collect();
         self.readers.known.borrow_mut().entry(key).or_insert(files.into()).clone()
     }
 
-    /// Only these are parsed again for their flows.
     fn mentioning(&self, word: &Name) -> FileList<'p> {
         let search = || {
             let finder = memchr::memmem::Finder::new(word.as_bytes());
             let scripts: Vec<_> = self.files.scripts().filter(|it| !it.is_test()).collect();
-            let found = scripts.into_par_iter().filter(|it| finder.find(it.text().as_bytes()).is_some());
-            found.inspect(|it| _ = it.flows()).collect::<Vec<_>>().into()
+            let has_it = |file: &&File| {
+                let text = file.text();
+                let is_whole = |at: usize| {
+                    !text[..at].ends_with(is_identifier_part)
+                        && !text[at + word.len()..].starts_with(is_identifier_part)
+                };
+                !word.is_empty() && finder.find_iter(text.as_bytes()).any(is_whole)
+            };
+            scripts.into_par_iter().filter(has_it).collect::<Vec<_>>().into()
         };
         self.readers.mentioning.borrow_mut().entry(word.clone()).or_insert_with(search).clone()
     }

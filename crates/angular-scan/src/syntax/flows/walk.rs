@@ -242,6 +242,14 @@ impl<'a> VisitJs<'a> for Walk<'_> {
         self.depth -= 1;
     }
 
+    fn visit_statement(&mut self, it: &ast::Statement<'a>) {
+        self.depth += 1;
+        if self.depth < MAX_DEPTH {
+            walk_js::walk_statement(self, it);
+        }
+        self.depth -= 1;
+    }
+
     fn visit_member_expression(&mut self, it: &ast::MemberExpression<'a>) {
         let own = &Node::Value(it.span());
         self.read(Some(it.object()), &value(it.object()), key_of(it), own);
