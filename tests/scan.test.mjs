@@ -51,6 +51,31 @@ test('what only running can tell is unresolved, and cycles end', async (t) => {
   assert.equal(rows.at(-1).condition, 'window.beta');
 });
 
+test("routes that only a package's provider is given are not left out in silence", async (t) => {
+  const box = sandbox(t);
+  const root = project(box, {
+    'main.ts': `${ROUTER} import { bootstrapApplication } from '@angular/platform-browser';
+      import { provideShell, provideSocket } from 'lib';
+      const inner = { path: '', children: [{ path: 'files' }] };
+      bootstrapApplication(App, { providers: [provideRouter([{ path: 'a' }]), provideShell(inner), provideSocket({ path: 'ws' })] });`,
+  });
+  assert.deepEqual(column(await scan(box, root, 'routes'), 'unresolved'), [
+    undefined,
+    { routes: 'provideShell(inner)' },
+  ]);
+});
+
+test('an environment file decides no condition, since the build swaps it', async (t) => {
+  const box = sandbox(t);
+  const tests = ['env.beta', 'env.info.legal', "env.name === 'prod'"];
+  const root = project(box, {
+    'environments/environment.ts': "export const env = { beta: false, name: 'dev' };",
+    'main.ts': `${ROUTER} import { env } from './environments/environment';
+      provideRouter([${tests.map((it) => `${it} ? { path: 'a' } : undefined`)}]);`,
+  });
+  assert.deepEqual(column(await scan(box, root, 'routes'), 'condition'), tests);
+});
+
 test('imports decide what a class or a call is', async (t) => {
   const box = sandbox(t);
   const root = project(box, {

@@ -1,15 +1,19 @@
 //! Works out what an expression stands for without running anything. Whatever is not certain is unknown.
 
 mod calls;
-mod importers;
+mod consumers;
+mod escapes;
 mod names;
-mod outside;
+mod packages;
 mod read;
+mod readers;
+mod sources;
+mod trace;
 mod value;
 mod variables;
 mod writes;
 
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -36,15 +40,29 @@ pub struct Evaluator<'p> {
     starred: RefCell<FxHashMap<&'p str, Rc<FxHashMap<&'p str, &'p File>>>>,
     /// The callees that are being worked out to see what they write, by address.
     open_calls: RefCell<FxHashSet<usize>>,
-    touching: OnceCell<importers::Touching<'p>>,
+    readers: readers::Readers<'p>,
+    indexes: trace::Indexes<'p>,
+    /// For each file, the spans of the changes whose outcome is part of their variable's value.
+    followed: RefCell<FxHashMap<usize, FxHashSet<(u32, u32)>>>,
     depth: Cell<u32>,
     steps: Cell<u32>,
 }
 
 impl<'p> Evaluator<'p> {
     pub fn new(files: &'p Files<'p>) -> Self {
-        let (memo, starred, open_calls, touching, depth, steps) = Default::default();
-        Self { files, resolver: Resolver::new(files), memo, starred, open_calls, touching, depth, steps }
+        let (memo, starred, open_calls, readers, indexes, followed, depth, steps) = Default::default();
+        Self {
+            files,
+            resolver: Resolver::new(files),
+            memo,
+            starred,
+            open_calls,
+            readers,
+            indexes,
+            followed,
+            depth,
+            steps,
+        }
     }
 
     pub fn value(&self, term: &Term<'p>) -> Value<'p> {
@@ -93,8 +111,7 @@ impl<'p> Evaluator<'p> {
             Kind::Opaque | Kind::This | Kind::Written(_) => Value::Unknown,
             Kind::Undefined => Value::Undefined,
             Kind::Null => Value::Null,
-            // The build swaps these files, so their switches can go either way.
-            Kind::Bool(_) if term.file().folder().ends_with("/environments") => Value::Unknown,
+            Kind::Bool(_) if term.file().is_environment() => Value::Unknown,
             Kind::Bool(value) => Value::Bool(*value),
             Kind::Number(value) => Value::Number(*value),
             Kind::Text(text) => Value::text(text.as_str()),
@@ -222,14 +239,22 @@ impl<'p> Evaluator<'p> {
                 (Value::Number(a), Value::Number(b)) => Value::Number(a + b),
                 (a, b) => concat([a, b].into_iter()),
             },
+            (Operator::Equal | Operator::Unequal, _)
+                if [&left, &right].iter().any(|it| self.origin(it).file().is_environment()) =>
+            {
+                Value::Unknown
+            }
             (Operator::Equal | Operator::Unequal, _) => {
                 let is_equal = match (first, self.value(&right)) {
                     (Value::Text(a), Value::Text(b)) => a == b,
                     (Value::Number(a), Value::Number(b)) => a == b,
                     (Value::Bool(a), Value::Bool(b)) => a == b,
                     (Value::Undefined, Value::Undefined) | (Value::Null, Value::Null) => true,
-                    (Value::Text(_), Value::Undefined | Value::Null)
-                    | (Value::Undefined | Value::Null, Value::Text(_)) => false,
+                    (other, Value::Undefined | Value::Null) | (Value::Undefined | Value::Null, other)
+                        if matches!(other, Value::Text(_)) || other.truth() == Some(true) =>
+                    {
+                        false
+                    }
                     _ => return Value::Unknown,
                 };
                 Value::Bool(is_equal == (operator == Operator::Equal))

@@ -3,8 +3,11 @@
 mod blocks;
 mod changes;
 mod facts;
+pub mod flows;
 mod lower;
 mod module;
+mod nesting;
+mod tokens;
 mod writes;
 
 use std::hash::BuildHasher;
@@ -15,7 +18,7 @@ use oxc_span::Span;
 use parking_lot::Mutex;
 use rustc_hash::FxBuildHasher;
 
-pub use self::writes::{Action, Target, Write};
+pub use self::writes::{Action, Write};
 use crate::template::Template;
 
 #[derive(Default)]
@@ -30,6 +33,10 @@ pub struct Module {
     pub exports: Vec<(Name, Expr)>,
     /// The requests of `export *`.
     pub stars: Vec<u32>,
+    /// The requests of `import()`.
+    pub lazy_requests: Vec<u32>,
+    /// Whether it names a router's `config`, or a `routeConfig`.
+    pub reads_router: bool,
     /// In source order.
     pub classes: Vec<Class>,
     pub calls: Vec<Site>,
@@ -37,19 +44,7 @@ pub struct Module {
     pub provider_lists: Vec<Site>,
     /// The outermost functions and class bodies, whose code runs at no known time.
     pub deferred: Vec<Span>,
-    /// The imports that it writes to or hands on: the local name and, of a namespace, the member.
-    pub touched_imports: Vec<(Name, Option<Name>)>,
-    /// A value's name, and another under which importers get at it: a second export, or a function that returns it.
-    pub other_names: Vec<(Name, Name)>,
     pub error: Option<(u32, String)>,
-}
-
-/// How much of a script is kept.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Detail {
-    Usual,
-    /// Also its methods, and what it writes inside imports. Few files are ever asked for these.
-    Full,
 }
 
 #[derive(Clone)]
@@ -193,6 +188,12 @@ impl Module {
                 Some((self.requests[*request as usize].as_str(), name.as_str(), &binding.value))
             }
             _ => None,
+        })
+    }
+
+    pub fn is_from_framework(&self, name: &str) -> bool {
+        self.binding(name).is_some_and(|it| {
+            matches!(it.value.kind, Kind::Imported(request, _) if is_framework(&self.requests[request as usize]))
         })
     }
 

@@ -11,7 +11,8 @@ use oxc_span::Span;
 use serde_json::Value;
 
 use crate::paths;
-use crate::syntax::{Detail, Module};
+use crate::syntax::Module;
+use crate::syntax::flows::Flows;
 use crate::template::{Dialect, Template};
 
 const MAX_BYTES: u64 = 32 << 20;
@@ -56,7 +57,7 @@ pub struct File {
     /// The line on which each block starts.
     block_lines: OnceLock<Vec<u32>>,
     module: OnceLock<Box<Module>>,
-    full_module: OnceLock<Box<Module>>,
+    flows: OnceLock<Box<Flows>>,
     json: OnceLock<Box<Result<Value, String>>>,
     templates: [OnceLock<Box<Template>>; 2],
 }
@@ -68,7 +69,7 @@ impl File {
             content: OnceLock::new(),
             block_lines: OnceLock::new(),
             module: OnceLock::new(),
-            full_module: OnceLock::new(),
+            flows: OnceLock::new(),
             json: OnceLock::new(),
             templates: Default::default(),
         }
@@ -82,6 +83,11 @@ impl File {
         [".test.ts", "_spec.ts", "-spec.ts", ".cy.ts", "/test-setup.ts"]
             .iter()
             .any(|end| self.path.ends_with(end))
+    }
+
+    /// The build swaps these files, so what they switch on or leave out can go either way.
+    pub fn is_environment(&self) -> bool {
+        self.folder().ends_with("/environments")
     }
 
     pub fn folder(&self) -> &str {
@@ -111,11 +117,11 @@ impl File {
     }
 
     pub fn module(&self) -> &Module {
-        self.module.get_or_init(|| Box::new(Module::parse(self.text(), Detail::Usual)))
+        self.module.get_or_init(|| Box::new(Module::parse(self.text())))
     }
 
-    pub fn full_module(&self) -> &Module {
-        self.full_module.get_or_init(|| Box::new(Module::parse(self.text(), Detail::Full)))
+    pub fn flows(&self) -> &Flows {
+        self.flows.get_or_init(|| Box::new(Flows::parse(self.text(), self.module())))
     }
 
     pub fn template(&self, dialect: Dialect) -> &Template {

@@ -1,6 +1,5 @@
 //! One pass over a whole script, for its classes and for the calls that matter wherever they stand.
 
-mod fields;
 mod stray;
 
 use std::cell::Cell;
@@ -10,11 +9,11 @@ use oxc_ast_visit::{VisitJs, walk_js};
 use oxc_span::{GetSpan, Span};
 use oxc_syntax::scope::{ScopeFlags, ScopeId};
 
-use self::fields::Field;
 use super::changes::Change;
-use super::lower::{Lower, key_name, member_name, root_name};
-use super::writes::{ADDERS, REMOVERS};
-use super::{Class, Detail, Expr, Kind, Member, Module, Name, Parameter, SIGNAL_APIS, Site};
+use super::flows::from_router;
+use super::lower::{Lower, key_name, member_name, private_name, root_name};
+use super::writes::ADDERS;
+use super::{Class, Expr, Kind, Member, Module, Name, Parameter, SIGNAL_APIS, Site};
 
 const MAX_DEPTH: u32 = 10_000;
 
@@ -32,17 +31,15 @@ const KEPT_APIS: &[&str] = &[
 ];
 
 /// Fills in the module's classes and sites. Returns the changes that functions make to top-level variables.
-pub fn collect(program: &ast::Program, module: &mut Module, detail: Detail) -> Vec<Change> {
+pub fn collect(program: &ast::Program, module: &mut Module) -> Vec<Change> {
     let mut facts = Facts {
         module,
-        detail,
         locals: Vec::new(),
         scopes: Vec::new(),
         mentions: Vec::new(),
         holder: None,
         within: None,
         class: None,
-        fields: Vec::new(),
         depth: 0,
         functions: 0,
         in_decorator: false,
@@ -67,7 +64,6 @@ enum Mention {
 
 struct Facts<'a, 'm> {
     module: &'m mut Module,
-    detail: Detail,
     locals: Vec<&'a str>,
     /// How many locals and mentions there were when each open scope began.
     scopes: Vec<(usize, usize)>,
@@ -76,8 +72,6 @@ struct Facts<'a, 'm> {
     holder: Option<(Span, Name)>,
     within: Option<Name>,
     class: Option<usize>,
-    /// Those of the class at hand.
-    fields: Vec<Field<'a>>,
     depth: u32,
     functions: u32,
     in_decorator: bool,
@@ -108,8 +102,7 @@ impl<'a> Facts<'a, '_> {
         let method = member.and_then(|it| it.static_property_name());
         let (local, api) = if method == Some("bootstrapModule") {
             ("", "bootstrapModule")
-        } else if !arguments.is_empty() && member.is_some_and(changes_router) && self.imports_any(&["Router"])
-        {
+        } else if !arguments.is_empty() && method == Some("resetConfig") && self.imports_any(&["Router"]) {
             ("", "resetConfig")
         } else {
             let (local, _) = root_name(callee)?;
@@ -164,7 +157,7 @@ impl<'a> Facts<'a, '_> {
                 }
                 ClassElement::MethodDefinition(it) => {
                     let is_method = it.kind.is_method();
-                    let is_kept = is_method && (it.r#static || self.detail == Detail::Full);
+                    let is_kept = is_method && it.r#static;
                     (&it.decorators, is_kept.then(|| lower.function(&it.value)), is_method)
                 }
                 ClassElement::PropertyDefinition(it) => {
@@ -196,23 +189,6 @@ impl<'a> Facts<'a, '_> {
         visit(self);
         self.within = outer;
     }
-}
-
-/// `resetConfig`, or a method that changes the list in `router.config`.
-fn changes_router(callee: &ast::MemberExpression) -> bool {
-    let is_config = || {
-        let config =
-            callee.object().get_member_expr().filter(|it| it.static_property_name() == Some("config"))?;
-        let owner = match config.object().get_inner_expression() {
-            Expression::Identifier(it) => it.name.as_str(),
-            other => other.get_member_expr()?.static_property_name()?,
-        };
-        Some(owner.ends_with("outer"))
-    };
-    callee.static_property_name().is_some_and(|method| {
-        method == "resetConfig"
-            || (is_config() == Some(true) && [ADDERS, REMOVERS].concat().contains(&method))
-    })
 }
 
 fn parameter_of(node: &ast::FormalParameter, lower: &Lower) -> Parameter {
@@ -285,8 +261,6 @@ impl<'a> VisitJs<'a> for Facts<'a, '_> {
         let class = self.class_of(it);
         let outer = self.class.replace(self.module.classes.len());
         self.module.classes.push(class);
-        let fields = self.fields_of(it);
-        let outer_fields = std::mem::replace(&mut self.fields, fields);
         self.in_decorator = true;
         self.visit_decorators(&it.decorators);
         self.in_decorator = false;
@@ -299,7 +273,7 @@ impl<'a> VisitJs<'a> for Facts<'a, '_> {
             }
             self.within(name, |facts| facts.visit_class_element(element));
         }
-        (self.class, self.fields) = (outer, outer_fields);
+        self.class = outer;
     }
 
     fn visit_variable_declarator(&mut self, it: &ast::VariableDeclarator<'a>) {
@@ -334,7 +308,7 @@ impl<'a> VisitJs<'a> for Facts<'a, '_> {
                 self.hold(&it.right, || Some(target.property.name.as_str().into()));
             }
             ast::AssignmentTarget::PrivateFieldExpression(target) => {
-                self.hold(&it.right, || Some(format!("#{}", target.field.name).into()));
+                self.hold(&it.right, || Some(private_name(&target.field)));
             }
             _ => {}
         }
@@ -354,6 +328,19 @@ impl<'a> VisitJs<'a> for Facts<'a, '_> {
             self.note_transform_call(it);
         }
         walk_js::walk_call_expression(self, it);
+    }
+
+    fn visit_import_expression(&mut self, it: &ast::ImportExpression<'a>) {
+        if let Expression::StringLiteral(source) = &it.source {
+            let request = self.module.request(source);
+            self.module.lazy_requests.push(request);
+        }
+        walk_js::walk_import_expression(self, it);
+    }
+
+    fn visit_static_member_expression(&mut self, it: &ast::StaticMemberExpression<'a>) {
+        self.module.reads_router |= from_router(&it.object, &it.property.name).is_some();
+        walk_js::walk_static_member_expression(self, it);
     }
 
     fn visit_new_expression(&mut self, it: &ast::NewExpression<'a>) {
