@@ -2,11 +2,12 @@
 
 import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
+import { text } from 'node:stream/consumers';
 import { test } from 'node:test';
-import { agentIn, built, filesOf, lineOf, listen } from './support/live.mjs';
+import { agentIn, built, filesOf, lineOf, listen, WAYS } from './support/live.mjs';
 import { sandbox } from './support/sandbox.mjs';
 
-const line = (text) => lineOf('src/app/lab/vendor.ts', text);
+const line = (code) => lineOf('src/app/lab/vendor.ts', code);
 
 test('a page that is built on libraries', async (t) => {
   const box = sandbox(t);
@@ -133,3 +134,68 @@ test('a signal in an input, an absent token and a data: URL are shown for what t
   assert.equal((await call('timeline', { kinds: ['http'] })).events[0].what, 'GET data:text/plain,… 200');
   assert((await refusal('list_ssr_requests')).includes(`--app ${origin} --`));
 });
+
+for (const [way, enter] of Object.entries(WAYS)) {
+  test(`controls as libraries build them, through ${way}`, async (t) => {
+    const box = sandbox(t);
+    const files = filesOf(await built());
+    const origin = await listen(box, async (request, response) => {
+      if (request.url !== '/graphql') return files(request, response);
+      const reply = (await text(request)).includes('{ b }')
+        ? { errors: [{ message: 'no b' }] }
+        : { data: { errors: [] } };
+      response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify(reply));
+    });
+    const agent = await agentIn(box);
+    const { call, act } = agent;
+    await (await enter(box, agent, origin))('/kit');
+    const payload = async () => (await call('inspect_form_payload')).value;
+
+    await t.test('a code in boxes is secret as a whole, and its digits are not', async () => {
+      await act('type', 'kit-code input', '8642');
+      const { properties } = await call('inspect_component', { component: 'KitCode', depth: 2 });
+      assert.deepEqual([properties.digits, properties.whole], ['[redacted]', '[redacted]']);
+      assert.equal(
+        (await call('inspect_component', { component: 'KitCode', path: 'digits.1' })).value,
+        '[redacted]',
+      );
+      await call('fill_form', { values: { floor: '4' } });
+      assert.partialDeepStrictEqual(await payload(), { otp: '[redacted]', floor: '4' });
+    });
+
+    await t.test('a picker takes a label, and a value that is not kept is named', async () => {
+      const answer = await call('fill_form', { values: { city: 'Oslo', day: '2024-03-05' } });
+      assert.deepEqual([answer.setDirectly, answer.stillEmpty], [['city'], ['day']]);
+      await act('type', 'label=Day', '2024-03-06');
+      assert.partialDeepStrictEqual(await payload(), { city: 2, day: '2024-03-06' });
+      const { source, notReplayed } = await call('export_form', { format: 'playwright' });
+      assert.match(source, /pressSequentially\("2024-03-06"\)/);
+      assert.deepEqual(notReplayed, ['city']);
+      assert.doesNotMatch(JSON.stringify(await call('explain_custom_control', { path: 'size' })), /differs/);
+    });
+
+    await t.test('a subscription through a custom operator counts once', async () => {
+      await call('track_subscriptions', { action: 'start' });
+      for (let click = 0; click < 2; click++) await act('click', 'text=Toggle');
+      const { subscriptions } = await call('find_leaks');
+      assert.deepEqual(
+        subscriptions.map(({ component, outlived }) => [component, outlived]),
+        [['KitDialog', 1]],
+      );
+    });
+
+    await t.test('a GraphQL query that fails, or is sent twice', async () => {
+      await act('click', 'text=Ask');
+      const { calls } = await call('list_http_calls', { failed: true });
+      assert.deepEqual(
+        calls.map(({ status, error }) => [status, error]),
+        [[200, 'GraphQL: no b']],
+      );
+      const { findings } = await call('lint_http');
+      assert.deepEqual(
+        findings.map(({ rule, calls }) => [rule, calls.length]),
+        [['duplicate', 2]],
+      );
+    });
+  });
+}

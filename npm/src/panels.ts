@@ -55,6 +55,7 @@ export interface Step {
       | 'press'
       | 'select'
       | 'check'
+      | 'type'
       | 'hover'
       | 'wait'
       | 'resize'

@@ -4,11 +4,12 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use crate::{Error, Input, Result};
+use crate::{Chord, Error, Input, Result};
 
 /// For an element to be there and usable.
 const PATIENCE: Duration = Duration::from_secs(3);
 const MAX_WAIT_MS: u64 = 60_000;
+const MAX_KEYS: usize = 200;
 
 /// One checked step of using a page.
 #[derive(Debug)]
@@ -20,7 +21,7 @@ pub enum Act {
 impl Act {
     /// The types that [`Self::parse`] takes, followed by the caller's own.
     pub fn types_and(own: &[&'static str]) -> Vec<&'static str> {
-        [&["click", "fill", "press", "select", "check", "hover", "wait"], own].concat()
+        [&["click", "fill", "type", "press", "select", "check", "hover", "wait"], own].concat()
     }
 
     /// `None` for a type that is not an input.
@@ -30,6 +31,7 @@ impl Act {
             ("click", _) => Input::Click,
             ("hover", _) => Input::Hover,
             ("fill", text) => Input::Fill(words(text)?),
+            ("type", text) => Input::Type(keys(&words(text)?)?),
             ("press", key) => Input::Press(words(key)?.parse()?),
             ("select", Value::Array(all)) => Input::Select(all.iter().map(words).collect::<Result<_>>()?),
             ("select", one) => Input::Select(vec![words(one)?]),
@@ -63,4 +65,11 @@ fn words(value: &Value) -> Result<String> {
         Value::Number(number) => Ok(number.to_string()),
         _ => Err(Error::Needs("text as its value")),
     }
+}
+
+fn keys(text: &str) -> Result<Vec<Chord>> {
+    if !(1..=MAX_KEYS).contains(&text.chars().count()) || text.contains(char::is_control) {
+        return Err(Error::Needs("1 to 200 characters on one line as its value; fill takes any text"));
+    }
+    text.chars().map(|key| key.to_string().parse()).collect()
 }

@@ -17,6 +17,8 @@ pub enum Input {
     Click,
     Hover,
     Fill(String),
+    /// Replaces a field's text key by key, for a control that acts on keys.
+    Type(Vec<Chord>),
     /// Without a selector, the key goes to whatever has the focus.
     Press(Chord),
     /// Options by value or label.
@@ -64,6 +66,11 @@ impl Page {
                 self.point(left + x, top + y, !matches!(input, Input::Hover)).await?;
             }
             (Prepared::Keyboard, Input::Press(chord)) => self.press(chord).await?,
+            (Prepared::Keyboard, Input::Type(chords)) => {
+                for chord in chords {
+                    self.press(chord).await?;
+                }
+            }
             (Prepared::Keyboard, Input::Fill(text)) if text.is_empty() => {
                 self.press(&"Delete".parse()?).await?
             }

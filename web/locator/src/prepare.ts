@@ -16,6 +16,7 @@ export interface Chord {
 export type Input =
   | { type: 'click' | 'hover' }
   | { type: 'fill'; value: string }
+  | { type: 'type'; value: Chord[] }
   | { type: 'press'; value: Chord }
   | { type: 'select'; value: string[] }
   | { type: 'check'; value: boolean }
@@ -115,6 +116,8 @@ export class Locator {
         return choose(control, input.value);
       case 'fill':
         return readyToFill(control, input.value);
+      case 'type':
+        return readyToFill(control, input.value.map((it) => it.text).join(''));
       case 'press':
         control.focus();
         return { next: 'keyboard' };

@@ -23,7 +23,8 @@ pub(super) fn tools() -> Vec<Tool> {
     vec![page_tool("page_action", "Use the page", Tier::Action, act).listed()]
 }
 
-/// Clicks, types, reloads or closes, and returns once the app is stable, with any new errors.
+/// Clicks, types, reloads or closes, and returns once the app is stable, with any new errors. type goes key by key,
+/// for masks and pickers that ignore fill.
 #[derive(Deserialize, JsonSchema)]
 struct Arguments {
     action: Action,

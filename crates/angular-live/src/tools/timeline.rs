@@ -62,6 +62,9 @@ struct Event {
     failed: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     id: Option<Value>,
+    /// Its kind, for an entry of a store.
+    #[serde(skip_serializing)]
+    store: Option<String>,
     #[serde(skip_serializing)]
     time: f64,
     #[serde(skip_serializing)]
@@ -107,6 +110,9 @@ async fn timeline(context: Context, page: Page, arguments: Arguments) -> Result<
         if kind != "input" && events.iter().any(|it| it.kind == kind) {
             answer["explainWith"][kind] = tool.into();
         }
+    }
+    if events.iter().rev().find_map(|it| it.store.as_deref()) == Some("redux") {
+        answer["explainWith"]["store"] = "redux_inspect_stores".into();
     }
     for (kind, tool) in off {
         answer["skipped"][kind] = format!("{tool} is not available").into();

@@ -21,6 +21,7 @@ export const routes: Routes = [
     title: 'Widgets',
     loadComponent: () => import('./forms/widgets').then((it) => it.Widgets),
   },
+  { path: 'kit', title: 'Kit', loadComponent: () => import('./forms/kit').then((it) => it.Kit) },
   { path: 'desk', loadChildren: () => import('./routing/desk.routes') },
   { path: 'vendor', loadChildren: () => import('./lab/vendor') },
   // Each of these has a planted bug.

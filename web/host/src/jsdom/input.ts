@@ -27,6 +27,10 @@ export async function giveInput(
   if (prepared.next === 'point') point(view, target, input.type !== 'hover');
   else if (input.type === 'press') press(view, target, input.value);
   else if (input.type === 'fill' && prepared.next === 'keyboard') type(target, () => input.value);
+  else if (input.type === 'type' && prepared.next === 'keyboard') {
+    type(target, () => '');
+    for (const chord of input.value) press(view, (focused(view.document) ?? target) as HTMLElement, chord);
+  }
   return input.type === 'check' && selector ? locator.confirm(selector, input) : null;
 }
 

@@ -237,8 +237,9 @@ function findSignalStores(): Found[] {
   return [...found.values()];
 }
 
-track('store', writes, ({ seq, type, ms, error }) => ({
+track('store', writes, ({ seq, store, type, ms, error }) => ({
   id: seq,
+  store: store.kind,
   what: type,
   ms: ms && Math.round(ms),
   failed: Boolean(error),

@@ -8,6 +8,8 @@ export const MASK = '[redacted]';
 const MAX_KEPT = 200;
 /** A shorter secret is blanked only where it is a whole value: it would turn up inside any word. */
 const MIN_SEARCHED = 4;
+/** The digit in one box of a code is no secret by itself. */
+const MIN_TYPED = 3;
 const SECRET_AUTOCOMPLETE = /password|one-time-code|cc-(number|csc|exp)/;
 const SECRET_NAME =
   /(^| )(pass(word|wd|phrase|code)?|pwd|secret|token|t?otp|pin|cv[vc]|ssn|iban|(api|private|access|secret) ?key|card ?number)( confirm(ation)?| repeat| ?\d)?( control| ctrl)?$/;
@@ -19,7 +21,7 @@ export type Field = HTMLInputElement | HTMLTextAreaElement;
 /** Each value, and whether it is searched for inside text. */
 const secrets = new Map<string, boolean>();
 /** A field stays secret when "show password" changes its type. */
-const lastValues = new WeakMap<Element, string>();
+const lastValues = new WeakMap<object, string>();
 let searched: string[] | undefined;
 
 export function noteSecret(value: string, isSearched = value.length >= MIN_SEARCHED): void {
@@ -63,19 +65,27 @@ const isMarkedSecret = (element?: Element): boolean =>
     element.closest(PRIVATE_AREA) !== null ||
     isMarkedSecret(hostOf(element)));
 
-export function isSecretField(element: Element): element is Field {
-  if (!(element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement)) return false;
-  if (element.type === 'password' || lastValues.has(element)) return true;
-  return !NOT_TYPED.test(element.type) && isMarkedSecret(element);
+export const isTyped = (element: Element): element is Field =>
+  (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement) &&
+  !NOT_TYPED.test(element.type);
+
+export const isSecretField = (element: Element): element is Field =>
+  isTyped(element) && (element.type === 'password' || lastValues.has(element) || isMarkedSecret(element));
+
+/** `field` is an input, or the form's field to which several give a value. */
+export function noteField(field: Private, value: string = field.value): void {
+  const last = lastValues.get(field) ?? '';
+  // Each keystroke leaves a beginning of the secret, which ordinary words may share.
+  if (secrets.has(last) && last.length < 8 && value !== last && value.startsWith(last))
+    noteSecret(last, false);
+  lastValues.set(field, value);
+  if (value.length >= MIN_TYPED) noteSecret(value);
 }
 
-function noteField(field: Field): void {
-  const last = lastValues.get(field);
-  // Each keystroke leaves a beginning of the secret, which ordinary words may share.
-  if (last && last.length < 8 && field.value !== last && field.value.startsWith(last))
-    noteSecret(last, false);
-  lastValues.set(field, field.value);
-  noteSecret(field.value);
+/** A list of a secret's characters, as a mask or the boxes of a code keep it. */
+export function spellsSecret(items: unknown[]): boolean {
+  const text = items.every((it) => typeof it !== 'object' && `${it}`.length < 2) ? items.join('') : '';
+  return blank(text) !== text;
 }
 
 let shadowRoots: WeakRef<ShadowRoot>[] = [];

@@ -2,7 +2,7 @@
 
 import { hasDom } from './dom.ts';
 import { classOf, has, isObject, nameOf, own, type Private, quietly } from './safe.ts';
-import { blank, MASK } from './secrets.ts';
+import { blank, MASK, spellsSecret } from './secrets.ts';
 
 const MAX_TEXT = 1000;
 /** Of one description, however wide and deep it may go. */
@@ -148,6 +148,7 @@ export function describe(root: unknown, bounds: Bounds = {}): unknown {
     const inner = isWrapper ? level : level + 1;
     const members = shown.map((key) => visit(read(key)?.value, inner));
     ancestors.pop();
+    if (!keys && spellsSecret(members)) return MASK;
     const more = size > limit ? { $more: size - limit } : undefined;
     if (!keys) return more ? [...members, more] : members;
     return Object.assign(Object.fromEntries(shown.map((key, at) => [blank(key), members[at]])), more);
@@ -172,7 +173,11 @@ export function memberOf(wrapped: unknown, step: string): Private {
 
 /** What is at a path. A text there is shown whole, within reason. */
 export function describeAt(root: unknown, { path, depth = 1, limit }: Bounds & { path?: string }): unknown {
-  const value = stepsOf(path).reduce(memberOf, root);
+  // No path leads into the characters of a secret.
+  const value = stepsOf(path).reduce(
+    (at, step) => (describe(at, { depth: 1 }) === MASK ? MASK : memberOf(at, step)),
+    root,
+  );
   const text = typeof held(value) === 'string' ? 1_000_000 : MAX_TEXT;
   return describe(value, { depth, limit, text, isAskedFor: true });
 }

@@ -58,7 +58,7 @@ export function sourceOf(def: Private): string | undefined {
 }
 
 /** A library's components come compiled, with no debug data. Where the app's have none either, none counts as one. */
-export const isLibrarys = ({ def }: Instance): boolean =>
+export const isLibrarys = ({ def }: Pick<Instance, 'def'>): boolean =>
   !def.debugInfo &&
   angular.apps.some(({ ref }) => ref.componentTypes.some((it: Private) => it['\u0275cmp']?.debugInfo));
 

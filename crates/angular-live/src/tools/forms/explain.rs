@@ -52,7 +52,10 @@ fn notes(field: &Field) -> Vec<String> {
     let update_on = field.update_on.as_deref().unwrap_or("its debounce");
     let stale_at = field.stale.as_ref().and_then(|it| it.at.as_ref()).map(|at| format!(" at {at}"));
     let notes = [
-        (field.is_leaf() && !field.bound, "No element is bound to it, so a person cannot change it.".into()),
+        (
+            field.is_leaf() && !field.bound,
+            "No form directive binds an element to it, so only code changes it.".into(),
+        ),
         (is_unseen, "Its element is not visible.".into()),
         (field.uncommitted, format!("What was typed is not its value yet: that waits for {update_on}.")),
         (bindings.iter().any(|it| it.out_of_sync), "Its element shows another value.".into()),

@@ -169,7 +169,7 @@ impl<'a> Replay<'a> {
             .splice(at..at, calls.iter().map(|call| format!("await {}.{call};", locator(&input.selector))));
     }
 
-    fn entering(&mut self, change: &'a Change, input: &Input, field: Option<&Field>) -> Option<String> {
+    fn entering(&mut self, change: &'a Change, input: &Input, field: Option<&Field>) -> Vec<String> {
         let mut text = input.shows.to_string();
         if text.contains(oriel_mask::MASK) {
             let letters = change.path.chars().map(|it| if it.is_ascii_alphanumeric() { it } else { '_' });
@@ -180,18 +180,20 @@ impl<'a> Replay<'a> {
             }
         }
         // A custom control draws its own box over the input, and Playwright would wait for that to go.
-        let is_covered = field.is_some_and(|it| it.bindings.iter().any(|it| it.custom.is_some()));
-        let options = if is_covered { ", { force: true }" } else { "" };
+        let is_custom = field.is_some_and(|it| it.bindings.iter().any(|it| it.custom.is_some()));
+        let options = if is_custom { ", { force: true }" } else { "" };
         match (input.r#type.as_str(), &input.shows) {
             ("checkbox" | "radio", Value::Bool(is_checked)) => {
-                Some(format!("setChecked({is_checked}{options})"))
+                vec![format!("setChecked({is_checked}{options})")]
             }
             ("checkbox" | "radio" | "file", _) => {
                 self.not_replayed.push(&change.path);
-                None
+                Vec::new()
             }
-            ("select-one" | "select-multiple", _) => Some(format!("selectOption({text})")),
-            _ => Some(format!("fill({text})")),
+            ("select-one" | "select-multiple", _) => vec![format!("selectOption({text})")],
+            // A mask or a date picker acts on keys.
+            ("text" | "tel", _) if is_custom => vec!["clear()".into(), format!("pressSequentially({text})")],
+            _ => vec![format!("fill({text})")],
         }
     }
 }

@@ -125,7 +125,12 @@ fn matches_pattern(url: &str, pattern: &str) -> bool {
 }
 
 /// Fetches the calls' headers and bodies, and masks them.
-pub(super) async fn add_messages(context: &Context, page: &Page, calls: &mut [Call]) -> Result<()> {
+pub(super) async fn add_messages(
+    context: &Context,
+    page: &Page,
+    calls: impl IntoIterator<Item = &mut Call>,
+) -> Result<()> {
+    let mut calls = Vec::from_iter(calls);
     let ids: Vec<u64> = calls.iter().map(|call| call.id).collect();
     for whole in Calls::ask(page, json!({ "ids": ids })).await?.calls {
         if let Some(call) = calls.iter_mut().find(|call| call.id == whole.id) {

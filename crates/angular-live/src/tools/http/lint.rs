@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::call::{Call, Calls, tenths};
+use super::call::{Call, Calls, add_messages, tenths};
 use super::server::{self, Repeat};
 use crate::page::Page;
 use crate::tools::finding::{Finding, Rule, reported};
@@ -49,7 +49,9 @@ pub(super) fn tool() -> Tool {
 struct Lint {}
 
 async fn lint(context: Context, page: Page, _: Lint) -> Result<Value> {
-    let Calls { calls, dropped, .. } = Calls::of(&page).await?;
+    let Calls { mut calls, dropped, .. } = Calls::of(&page).await?;
+    let posts: Vec<_> = calls.iter_mut().filter(|call| call.method == "POST").collect();
+    add_messages(&context, &page, posts).await?;
     let mut findings: Vec<_> = duplicates(&calls).chain(waterfalls(&calls)).collect();
     if let Some(Ok(render)) = ssr::render_of(&context, &page).await {
         let calls = server::browsers_calls(&context, &page).await?;
@@ -74,25 +76,38 @@ fn refetch(Repeat { call, why }: Repeat) -> Finding {
 }
 
 fn duplicates(calls: &[Call]) -> impl Iterator<Item = Finding> {
-    let mut last_of: BTreeMap<&str, &Call> = BTreeMap::new();
-    let mut repeats: BTreeMap<&str, Vec<&Call>> = BTreeMap::new();
+    let mut last_of: BTreeMap<_, &Call> = BTreeMap::new();
+    let mut repeats: BTreeMap<_, Vec<&Call>> = BTreeMap::new();
     for call in calls.iter().filter(|call| call.was_served()) {
-        match &*call.method {
-            "GET" => {
-                let last = last_of.insert(&call.url, call);
-                if let Some(last) = last.filter(|last| call.began - last.began <= DUPLICATE_MS) {
-                    repeats.entry(&call.url).or_insert_with(|| vec![last]).push(call);
-                }
+        if call.method == "GET" || is_graphql_query(call) {
+            let last = last_of.insert(asked(call), call);
+            if let Some(last) = last.filter(|last| call.began - last.began <= DUPLICATE_MS) {
+                repeats.entry(asked(call)).or_insert_with(|| vec![last]).push(call);
             }
-            "HEAD" | "OPTIONS" => {}
+        } else if !matches!(&*call.method, "HEAD" | "OPTIONS") {
             // To read again after a write is no waste.
-            _ => last_of.clear(),
+            last_of.clear();
         }
     }
-    repeats.into_iter().map(|(url, same)| {
-        let message = format!("GET {url} was sent {} times, each repeat within 2 s of the last.", same.len());
+    repeats.into_values().map(|same| {
+        let (Call { method, url, .. }, count) = (same[0], same.len());
+        let message = format!("{method} {url} was sent {count} times, each repeat within 2 s of the last.");
         finding(DUPLICATE, message, &same, same[1..].iter().filter_map(|call| call.ms).sum())
     })
+}
+
+fn asked(call: &Call) -> (&str, Option<&str>) {
+    (&call.url, call.request.body.as_deref())
+}
+
+/// Masked variables may have differed.
+fn is_graphql_query(call: &Call) -> bool {
+    let body = call.request.body.as_deref().filter(|it| !it.contains(oriel_mask::MASK));
+    let sent: Value = body.and_then(|it| serde_json::from_str(it).ok()).unwrap_or_default();
+    sent["query"]
+        .as_str()
+        .map(str::trim_start)
+        .is_some_and(|it| it.starts_with("query") || it.starts_with('{'))
 }
 
 /// The longest chains first, and each call in one at most.
@@ -100,8 +115,9 @@ fn waterfalls(calls: &[Call]) -> Vec<Finding> {
     let mut links: Vec<(Option<usize>, usize)> = Vec::new();
     for (index, call) in calls.iter().enumerate() {
         // Asking for the same thing again is polling.
-        let before =
-            call.waited_for(&calls[..index]).filter(|&it| call.was_served() && calls[it].url != call.url);
+        let before = call
+            .waited_for(&calls[..index])
+            .filter(|&it| call.was_served() && asked(&calls[it]) != asked(call));
         links.push((before, before.map_or(1, |it| links[it].1 + 1)));
     }
     let mut ends: Vec<usize> = (0..calls.len()).collect();

@@ -1,7 +1,8 @@
 //! What holds an object, read from a V8 heap snapshot.
 //!
 //! A development build's debug data keeps destroyed components alive, which is no leak of the app's. So the search
-//! from the roots never enters that data, Oriel's own scripts, V8's hidden classes or the debugger's handles.
+//! from the roots never enters that data, the router's notes of its last navigations, Oriel's own scripts, V8's hidden
+//! classes or the debugger's handles.
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
@@ -16,6 +17,10 @@ const AXE: &str = "__orielAxe";
 /// Angular's table of views, through which all that is on the page is held.
 const VIEWS: &str = "the variable TRACKED_LVIEWS";
 const DEBUG_DATA: &str = "DIDebugData";
+/// The components that a navigation left.
+const LEFT: &str = "canDeactivateChecks";
+/// Whatever a module has is held for good, so how the module itself was reached says nothing.
+const MODULE: &str = "system / SourceTextModule";
 /// The two edges to a `WeakMap`'s value, from its key and from its table, share the name that follows this.
 const PAIR: &str = " / part of key ";
 const MAX_STEPS: usize = 12;
@@ -172,7 +177,7 @@ impl<'a> Graph<'a> {
                 let is_followed = edge.kind != "weak"
                     && edge.to != 0
                     && !probes_scopes.contains(&Some(edge.to))
-                    && !matches!((edge.kind, edge.name), ("internal", "map") | (_, AXE))
+                    && !matches!((edge.kind, edge.name), ("internal", "map") | (_, AXE | LEFT))
                     && reached[edge.to].is_none()
                     && self.name(edge.to) != DEBUG_DATA
                     && !edge.name.ends_with("DevTools console")
@@ -190,7 +195,8 @@ impl<'a> Graph<'a> {
     }
 
     fn chain(&self, reached: &[Option<(usize, Edge)>], target: usize) -> Vec<String> {
-        let links = std::iter::successors(reached[target], |(node, _)| reached[*node]);
+        let links = std::iter::successors(reached[target], |(node, _)| reached[*node])
+            .take_while(|(node, _)| !self.name(*node).starts_with(MODULE));
         let mut steps: Vec<String> = links.filter_map(|(node, edge)| step(self.name(node), edge)).collect();
         steps.dedup();
         // The table's own `Map` and the view in it go too.

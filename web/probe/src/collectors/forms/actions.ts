@@ -4,10 +4,11 @@ import { announce, setValue } from '../../../../locator/src/prepare.ts';
 import { inZone } from '../../core/boot.ts';
 import { question } from '../../core/questions.ts';
 import { isObject, type Private, quietly, within } from '../../core/safe.ts';
+import { unwrap } from '../../core/values.ts';
 import { type Instance, listed } from '../../core/views.ts';
 import { render } from '../components.ts';
 import { changes, takeMarker } from './changes.ts';
-import { choiceOf, isNative } from './elements.ts';
+import { accessorOf, choiceOf, isNative } from './elements.ts';
 import { oneForm } from './find.ts';
 import { isDisabled, submitButtons } from './inputs.ts';
 import {
@@ -18,7 +19,9 @@ import {
   fieldsIn,
   inputsIn,
   isBelow,
+  isEmpty,
   isSignal,
+  isUncommitted,
   read,
 } from './model.ts';
 import { currentForms, historyOf } from './watch.ts';
@@ -115,6 +118,19 @@ function entering({ bindings }: Field, value: Private): (() => void) | undefined
   };
 }
 
+/** The value of the option with that label, in a picker of Material, PrimeNG or ng-select. Any other stays as it is. */
+function picked(binding: Instance, wanted: unknown): unknown {
+  if (Array.isArray(wanted)) return wanted.map((it) => picked(binding, it));
+  const setting = (...names: string[]) => names.map((it) => unwrap(accessorOf(binding)[it])).find(Boolean);
+  const label = setting('optionLabel', 'bindLabel');
+  const key = setting('optionValue', 'bindValue') ?? (!label && 'value');
+  const options = [...setting('options', 'items')].map((it) => [
+    unwrap(it[key]) ?? it,
+    it[label ?? 'label'] ?? it.viewValue,
+  ]);
+  return choose(options, wanted, (it) => it)[0];
+}
+
 /** A group's value is spread over its fields. */
 function spread(form: Form, path: string, value: unknown): [string, unknown][] {
   const field = quietly(() => fieldAt(form, path));
@@ -132,6 +148,7 @@ function spread(form: Form, path: string, value: unknown): [string, unknown][] {
 async function fill(id: string, values: [string, unknown][], mode: string, force: boolean) {
   const filled: string[] = [];
   const setDirectly: string[] = [];
+  const given = new Map<string, Private>();
   const now = () => oneForm(currentForms(), id);
   const start = now();
   for (const [path, value] of values.flatMap(([top, whole]) => spread(start, top, whole))) {
@@ -148,9 +165,10 @@ async function fill(id: string, values: [string, unknown][], mode: string, force
           throw new Error('is or holds a secret field');
         if (barred && (isSignal(node) || !force))
           throw new Error(`is ${barred}${isSignal(node) ? '' : '; force sets it anyway'}`);
+        if (!isEmpty(value)) given.set(path, node);
         // What a custom control does when it is used.
         const pretend = () => {
-          write(node, value);
+          write(node, quietly(() => picked(field.bindings[0] as Instance, value)) ?? value);
           node.markAsDirty();
           node.markAsTouched();
           setDirectly.push(path);
@@ -167,7 +185,8 @@ async function fill(id: string, values: [string, unknown][], mode: string, force
       throw new Error(`${path}: ${obstacle}. Filled before it: ${listed(filled) || 'nothing'}`);
     filled.push(path);
   }
-  return { filled, setDirectly };
+  const notTaken = [...given].filter(([, node]) => isEmpty(read(node, 'value')) && !isUncommitted(node));
+  return { filled, setDirectly, stillEmpty: notTaken.map(([path]) => path) };
 }
 
 const validated = ({ root }: Form) => within(VALIDATION_MS, () => !quietly(() => read(root, 'pending')));

@@ -102,7 +102,9 @@ export const shownValue = ({ isSecret }: Field, value: unknown, isWhole = false)
 function inputOf(field: Field, written?: unknown) {
   const elements: Private[] = field.bindings.flatMap((it) => inputsIn(it.element));
   const element = elements.find((it) => it.checked || it.matches(':focus')) ?? elements[0];
-  if (!element) return undefined;
+  // A custom element may keep an input only to carry its value.
+  if (!element || element.type === 'hidden' || (hostOf(element) && !element.checkVisibility()))
+    return undefined;
   let value = shownBy(element);
   // A custom element draws a value in its own time.
   if (hostOf(element) && written !== undefined && !isObject(written)) {

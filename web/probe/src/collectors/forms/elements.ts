@@ -5,7 +5,7 @@ import { labelOf, textOf } from '../../../../locator/src/names.ts';
 import { beforeQuestions } from '../../core/questions.ts';
 import { classOf, has, isObject, nameOf, own, type Private } from '../../core/safe.ts';
 import { cut, describe, unwrap } from '../../core/values.ts';
-import { type Instance, TVIEW } from '../../core/views.ts';
+import { type Instance, isLibrarys, TVIEW } from '../../core/views.ts';
 import { handlerOf, isDisabled, selectorFor, shownBy, submitButtons } from './inputs.ts';
 import { type Field, type Form, inputsIn, isSignal, isUncommitted, NATIVE, read } from './model.ts';
 import { textOf as codeOf, templateAt } from './places.ts';
@@ -18,7 +18,7 @@ beforeQuestions.push(() => {
   counts = new WeakMap();
 });
 
-const accessorOf = ({ instance }: Instance): Private =>
+export const accessorOf = ({ instance }: Instance): Private =>
   instance.valueAccessor ?? instance.controlValueAccessor;
 export const isNative = ({ element }: Instance): boolean => Boolean(element.matches?.(NATIVE));
 
@@ -49,10 +49,13 @@ function componentOn({ hostView, tNode }: Instance): Private {
     if (hostView[TVIEW].data[at].template) return hostView[at];
 }
 
-function customFacts(binding: Instance, custom: Private, { node, isSecret }: Field) {
+function customFacts(binding: Instance, custom: Private, { node, isSecret, bindings }: Field) {
   const accessor = accessorOf(binding);
   const property = ['value', '_value', 'checked', 'innerValue'].find((it) => own(custom, it) !== undefined);
   const [held, value] = [unwrap(own(custom, property ?? '')), read(node, 'value')];
+  const def = own(classOf(custom), '\u0275cmp');
+  // A radio button's `value` is its own, and a library may keep the field's anywhere.
+  const isComparable = property && bindings.length === 1 && !(def && isLibrarys({ def }));
   const methods = accessor ? ['writeValue', 'registerOnChange', 'registerOnTouched', 'setDisabledState'] : [];
   return {
     class: nameOf(classOf(custom)),
@@ -62,7 +65,7 @@ function customFacts(binding: Instance, custom: Private, { node, isSecret }: Fie
     property,
     holds: property && !isSecret ? describe(held) : undefined,
     drifts:
-      Boolean(property) &&
+      Boolean(isComparable) &&
       !isUncommitted(node) &&
       !isObject(held) &&
       !isObject(value) &&
@@ -123,7 +126,7 @@ export async function bindingFacts(form: Form, field: Field, binding: Instance) 
   const input: Private = inputsIn(element)[0] ?? element;
   const either = (name: string) => element.getAttribute(name) ?? input.getAttribute(name) ?? undefined;
   const label = [element, input]
-    .map((it) => labelOf(it) || it.title)
+    .map((it) => labelOf(it) || it.title || (it.shadowRoot && it.getAttribute('label')))
     .find((it) => it && it !== input.placeholder);
   const isLabelled = label || input.labels?.length || either('aria-label');
   return {

@@ -3,8 +3,8 @@
 
 import { descendants } from '../../../../locator/src/dom/tree.ts';
 import { isElement } from '../../core/dom.ts';
-import { has, type Private } from '../../core/safe.ts';
-import { isSecretField, isSecretName, PRIVATE_AREA } from '../../core/secrets.ts';
+import { has, isObject, type Private } from '../../core/safe.ts';
+import { isSecretField, isSecretName, isTyped, noteField, PRIVATE_AREA } from '../../core/secrets.ts';
 import { stepsOf } from '../../core/values.ts';
 import { type Instance, listed } from '../../core/views.ts';
 
@@ -60,7 +60,13 @@ export class Field {
     const isNamedSo =
       isSecretName(name) && (parent || !childrenOf(node)) && typeof read(node, 'value') !== 'boolean';
     if (parent?.isSecret || isNamedSo || this.bindings.some(isPrivate)) secretNodes.add(node);
-    return secretNodes.has(node);
+    if (!secretNodes.has(node)) return false;
+    // A custom control's inputs have no name of their own, and may each hold a part of its value.
+    const inputs = this.bindings.flatMap(({ element }) => inputsIn(element)).filter(isTyped);
+    for (const it of inputs) noteField(it);
+    const value = read(node, 'value');
+    if (inputs.length && !isObject(value)) noteField(node, `${value ?? ''}`);
+    return true;
   }
 }
 

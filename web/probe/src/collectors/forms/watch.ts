@@ -85,7 +85,8 @@ function hookControls(prototype: Private): void {
     touch(control);
   });
   hook(prototype, 'setValidators setAsyncValidators clearValidators clearAsyncValidators', (_, control) => {
-    const frames = stack();
+    // The template whose check led to a library's hook has no part in it.
+    const [frames = ''] = stack().split('callHook');
     if (!/(set|clean)UpValidators/.test(frames)) noteOf(control).rulesAt = frames;
   });
   hook(prototype, 'setErrors', ([errors, options], control) => {

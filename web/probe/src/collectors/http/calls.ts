@@ -3,7 +3,7 @@
 import { hasDom } from '../../core/dom.ts';
 import { type Effect, effectOf } from '../../core/http-rules.ts';
 import { type Entry, Log } from '../../core/log.ts';
-import { wallClock } from '../../core/safe.ts';
+import { quietly, wallClock } from '../../core/safe.ts';
 import { noteSecret } from '../../core/secrets.ts';
 import { settings } from '../../core/settings.ts';
 import { stackHere } from '../../core/stack.ts';
@@ -99,6 +99,9 @@ export function begin(via: Call['via'], verb: string, url: URL, headers: Pairs, 
 export function end(call: Entry<Call>, outcome: Partial<Call> & { status: number }): void {
   if (call.status !== undefined) return;
   Object.assign(call, outcome, { ms: wallClock() - call.began });
+  // GraphQL reports a failure with the status 200.
+  if (call.request.body?.includes('"query"') && call.response?.body?.includes('"errors"'))
+    call.error ??= quietly(() => cut(`GraphQL: ${JSON.parse(`${call.response?.body}`).errors[0].message}`));
   // One that was dropped while it was open has been counted.
   if (calls.entries.includes(call)) calls.renew(call);
 }

@@ -20,7 +20,9 @@ interface Subscribed {
 }
 
 const MAX_STACKS = 500;
-const newSubscriptions = () => new Watchlist<Subscribed>((it) => own(it, 'closed'));
+/** One that a custom operator has made its subscriber's teardown ends with that, and is not counted twice. */
+const newSubscriptions = () =>
+  new Watchlist<Subscribed>((it) => own(it, 'closed') || has(own(it, '_parentage'), 'isStopped'));
 let subscriptions = newSubscriptions();
 let restore: (() => void) | undefined;
 let hasTracked = false;
