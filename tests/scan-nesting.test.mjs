@@ -75,6 +75,8 @@ check('a long file is not a deep one', 'read', 60_000, [
   ['a = [', `\`\${b}(\`, `, ']'],
   ['a = {', 'b: c <= d ? 1 : 2, ', '}'],
   ['', 'a = b!\n'],
+  ['', 'a(unique / b, of / c, is / d);\n'],
+  ['', 'for (a of /[(]/.exec(b));'],
   ['', '@a class B {}\n'],
   ['interface A {', 'b?: C<D, E>[]\n', '}'],
 ]);

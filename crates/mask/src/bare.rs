@@ -83,7 +83,9 @@ impl Assignment<'_> {
         let is_call =
             word.ends_with(b"(") || word.ends_with(b"[") || contains(word, "()") || contains(word, "${");
         let may_be_code = !self.is_variable() || is_call || b"$`{<%".contains(&word[0]);
-        may_be_code && (is_expression(rest, word) || is_minified(self.text, self.name.start..self.value))
+        word == b"void"
+            || may_be_code
+                && (is_expression(rest, word) || is_minified(self.text, self.name.start..self.value))
     }
 
     fn starts_line(&self) -> bool {
@@ -219,11 +221,15 @@ impl Assignment<'_> {
             return None;
         }
         let indent = self.name.start - skip_back(text, self.name.start, |byte| !is_line_end(byte));
+        // A diff or a listing has a gutter on every line. A list's dash is none.
+        let margin = &text[self.name.start - indent..self.name.start];
+        let has_gutter = margin.starts_with(b"-") || margin.iter().any(|byte| !b" \t-".contains(byte));
+        let is_margin = if has_gutter { is_indent } else { is_blank };
         let mut start = None;
         loop {
             let line = skip(text, end, is_line_end);
             let column = line + indent;
-            if !is_blank(byte_at(text, column)) || !text[line..column].iter().copied().all(is_indent) {
+            if !is_blank(byte_at(text, column)) || !text[line..column].iter().copied().all(is_margin) {
                 return start.map(|start| start..end);
             }
             start.get_or_insert(skip(text, column, is_blank));

@@ -23,7 +23,7 @@ pub(crate) fn is_minified(text: &[u8], assignment: Range<usize>) -> bool {
     let is_made_by_minifier = (1..=3).contains(&operand.len()) || is_among(operand, "this null function");
     let is_listed = b",}".contains(&next) && text[assignment.end - 1] == b':' && !has_digit(operand);
     let is_short_member = byte_at(text, assignment.start + 1) == b'.';
-    if value.starts_with(b"void 0") || value.starts_with(b"this.") {
+    if value.starts_with(b"this.") {
         return true;
     }
     let is_dense = || {

@@ -7,11 +7,10 @@ use memchr::memmem::Finder;
 
 use crate::known::add_spellings;
 use crate::names::{Names, built_in};
-use crate::pieces::may_hold_pieces;
 use crate::policy::Policy;
 use crate::text::{byte_at, has_digit};
 use crate::values::is_random;
-use crate::{KnownSecrets, Masker};
+use crate::{KnownSecrets, Masker, pieces};
 
 /// A shorter value, or a plain word or number, is too often ordinary data: `POSTGRES_PASSWORD=postgres`.
 const MIN_LENGTH: usize = 8;
@@ -73,10 +72,12 @@ impl Echoes {
     /// pieces that it holds of any.
     pub fn found_in<'a>(&'a self, payload: &'a [u8]) -> Vec<&'a [u8]> {
         let mut found = self.given.found_in(payload);
-        let is_watching = self.given.values().len() + self.learnt.values().len() > 0;
-        if is_watching && payload.len() <= MAX_TEACHING_BYTES && may_hold_pieces(payload) {
-            let pieces = [&self.given, &self.learnt].into_iter().flat_map(|known| known.pieces(payload));
-            found.extend(pieces.map(|piece| &payload[piece]));
+        let secrets = Vec::from_iter(self.given.values().chain(self.learnt.values()));
+        if !secrets.is_empty() && payload.len() <= MAX_TEACHING_BYTES {
+            found.extend(pieces::shortened(&secrets, payload));
+            if !payload.starts_with(b"{") {
+                found.extend(pieces::wrapped(&secrets, payload).into_iter().map(|piece| &payload[piece]));
+            }
         }
         if !self.learnt.found_in(payload).is_empty() {
             found.extend(self.learnt.found_in(&Masker::default().mask(payload)));

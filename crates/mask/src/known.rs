@@ -3,19 +3,18 @@
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::fmt;
-use std::ops::Range;
 
 use aho_corasick::AhoCorasick;
 use memchr::memmem::Finder;
 
+use crate::MASK;
 use crate::command::{find_in_arguments, value_start};
 use crate::escapes::{Escaping, MAX_DEPTH};
 use crate::hits::{self, Hit};
 use crate::names::{built_in, last_word};
 use crate::policy::{Policy, Purpose};
-use crate::text::{byte_at, byte_before, has_digit, is_among, is_word};
+use crate::text::{byte_at, byte_before, has_digit, is_among, is_word, skip_back};
 use crate::values::is_literal;
-use crate::{MASK, pieces};
 
 /// Shorter values would match all over ordinary output.
 const MIN_LENGTH: usize = 4;
@@ -129,13 +128,6 @@ impl KnownSecrets {
         hits
     }
 
-    /// Where the text has a part of a known value.
-    pub(crate) fn pieces(&self, text: &[u8]) -> Vec<Range<usize>> {
-        let mut found = Vec::new();
-        self.values().for_each(|value| pieces::find(value, text, &mut found));
-        found
-    }
-
     /// Whether the text ends in the start of a known value.
     pub fn may_continue(&self, text: &[u8]) -> bool {
         self.values().any(|value| (1..value.len()).any(|length| text.ends_with(&value[..length])))
@@ -173,7 +165,13 @@ impl Secret {
             let neighbours = [byte_before(text, start), byte_at(text, start + length)];
             length >= MIN_EMBEDDED_LENGTH || !neighbours.iter().any(u8::is_ascii_alphanumeric)
         };
-        hits.extend(self.value.find_iter(text).filter(counts).map(|start| Hit::from(start..start + length)));
+        // The letter of an escape may pass for its first, and a mask must not leave half of that.
+        let whole = |start: usize| {
+            let backslashes = start - skip_back(text, start, |byte| byte == b'\\');
+            let is_escaped = b"bfnrt/".contains(&text[start]);
+            Hit::from(start - if is_escaped { backslashes } else { 0 }..start + length)
+        };
+        hits.extend(self.value.find_iter(text).filter(counts).map(whole));
     }
 }
 

@@ -37,13 +37,13 @@ struct Scanner<'a> {
     nesting: Nesting,
     /// Where the last URL's path, or its last matrix parameter, ended.
     path_end: usize,
-    /// False once a search for `</script` has failed, so that no other is made.
-    may_close_script: bool,
+    /// How far the search for `</script` has got.
+    script_end: usize,
 }
 
 impl<'a> Scanner<'a> {
     fn new(policy: &'a Policy, text: &'a [u8], depth: usize, hits: &'a mut Vec<Hit>) -> Self {
-        Self { policy, text, depth, hits, nesting: Nesting::default(), path_end: 0, may_close_script: true }
+        Self { policy, text, depth, hits, nesting: Nesting::default(), path_end: 0, script_end: 0 }
     }
 }
 

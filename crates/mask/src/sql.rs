@@ -63,8 +63,8 @@ pub(crate) fn inserted(text: &[u8], keyword: Range<usize>, names: &Names, hits: 
             (b'(', 0) => (depth, column) = (1, 0),
             (b',', 0) => {}
             (_, 0) if !is_space(byte) => return,
-            (b'(', _) => depth += 1,
-            (b')', _) => depth -= 1,
+            (b'(' | b'[', _) => depth += 1,
+            (b')' | b']', _) => depth -= 1,
             (b',', 1) => column += 1,
             (b'\'' | b'"', _) => {
                 let value = literal(text, at, byte);
@@ -75,7 +75,13 @@ pub(crate) fn inserted(text: &[u8], keyword: Range<usize>, names: &Names, hits: 
                 at = value.end;
             }
             // The next statement is read on its own, which keeps a run of unclosed ones linear.
-            _ if text[at..].get(..6).is_some_and(|it| it.eq_ignore_ascii_case(b"values")) => return,
+            _ if is_identifier(byte) => {
+                let end = skip(text, at, is_identifier);
+                if text[at..end].eq_ignore_ascii_case(b"values") {
+                    return;
+                }
+                at = end - 1;
+            }
             _ => {}
         }
         at += 1;

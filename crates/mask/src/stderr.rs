@@ -5,11 +5,11 @@ use std::ops::Range;
 
 use memchr::memmem;
 
-use crate::KnownSecrets;
 use crate::hits::{self, Hit};
 use crate::shapes::{PEM_END, PEM_START, private_key_body};
 use crate::text::{is_base64, skip, skip_colour};
 use crate::values::is_random;
+use crate::{KnownSecrets, pieces};
 
 /// Twice the lines of a 16384-bit RSA key.
 const MAX_KEY_LINES: usize = 400;
@@ -34,7 +34,7 @@ impl StderrScrubber {
     /// The next line, without its secrets.
     pub fn scrub<'a>(&mut self, line: &'a [u8]) -> Cow<'a, [u8]> {
         let mut hits = self.known.hits(line);
-        hits.extend(self.known.pieces(line).into_iter().map(Hit::from));
+        hits.extend(pieces::wrapped(&Vec::from_iter(self.known.values()), line).into_iter().map(Hit::from));
         let mut at = 0;
         while at < line.len() {
             if let Some(key) = &mut self.key {

@@ -27,12 +27,17 @@ fn a_named_secret_is_masked_where_it_recurs() {
 
 #[test]
 fn so_are_the_pieces_that_an_ellipsis_or_a_wrapped_line_leaves() {
-    let first =
-        r#"{"password":"wolf-correct-horse-b4ttery","secret":"Sunshine!Wolf","apiKey":"postgres-7Kq2xW9z"}"#;
+    let first = r#"{"password":"wolf-correct-horse-b4ttery","secret":"Sunshine!Wolf","apiKey":"postgres-7Kq2xW9z","pwd":"Zq8nK4w9Xp2Lm7Rt"}"#;
     for (second, shown) in [
         (r#"{"e":"'an...-correct-horse-b4ttery'}"}"#, r#"{"e":"'an...[redacted]'}"}"#),
         (r#"{"e":"got=postgres-7Kq…, Sunshine!Wolf"}"#, r#"{"e":"got=[redacted]…, [redacted]"}"#),
-        ("│ t-horse-b4tte │", "│ [redacted] │"),
+        ("│ 8nK4w9Xp2L │", "│ [redacted] │"),
+        (
+            r#"{"e":"a\n...nK4w9Xp2Lm7Rt","f":"a\nK4w9Xp2Lm7Rt"}"#,
+            r#"{"e":"a\n...[redacted]","f":"a[redacted]"}"#,
+        ),
+        (r#"{"t":"Loading...","p":"postgres-7Kq2"}"#, r#"{"t":"Loading...","p":"postgres-7Kq2"}"#),
+        ("profile wolf-correct-horse", "profile wolf-correct-horse"),
         ("postgres is a correct-horse...", "postgres is a correct-horse..."),
     ] {
         assert_eq!(after(first, second), shown);

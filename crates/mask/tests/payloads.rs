@@ -258,8 +258,10 @@ fn minified_scripts_stay() {
 
 #[test]
 fn a_page_still_runs() {
-    let page =
-        |code: &str| format!("<p>password: «hunter2»</p><script type=module>{code}</script>token=«ab12cd»");
+    let minified = "function f(e){return e};".repeat(30);
+    let page = |code: &str| {
+        format!("<p>password: «hunter2»</p><script type=module>{minified}{code}</script>token=«ab12cd»")
+    };
     let scripts = [
         r#"T.EOF_TOKEN=void 0,f.token=a,"number of classes";this.setNodeLocationFromToken=this.setFull"#,
         r#"n.currentPass="opaque",i.type=this.data.password?"password":"text",a=b?c.secret:"none""#,
@@ -275,6 +277,8 @@ fn a_page_still_runs() {
     check(&[
         r#"<script type="application/json">{"pin":‹1234›}</script>"#,
         "a <script> tag, and password=«hunter2»",
+        "<script>\nif (a) { password = '«correct horse»' } // token: «hunter22»\n</script>",
+        &format!(r#"<script>S={{"a":"{}","tokens":{{"access":"«abc1xyz99»"}}}}</script>"#, "a ".repeat(300)),
         "T.EOF_TOKEN=void 0; this.setLocationFromToken=this.setLocationFull2",
     ]);
 }
@@ -286,7 +290,9 @@ fn other_layouts_of_a_name_and_its_value() {
         "     9\tpassword: >-\n    10\t  «abc»\n    11\tother: 1",
         "FROM a\nENV DB_PASSWORD «hunter»\nENV DB_USER ann\nENV API_TOKEN $MY_TOKEN",
         "machine a.test login ann password «hunter»\nmachine b.test\n  login bob\n  password «wolf»",
-        "the login and password fields",
+        "the login and password fields; set the NODE_ENV secret before start; auth('admin', 'editor')",
+        "db:\n  password: |\n    «abc»\n - item one\n12 things",
+        "INSERT INTO t (tags, b, password) VALUES (ARRAY['a','b'], old_values, '«hunter»')",
         "get(url, auth=('ann', '«hunter»'), params=('a', 'b')); HTTPBasicAuth(\"ann\",\"«wolf»\"); auth('a')",
         "INSERT INTO u(id, \"password\",api_key, note) VALUES(f(1, 2),'«it''s»','«k»', 'a'), (2, md5('«x»'), NULL, 'b');",
         "insert into u (name, token_count) values ('ann', '12'); select ('a', 'b')",

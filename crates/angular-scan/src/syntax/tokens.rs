@@ -159,6 +159,7 @@ impl<'t> Tokens<'t> {
         match (self.last, &self.text[start..self.at]) {
             (Token::Mark('.'), _) => (Token::Word(""), true),
             (Token::Word("for"), "await") => (self.last, false),
+            (_, "of") => (Token::Word("of"), !self.is_after_value),
             (_, word) => (Token::Word(word), !awaits_more(word)),
         }
     }
@@ -179,7 +180,9 @@ impl<'t> Tokens<'t> {
 
     fn slash(&mut self, start: usize, is_on_new_line: bool) -> (Token<'t>, bool) {
         let is_after_block = is_on_new_line && self.text[..start].trim_end().ends_with('}');
-        if self.is_after_value && !is_after_block {
+        // No type starts with a slash, so `unique` or `as` before one is a variable.
+        let is_after_name = matches!(self.last, Token::Word(it) if it != "of" && !is_reserved_keyword(it));
+        if (self.is_after_value || is_after_name) && !is_after_block {
             self.plain[start] = b'%';
             return (Token::Mark('%'), false);
         }
@@ -199,8 +202,9 @@ impl<'t> Tokens<'t> {
 fn awaits_more(word: &str) -> bool {
     match word {
         "this" | "super" | "null" | "true" | "false" => false,
-        "abstract" | "as" | "asserts" | "infer" | "is" | "keyof" | "of" | "readonly" | "satisfies"
-        | "unique" => true,
+        "abstract" | "as" | "asserts" | "infer" | "is" | "keyof" | "readonly" | "satisfies" | "unique" => {
+            true
+        }
         _ => is_reserved_keyword(word),
     }
 }

@@ -1,4 +1,4 @@
-//! The JavaScript in a page, which must still run once it is masked. Minified, `token:e(t)` reads like a secret,
+//! A bundle of JavaScript in a page, which must still run once it is masked. Minified, `token:e(t)` reads like a secret,
 //! and a regex throws any count of quotes out. So only what is plainly a credential or a literal is touched.
 
 use std::ops::Range;
@@ -12,13 +12,22 @@ use crate::text::{byte_at, byte_before, contains, has_digit, is_blank, is_word, 
 use crate::url::is_url_byte;
 use crate::values::{is_random, scheme_length, secret_part};
 
+/// Nobody writes a longer line of code, or a longer script, into a page by hand.
+const MAX_WRITTEN_LINE: usize = 500;
+const MAX_WRITTEN_SCRIPT: usize = 100_000;
+
 impl Scanner<'_> {
-    /// Takes the end of a `<script>` tag. One that is never closed may be a mere mention, and is read as text.
+    /// Takes the end of a `<script>` tag. What is no bundle, or is never closed, is left to be read as any text is.
     pub(super) fn script(&mut self, start: usize) -> usize {
-        let text = self.text;
-        let length = self.may_close_script.then(|| memmem::find(&text[start..], b"</script")).flatten();
-        self.may_close_script = length.is_some();
-        let code = &text[..start + length.unwrap_or(0)];
+        if start < self.script_end {
+            return start;
+        }
+        let end = memmem::find(&self.text[start..], b"</script").map(|length| start + length);
+        self.script_end = end.unwrap_or(self.text.len());
+        let code = &self.text[..end.unwrap_or(start)];
+        if !is_bundle(&code[start..]) {
+            return start;
+        }
         let mut at = start;
         while let Some(&byte) = code.get(at) {
             at = match byte {
@@ -60,6 +69,12 @@ impl Scanner<'_> {
     }
 }
 
+fn is_bundle(script: &[u8]) -> bool {
+    let is_code = |text| memmem::find(text, b"){").or_else(|| memmem::find(text, b") {")).is_some();
+    script.len() > MAX_WRITTEN_SCRIPT && is_code(script)
+        || script.split(|&byte| byte == b'\n').any(|line| line.len() > MAX_WRITTEN_LINE && is_code(line))
+}
+
 /// The content of a string that opens at `at` and holds one word, so that it cannot be the code between two strings.
 fn literal(code: &[u8], at: usize) -> Option<Range<usize>> {
     let start = at + 1 + scheme_length(&code[at + 1..]);
@@ -89,7 +104,8 @@ fn name_before(code: &[u8], quote: usize) -> Option<(&[u8], bool)> {
 /// `password: "Passwort"`, `NEW_PASSWORD: "new-password"`, `apiKey: "x-api-key"`, `forgotten: "/reset"`
 fn is_label(name: &[u8], value: &[u8]) -> bool {
     let is_capitalised = value[0].is_ascii_uppercase() && value[1..].iter().all(u8::is_ascii_lowercase);
-    let repeats_name = str::from_utf8(last_word(name)).is_ok_and(|word| word.is_empty() || contains(value, word));
+    let repeats_name =
+        str::from_utf8(last_word(name)).is_ok_and(|word| word.is_empty() || contains(value, word));
     is_capitalised || !has_digit(value) && (repeats_name || value[0] == b'/')
 }
 

@@ -80,7 +80,8 @@ impl Scanner<'_> {
     /// Python's `auth=("ann", "…")` and `BasicAuth("ann", "…")`.
     fn basic_auth_password(&self, name: Range<usize>) -> Option<Quoted> {
         let (text, word) = (self.text, &self.text[name.clone()]);
-        if word != b"auth" && !word.ends_with(b"BasicAuth") && !word.ends_with(b"DigestAuth") {
+        let is_argument = word == b"auth" && byte_at(text, name.end) != b'(';
+        if !is_argument && !word.ends_with(b"BasicAuth") && !word.ends_with(b"DigestAuth") {
             return None;
         }
         let after = |sign, at| (byte_at(text, at) == sign).then(|| skip(text, at + 1, is_blank));
@@ -118,7 +119,7 @@ impl Scanner<'_> {
 fn is_spaced_setting(text: &[u8], word: Range<usize>) -> bool {
     let before = &text[word.start.saturating_sub(200)..word.start];
     let earlier = || before.rsplit(u8::is_ascii_whitespace).filter(|it| !it.is_empty()).skip(1).step_by(2);
-    before.ends_with(b"ENV ")
+    before.strip_suffix(b"ENV ").is_some_and(|rest| !is_word(byte_before(rest, rest.len())))
         || &text[word] == b"password" && earlier().take(2).eq([&b"login"[..], b"machine"])
 }
 

@@ -3,7 +3,7 @@
 import { announce, setValue } from '../../../../locator/src/prepare.ts';
 import { inZone } from '../../core/boot.ts';
 import { question } from '../../core/questions.ts';
-import { isObject, type Private, quietly, within } from '../../core/safe.ts';
+import { has, isObject, type Private, quietly, within } from '../../core/safe.ts';
 import { unwrap } from '../../core/values.ts';
 import { type Instance, listed } from '../../core/views.ts';
 import { render } from '../components.ts';
@@ -125,7 +125,7 @@ function picked(binding: Instance, wanted: unknown): unknown {
   const label = setting('optionLabel', 'bindLabel');
   const key = setting('optionValue', 'bindValue') ?? (!label && 'value');
   const options = [...setting('options', 'items')].map((it) => [
-    unwrap(it[key]) ?? it,
+    has(it, key) ? (unwrap(it[key]) ?? null) : it,
     it[label ?? 'label'] ?? it.viewValue,
   ]);
   return choose(options, wanted, (it) => it)[0];
@@ -168,7 +168,8 @@ async function fill(id: string, values: [string, unknown][], mode: string, force
         if (!isEmpty(value)) given.set(path, node);
         // What a custom control does when it is used.
         const pretend = () => {
-          write(node, quietly(() => picked(field.bindings[0] as Instance, value)) ?? value);
+          const option = quietly(() => picked(field.bindings[0] as Instance, value));
+          write(node, option === undefined ? value : option);
           node.markAsDirty();
           node.markAsTouched();
           setDirectly.push(path);

@@ -101,7 +101,9 @@ export function end(call: Entry<Call>, outcome: Partial<Call> & { status: number
   Object.assign(call, outcome, { ms: wallClock() - call.began });
   // GraphQL reports a failure with the status 200.
   if (call.request.body?.includes('"query"') && call.response?.body?.includes('"errors"'))
-    call.error ??= quietly(() => cut(`GraphQL: ${JSON.parse(`${call.response?.body}`).errors[0].message}`));
+    call.error ??= quietly(() =>
+      cut(`GraphQL: ${JSON.parse(`${call.response?.body}`).errors[0].message.trim()}`),
+    );
   // One that was dropped while it was open has been counted.
   if (calls.entries.includes(call)) calls.renew(call);
 }
