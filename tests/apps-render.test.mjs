@@ -271,6 +271,45 @@ test('a row is picked by its text, a form says why it was held back, and the fra
   assert.match(answer.consoleMessages[0].text, /^true true +at maker /);
 });
 
+test('what a person could not see is found, and what is hidden on purpose is not', async () => {
+  const dark = { hostContext: { theme: 'dark' } };
+  const menu = (style) => `<p>Menu</p><ul style="${style}"><li>A<li>B<li>C<li>D</ul>`;
+  const bare = '<style>#out { display: none }</style>';
+  const hiding = '<style>body { overflow-x: hidden }</style><p>Bill</p>';
+  const cases = [
+    ['cut-off', menu('position: absolute')],
+    [
+      'cut-off',
+      `<p>A</p><div role="dialog" style="position: fixed; inset: 5px; overflow: auto">${'B<br>'.repeat(9)}</div>`,
+    ],
+    [undefined, menu('position: fixed; top: 100%')],
+    [undefined, menu('position: absolute; opacity: 0')],
+    ['blank', `${bare}<div style="opacity: 0">Tasks<button>Add</button></div>`],
+    [
+      'blank',
+      `${bare}<div style="height: 100%; overflow: hidden; position: relative"><p style="position: absolute">Row</p></div><br>`,
+    ],
+    ['too-wide', `${hiding}<div style="width: 900px; text-align: right"><button>Pay</button></div>`],
+    [undefined, `${hiding}<nav style="position: absolute; top: 0; left: 100%">Drawer</nav>`],
+    ['unreadable', '<p>Name</p><input value="Ann" style="background: #fff; color: #fff">'],
+    ['unreadable', '<style>:root { color-scheme: dark }</style><svg><text y="40">Revenue</text></svg>', dark],
+    [undefined, '<svg><rect width="99" height="99" /><text y="40" fill="#fff">Revenue</text></svg>'],
+  ];
+  for (const [kind, body, more] of cases)
+    assert.deepEqual(kinds(await render({ html: panel(body), ...more })), kind ? [kind] : [], body);
+});
+
+test('a call can be left pending, a toast must be drawn, and a shown password stays out', async () => {
+  const body =
+    '<input id="word" type="password"><button id="go">Save</button><p style="opacity: 0">Saved</p>';
+  const script = `go.onclick = () => { word.type = 'text'; show('Saving'); ask('tools/call', { name: 'save' }).finally(() => show('Done')); };`;
+  const steps = [step('fill', '#word', 'Hunter2!xyz'), step('click', '#go'), step('wait', 'text=Saved', 0)];
+  const answer = await render({ html: panel(body, script), mocks: [{ tool: 'save', pending: true }], steps });
+  assert.deepEqual([answer.text, answer.toolCalls[0].answeredBy], ['Save\nSaving', 'nobody']);
+  assert.match(answer.failedStep.reason, /is transparent/);
+  assert.doesNotMatch(answer.dom, /Hunter2/);
+});
+
 test('a button that holds only an icon goes by its name', async () => {
   const icons = {
     Trash: '<img alt="Trash" width="9" height="9">',

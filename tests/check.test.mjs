@@ -4,6 +4,7 @@ import { after, before, describe, test } from 'node:test';
 import { connect } from './support/clients.mjs';
 import { converse, faulty, forecast } from './support/faulty.mjs';
 import { NODE, ORIEL } from './support/paths.mjs';
+import * as http from './support/proxy.mjs';
 import { initialize, line, request, tapPuppet, toolCall } from './support/rpc.mjs';
 import { jsonLines, Sandbox, sandbox, tapped } from './support/sandbox.mjs';
 import { getting, listing, record } from './support/scripted.mjs';
@@ -495,4 +496,32 @@ test('a bound that changes in its twentieth digit is a changed tool', async (t) 
   );
   const changed = only((await check(box)).findings.filter(({ rule }) => rule === 'tool-changed'));
   assert.match(changed.message, /inputSchema\.maximum$/);
+});
+
+test('a call that is cancelled after a long silence is slow', async (t) => {
+  const box = sandbox(t);
+  writeFileSync(box.path('oriel.config.json'), '{ "check": { "slowMs": 50 } }');
+  const tap = await tapPuppet(box);
+  tap.write(initialize() + toolCall(1, 'wait', { ms: 300 }) + toolCall(2, 'wait', { ms: 20_000 }));
+  await tap.waitFor(/"id":1,/);
+  tap.write(line({ method: 'notifications/cancelled', params: { requestId: 2 } }));
+  await until('the cancel', async () => (await box.json('calls', 'status:cancelled')).length);
+  const { findings } = await check(box);
+  assert.match(only(findings.filter(({ rule }) => rule === 'slow-call')).message, /wait was cancelled after/);
+});
+
+test('a response that breaks off is named as the cause of a call that stays unanswered', async (t) => {
+  const box = sandbox(t);
+  const mock = await http.serveMock(box, ({ response }) =>
+    response.writeHead(200, http.EVENT_STREAM).write('id: 1\ndata: \n\n', () => response.destroy()),
+  );
+  const proxy = await http.startProxy(box, mock.url, ['--call-timeout', '1ms']);
+  await http.send(proxy.url, { body: http.rpc(1, 'tools/call', { name: 'die' }) }).catch(() => {});
+  await until('the break', async () => (await sessions(box))[0]?.notes.length);
+  await proxy.stop();
+  const { findings } = await check(box);
+  assert.match(
+    findings.find(({ rule }) => rule === 'unanswered').message,
+    /response to the call of die broke off/,
+  );
 });

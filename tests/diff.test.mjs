@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { after, before, test } from 'node:test';
 import { PASSWORD, visit } from './support/library.mjs';
-import { Sandbox, sandbox } from './support/sandbox.mjs';
+import { line } from './support/rpc.mjs';
+import { Sandbox, sandbox, tapped } from './support/sandbox.mjs';
 import { getting, listing, record } from './support/scripted.mjs';
 
 const box = new Sandbox();
@@ -143,4 +144,23 @@ test('a change late in a long description is shown, and a closed object in words
   const { stdout } = await own.oriel(['diff', '1', '2']);
   assert.equal(stdout.match(/from ….*Reads\." to ….*Deletes\."/g)?.length, 2, stdout);
   assert.match(stdout, /inputSchema no longer allows other properties {2}breaking/);
+});
+
+test('a call that is answered in one session and not in the other differs, unless it was cancelled at once', async (t) => {
+  const own = sandbox(t);
+  await record(own, [getting('{}')]);
+  const call = line({ id: 0, method: 'tools/call', params: { name: 'get', arguments: {} } });
+  const cancel = (reason) => line({ method: 'notifications/cancelled', params: { requestId: 0, reason } });
+  const outcomes = [];
+  for (const input of [call, call + cancel('Request timed out'), call + cancel('Changed my mind')]) {
+    await own.run(tapped(['sh', '-c', 'cat >/dev/null']), { input });
+    const { code, stdout } = await own.oriel(['diff', '1', 'last', '--json']);
+    const { results, right } = JSON.parse(stdout);
+    outcomes.push([code, results.different, right.failures]);
+  }
+  assert.deepEqual(outcomes, [
+    [1, 1, 1],
+    [1, 1, 1],
+    [0, 0, 0],
+  ]);
 });

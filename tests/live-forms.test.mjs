@@ -250,7 +250,7 @@ bothWays(
       [others, vat.path, vat.errors[0].validator, vat.errors[0].at],
       [[], 'vat', 'required', lineOf('src/app/bugs/checkout.ts', 'vat: new FormControl')],
     );
-    assert.match(vat.notes[0], /No element is bound/);
+    assert.match(vat.notes[0], /No form directive binds an element/);
     await call('run_form_action', { form: 'checkout', action: 'disable', path: 'vat' });
     await act('click', 'text=Pay');
 

@@ -89,5 +89,5 @@ test('a generated chain that would overflow the stack is skipped and named', asy
   for (const [index, link] of ['a ? b : ', 'a => ', 'A<'].entries())
     save(box, `${index}.ts`, `const x = ${link.repeat(1_000_000)}a;`);
   const { code, stderr } = await box.oriel(['lint']);
-  assert.deepEqual([code, stderr.match(/operators are chained/g)?.length], [1, 3], stderr);
+  assert.deepEqual([code, stderr.match(/nests too deeply/g)?.length], [1, 3], stderr);
 });

@@ -8,6 +8,8 @@ export type Mock = ({ tool: string } | { resource: string } | { method: string }
   arguments?: object;
   result?: unknown;
   error?: unknown;
+  /** Never answers, as a slow tool. */
+  pending?: boolean;
 };
 
 export interface Csp {

@@ -7,6 +7,9 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
+/// The rest of a longer command is a list of files.
+const SHOWN_WORDS: usize = 10;
+
 pub fn root() -> PathBuf {
     let mut path = PathBuf::from(env!("CARGO_MANIFEST_DIR"));
     path.pop();
@@ -56,7 +59,8 @@ pub fn npm_tool(name: &str, args: &[&str]) -> Result<Command> {
 pub fn run(command: &mut Command) -> Result<()> {
     let program = Path::new(command.get_program()).file_name().unwrap_or_default();
     let words: Vec<_> = [program].into_iter().chain(command.get_args()).map(OsStr::to_string_lossy).collect();
-    let line = words.join(" ");
+    let more = if words.len() > SHOWN_WORDS { " …" } else { "" };
+    let line = words[..words.len().min(SHOWN_WORDS)].join(" ") + more;
     eprintln!("\n$ {line}");
     let status = command.status().with_context(|| format!("could not start `{line}`"))?;
     ensure!(status.success(), "`{line}` failed ({status})");

@@ -27,6 +27,7 @@ oriel_tool::listed_modules! {
         no_size,
         endless_growth,
         too_wide,
+        cut_off,
         dark_theme,
         unreadable,
     ];

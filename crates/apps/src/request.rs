@@ -32,7 +32,7 @@ pub struct Request {
     /// Streamed before toolArgs
     #[serde(default)]
     pub partial_args: Vec<Map<String, Value>>,
-    /// Standing answers: [{tool|resource|method, arguments?, result|error}]
+    /// Standing answers: [{tool|resource|method, arguments?, result|error|pending:true}]
     pub mocks: Option<Value>,
     /// hostCapabilities; default all
     pub capabilities: Option<Map<String, Value>>,

@@ -96,6 +96,9 @@ pub(crate) struct Snapshot {
     #[serde(default)]
     pub faint_text: Vec<String>,
     pub overflow: Option<Overflow>,
+    /// Each is a selector.
+    pub cut_off: Option<String>,
+    pub collapsed: Option<String>,
 }
 
 #[derive(Debug, Deserialize)]

@@ -52,7 +52,7 @@ pub(crate) fn inserted(text: &[u8], keyword: Range<usize>, names: &Names, hits: 
     let is_padding = |byte: u8| is_space(byte) || b"\"`[]".contains(&byte);
     let start = skip_back(list, list.len(), |byte| is_identifier(byte) || is_padding(byte) || byte == b',');
     let kind_of =
-        |column: &[u8]| names.kind(&column[..skip_back(column, column.len(), is_padding)].trim_ascii());
+        |column: &[u8]| names.kind(column[..skip_back(column, column.len(), is_padding)].trim_ascii());
     let kinds: Vec<_> = list[start..].split(|&byte| byte == b',').map(kind_of).collect();
     if kinds.iter().all(Option::is_none) {
         return;

@@ -35,7 +35,7 @@ pub struct Report {
     pub figures: Vec<Row>,
 }
 
-/// Of the answered calls, paired by what they ask and then by their order.
+/// Of the calls, paired by what they ask and then by their order.
 #[derive(Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Results {

@@ -105,6 +105,11 @@ impl Session<'_> {
         self.facts.about.transport == Transport::Stdio
     }
 
+    /// Whether a call that was cancelled at `end` is known to have taken too long.
+    pub fn gave_up_on(&self, call: &Call, end: Micros) -> bool {
+        call.state.marks.contains(Marks::TIMED_OUT) || end.saturating_sub(call.spot.at) >= self.call_timeout
+    }
+
     /// No frame is missing, so what is not there did not happen.
     pub fn is_whole(&self) -> bool {
         !self.facts.partial && self.facts.missed_frames == 0

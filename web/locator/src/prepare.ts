@@ -1,6 +1,6 @@
 // Waits until an element can take an input, and does the part of that input which no mouse or key can.
 
-import { ancestry, hasLayout, is, isVisible, squeeze, type View, viewOf } from './dom/tree.ts';
+import { ancestry, hasLayout, is, isTransparent, isVisible, squeeze, type View, viewOf } from './dom/tree.ts';
 import { textOf } from './names.ts';
 import { nearMatches, selectorOf } from './near.ts';
 import { select } from './select.ts';
@@ -97,7 +97,10 @@ export class Locator {
     const [surface] = shown;
     if (!surface) return 'is not visible';
     if (input.type === 'wait') {
-      const isThere = shown.some((it) => textOf(it).includes(squeeze(input.value ?? '')));
+      // A styled checkbox or file input is often laid over its picture.
+      const drawn = shown.filter((it) => is(it, 'input') || !isTransparent(it));
+      if (!drawn.length) return 'is transparent';
+      const isThere = drawn.some((it) => textOf(it).includes(squeeze(input.value ?? '')));
       return isThere ? { next: 'nothing' } : `says "${textOf(surface).slice(0, 200)}", not "${input.value}",`;
     }
     const control = (is(surface, 'label') && surface.control) || (surface as HTMLElement);

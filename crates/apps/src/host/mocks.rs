@@ -18,7 +18,8 @@ pub struct Mock {
     subject: Value,
     /// `None` answers whatever the arguments are.
     arguments: Option<Value>,
-    outcome: Outcome,
+    /// `None` leaves the request open.
+    outcome: Option<Outcome>,
     origin: Origin,
     is_used: bool,
 }
@@ -40,6 +41,8 @@ struct Written {
     arguments: Option<Map<String, Value>>,
     result: Option<Value>,
     error: Option<String>,
+    #[serde(default)]
+    pending: bool,
 }
 
 impl Mock {
@@ -67,7 +70,7 @@ impl Mock {
             method: method.into(),
             subject: subject(method, params).clone(),
             arguments: Some(arguments(params)),
-            outcome,
+            outcome: Some(outcome),
             origin: Origin::Recording,
             is_used: false,
         }
@@ -96,10 +99,11 @@ impl Written {
             }
             _ => bail!("it needs exactly one of tool, resource and method"),
         };
-        let outcome = match (self.result, self.error) {
-            (Some(result), None) => Ok(whole(&method, &subject, result)),
-            (None, Some(message)) => Err(RpcError::internal(message)),
-            _ => bail!("it needs either a result or an error"),
+        let outcome = match (self.result, self.error, self.pending) {
+            (Some(result), None, false) => Some(Ok(whole(&method, &subject, result))),
+            (None, Some(message), false) => Some(Err(RpcError::internal(message))),
+            (None, None, true) => None,
+            _ => bail!("it needs either a result or an error, or pending: true"),
         };
         let arguments = self.arguments.map(Value::from);
         Ok(Mock { method, subject, arguments, outcome, origin: Origin::Standing, is_used: false })
@@ -119,7 +123,7 @@ impl Mocks {
 
     /// Matches answer in their order. A step's answers once; of the others, the last goes on answering.
     /// One for these very arguments comes before one for any.
-    pub fn answer(&mut self, method: &str, params: &Value) -> Option<(Outcome, &'static str)> {
+    pub fn answer(&mut self, method: &str, params: &Value) -> Option<(Option<Outcome>, &'static str)> {
         let is_spent = |mock: &Mock| mock.is_used && mock.origin == Origin::Step;
         let matches =
             self.0.iter_mut().enumerate().filter(|(_, it)| !is_spent(it) && it.matches(method, params));

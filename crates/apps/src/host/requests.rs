@@ -6,6 +6,8 @@ use super::{Effect, Forwarded, Host, List, Outcome, PROTOCOL_VERSION, Phase, Rpc
 
 const METHOD_NOT_FOUND: i64 = -32601;
 const INVALID_PARAMS: i64 = -32602;
+/// Who answers a request that its mock leaves open.
+const NOBODY: &str = "nobody";
 
 type Check = fn(&Value) -> bool;
 
@@ -18,6 +20,7 @@ impl Host {
         let answer = self.check_params(method, &params).and_then(|()| self.answer(method, &params));
         let entry = self.record(method, &params, &answer);
         match answer.transpose() {
+            Some(Ok(Answer { by: NOBODY, .. })) => {}
             Some(outcome) => self.reply(id, outcome.map(|answer| answer.result)),
             None => {
                 // Progress would go to a token that the server's client has never heard of.
@@ -183,6 +186,7 @@ impl Host {
     /// What a real host would pass on to its server or its model.
     fn relay(&mut self, method: &str, params: &Value) -> Result<Option<Answer>, RpcError> {
         if let Some((outcome, by)) = self.mocks.answer(method, params) {
+            let (outcome, by) = outcome.map_or((Ok(Value::Null), NOBODY), |it| (it, by));
             return outcome.map(|result| Some(Answer { result, by }));
         }
         if self.setup.has_server && method != "sampling/createMessage" {

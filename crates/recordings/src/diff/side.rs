@@ -1,4 +1,4 @@
-//! Reads one of the two sessions: sums it up, and hands on its answered calls.
+//! Reads one of the two sessions: sums it up, and hands on its calls with their answers.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -19,6 +19,10 @@ use crate::{Source, Watch};
 const BATCH_BYTES: usize = 256 << 10;
 /// The calls of any more names are counted together.
 const MAX_NAMES: usize = 4096;
+/// A call that is cancelled sooner says nothing of the server. Over HTTP a client's timeout looks like any cancel.
+const PATIENCE: Micros = 2_000_000;
+/// Stands for the reply to a call that got none.
+const NO_ANSWER: &str = r#"{"error":"no answer"}"#;
 
 /// Who one session was with, and its totals.
 #[derive(Debug, Default, Serialize)]
@@ -69,7 +73,7 @@ pub(super) fn read(source: &Source, watch: Watch<'_>, out: &SyncSender<Vec<Answe
             Event::Message(
                 message @ Message { role: Role::Response(Some(call)), from: Side::Server, .. },
             ) => {
-                if let Some(answered) = summary.take(call, &message) {
+                if let Some(answered) = summary.take(call, message.text, message.is_cut) {
                     batch_bytes += answered.size();
                     batch.push(answered);
                 }
@@ -83,7 +87,12 @@ pub(super) fn read(source: &Source, watch: Watch<'_>, out: &SyncSender<Vec<Answe
                 } else {
                     "(others)".into()
                 };
-                tallies.entry(name).or_default().add(session, call, end.at);
+                let has_failed = call.has_failed() || is_lost(session, call, end.at);
+                tallies.entry(name).or_default().add(call, has_failed);
+                let was_left = call.state.outcome == Outcome::Cancelled && call.duration() >= Some(PATIENCE);
+                if !call.is_answered && (has_failed || was_left) && session.is_whole() {
+                    batch.extend(summary.take(call, NO_ANSWER, false).inspect(|it| batch_bytes += it.size()));
+                }
             }
             Event::End(_) => summary.end(session),
             _ => {}
@@ -102,14 +111,14 @@ pub(super) fn read(source: &Source, watch: Watch<'_>, out: &SyncSender<Vec<Answe
 
 impl Summary {
     /// Keeps a list of tools, and gives back any other answer that is to be compared.
-    fn take(&mut self, call: &Call, reply: &Message<'_>) -> Option<Answered> {
+    fn take(&mut self, call: &Call, reply: &str, is_cut: bool) -> Option<Answered> {
         match &*call.method {
-            _ if call.is_cut || reply.is_cut => {
+            _ if call.is_cut || is_cut => {
                 self.cut_calls += 1;
                 None
             }
             "tools/list" => {
-                let listed = json::tools_in(reply.text)?;
+                let listed = json::tools_in(reply)?;
                 let tools = self.tools.get_or_insert_default();
                 if json::raw_at(&call.request, &["params", "cursor"]).is_none_or(|it| it == "null") {
                     tools.clear();
@@ -125,7 +134,7 @@ impl Summary {
                 frame: call.spot.frame,
                 call: call.spot.call,
                 request: call.request.clone(),
-                reply: reply.text.into(),
+                reply: reply.into(),
             }),
         }
     }
@@ -138,13 +147,16 @@ impl Summary {
     }
 }
 
+fn is_lost(session: &Session<'_>, call: &Call, end: Micros) -> bool {
+    let is_overdue = session.facts.ending.is_some() || call.state.deadline.is_some_and(|it| it <= end);
+    call.state.marks.contains(Marks::TIMED_OUT)
+        || call.state.outcome == Outcome::Open && is_overdue && !call.state.marks.contains(Marks::TASK)
+}
+
 impl Tally {
-    fn add(&mut self, session: &Session<'_>, call: &Call, end: Micros) {
-        let is_overdue = session.facts.ending.is_some() || call.state.deadline.is_some_and(|it| it <= end);
-        let is_lost =
-            call.state.outcome == Outcome::Open && is_overdue && !call.state.marks.contains(Marks::TASK);
+    fn add(&mut self, call: &Call, has_failed: bool) {
         self.calls += 1;
-        self.failures += u64::from(call.has_failed() || is_lost);
+        self.failures += u64::from(has_failed);
         if let Some(duration) = call.duration().filter(|_| call.is_answered).map(|it| it.max(1)) {
             let dropped = duration.ilog2().saturating_sub(7);
             *self.durations.entry(duration >> dropped << dropped).or_default() += 1;

@@ -1,9 +1,17 @@
 // Collects facts about a view, for either runner. Rust decides what they mean.
 
-import { markup } from '../../../locator/src/dom/markup.ts';
+import { markup, passwordFields } from '../../../locator/src/dom/markup.ts';
 import { visibleText } from '../../../locator/src/dom/text.ts';
-import { descendants, hasLayout, isVisible, styleOf, type View } from '../../../locator/src/dom/tree.ts';
+import {
+  descendants,
+  hasLayout,
+  isTransparent,
+  isVisible,
+  styleOf,
+  type View,
+} from '../../../locator/src/dom/tree.ts';
 import { selectorOf } from '../../../locator/src/near.ts';
+import { type Fit, fitOf } from './fit.ts';
 import { type Looks, looksOf } from './looks.ts';
 import { watchSwallowedErrors } from './swallowed.ts';
 import { Work } from './work.ts';
@@ -29,7 +37,7 @@ export interface Quiet extends Counts {
   ignored: string[];
 }
 
-export interface Snapshot extends Partial<Looks> {
+export interface Snapshot extends Partial<Looks & Fit> {
   dom: string;
   text: string;
   hasGraphics: boolean;
@@ -67,6 +75,11 @@ export class Inspector {
       report({ type: 'invalid', field: selectorOf(field), reason: field.validationMessage });
     };
     view.addEventListener('invalid', onInvalid, true);
+    const onInput = (event: Event): void => {
+      const [field] = event.composedPath() as HTMLInputElement[];
+      if (field?.type === 'password') passwordFields.add(field);
+    };
+    view.addEventListener('input', onInput, true);
     if (TESTS_FOR_OPENAI.test(html)) report({ type: 'openai' });
     else {
       Object.defineProperty(view, 'openai', {
@@ -111,11 +124,12 @@ export class Inspector {
     const text = visibleText(root, (words, { color }) =>
       letters.set(color, (letters.get(color) ?? 0) + words.length),
     );
+    const elements = [...descendants(this.#view.document.body ?? root)];
     return {
       dom: markup(root),
       text,
-      hasGraphics: !text && [...descendants(this.#view.document.body ?? root)].some(isGraphic),
-      ...(hasLayout(root) && looksOf(root, letters)),
+      hasGraphics: !text && elements.some(isGraphic),
+      ...(hasLayout(root) && { ...looksOf(elements, letters), ...fitOf(root, elements) }),
     };
   }
 }
@@ -130,7 +144,7 @@ export function reportViolations(view: Window, report: (report: Report) => void)
 }
 
 function isGraphic(element: Element): boolean {
-  if (!isVisible(element)) return false;
+  if (!isVisible(element) || isTransparent(element)) return false;
   const { backgroundColor, backgroundImage } = styleOf(element);
   const isPainted =
     !/^(rgba\(0, 0, 0, 0\)|transparent|)$/.test(backgroundColor) || /\(/.test(backgroundImage);

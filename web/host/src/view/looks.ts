@@ -1,23 +1,14 @@
-// How a view is drawn: its colours and its width. It needs layout, so jsdom has none of this.
+// The colours that a view is drawn in. It needs layout, so jsdom has none of this.
 
-import {
-  ancestry,
-  descendants,
-  isText,
-  isVisible,
-  squeeze,
-  styleOf,
-  viewOf,
-} from '../../../locator/src/dom/tree.ts';
+import { ancestry, is, isTransparent, isVisible, styleOf, viewOf } from '../../../locator/src/dom/tree.ts';
 import { selectorOf } from '../../../locator/src/near.ts';
+import { ownText } from './fit.ts';
 
 export interface Looks {
   /** The share of the text that is drawn in a dark colour. */
   darkText: number | null;
   /** The start of texts that can hardly be told from their background. */
   faintText: string[];
-  /** The document's width and the first element that sticks out, if it is wider than its frame. */
-  overflow: { width: number; element: string } | null;
 }
 
 type Colour = [red: number, green: number, blue: number, alpha: number];
@@ -30,7 +21,7 @@ const MAX_FAINT = 20;
 const PREFERS_DARK = '(prefers-color-scheme: dark)';
 
 /** `letters` counts the visible text by its colour. */
-export function looksOf(root: HTMLElement, letters: Map<string, number>): Looks {
+export function looksOf(elements: Element[], letters: Map<string, number>): Looks {
   const colourOf = colourReader();
   let [dark, all] = [0, 0];
   for (const [color, count] of letters) {
@@ -38,24 +29,29 @@ export function looksOf(root: HTMLElement, letters: Map<string, number>): Looks 
     if (0.299 * red + 0.587 * green + 0.114 * blue < DARK) dark += count;
     all += count;
   }
-  const elements = [...descendants(root.ownerDocument.body ?? root)];
-  const faint = elements.filter((it) => ownText(it) && isFaint(it, colourOf) && isVisible(it));
+  const faint = elements.filter(
+    (it) => inkedText(it) && isFaint(it, colourOf) && isVisible(it) && !isTransparent(it),
+  );
   return {
     darkText: all ? dark / all : null,
-    faintText: faint.slice(0, MAX_FAINT).map((it) => `"${ownText(it).slice(0, 40)}"`),
-    overflow: overflowOf(root, elements),
+    faintText: faint.slice(0, MAX_FAINT).map(inkedText),
   };
 }
 
-const ownText = (element: Element): string =>
-  squeeze([...element.childNodes].map((it) => (isText(it) ? it.data : '')).join(''));
+/** A field's value is not quoted, since it may be a secret. */
+const inkedText = (element: Element): string =>
+  is(element, 'input') && element.value && /^(text|search|email|url|tel|number)$/.test(element.type)
+    ? `the value of ${selectorOf(element)}`
+    : ownText(element) && `"${ownText(element).slice(0, 40)}"`;
 
 /** False wherever the background is not plain: a picture, a blend, or whatever lies under a placed element. */
 function isFaint(element: Element, colourOf: (css: string) => Colour): boolean {
   const own = styleOf(element);
-  const ink = colourOf(own.color);
+  const isDrawing = 'ownerSVGElement' in element;
+  if (isDrawing && (own.stroke !== 'none' || /^(none|url)/.test(own.fill))) return false;
+  const ink = colourOf(isDrawing ? own.fill : own.color);
   const isDecorated = own.textShadow !== 'none' || own.webkitTextStrokeWidth !== '0px';
-  if (ink[3] < 255 || isDecorated || element.closest('svg, :disabled, [aria-hidden=true]')) return false;
+  if (ink[3] < 255 || isDecorated || element.closest(':disabled, [aria-hidden=true]')) return false;
   for (const around of ancestry(element)) {
     const { backgroundColor, backgroundImage, position } = styleOf(around);
     const paper = colourOf(backgroundColor);
@@ -88,18 +84,6 @@ function canvasOf(document: Document): string {
   const schemes = own === 'normal' ? meta : own;
   const isDark = schemes.includes('dark') && (!schemes.includes('light') || matchMedia(PREFERS_DARK).matches);
   return isDark ? '#121212' : '#fff';
-}
-
-function overflowOf(root: HTMLElement, elements: Element[]): Looks['overflow'] {
-  const { scrollWidth: width, clientWidth } = root.ownerDocument.scrollingElement ?? root;
-  const clips = (element: Element): boolean => styleOf(element).overflowX !== 'visible';
-  // A view that hides its overflow means to, as with a drawer that waits outside.
-  if (width <= clientWidth + 1 || clips(root) || clips(root.ownerDocument.body ?? root)) return null;
-  const sticksOut = (element: Element): boolean =>
-    element.getBoundingClientRect().right + root.scrollLeft > clientWidth + 1 &&
-    !ancestry(element).slice(1).some(clips);
-  const element = elements.find(sticksOut);
-  return { width, element: element ? selectorOf(element) : 'its content' };
 }
 
 /** As WCAG defines it: from 1 to 21. */

@@ -6,6 +6,9 @@ const VOID = /^(area|base|br|col|embed|hr|img|input|link|meta|source|track|wbr)$
 const LONG_DATA_URL = /(data:[\w/+.;=-]+,[^"')\s]{40})[^"')\s]{60,}/g;
 const ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&quot;' };
 
+/** A field stays secret when "show password" changes its type. */
+export const passwordFields = new WeakSet<EventTarget>();
+
 const escaped = (text: string, special: RegExp): string => text.replace(special, (it) => ENTITIES[it] ?? it);
 
 export function markup(node: Node): string {
@@ -31,7 +34,7 @@ function attributes(element: Element): Map<string, string> {
   if (is(element, 'option')) flag('selected', element.selected);
   if (is(element, 'input')) {
     if (element.type === 'checkbox' || element.type === 'radio') flag('checked', element.checked);
-    else if (element.type === 'password') all.delete('value');
+    else if (element.type === 'password' || passwordFields.has(element)) all.delete('value');
     else if (element.value || all.has('value')) all.set('value', element.value);
   }
   return all;

@@ -32,7 +32,7 @@ export function visibleText(
   const walk = (element: Element): void => {
     if (WITHOUT_TEXT.test(element.localName)) return;
     const style = styleOf(element);
-    if (style.display === 'none') return;
+    if (style.display === 'none' || (style.opacity === '0' && element !== root)) return;
     const isCell = style.display === 'table-cell';
     const isBlock = element.localName === 'br' || !(isCell || INLINE.test(style.display));
     const isButton = element.localName === 'button';

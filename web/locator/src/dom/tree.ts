@@ -53,3 +53,7 @@ export function isVisible(element: Element): boolean {
   const { width, height } = element.getBoundingClientRect();
   return width > 0 && height > 0 && element.checkVisibility();
 }
+
+/** It can still be used, as a button that shows on hover is. */
+export const isTransparent = (element: Element): boolean =>
+  ancestry(element).some((it) => styleOf(it).opacity === '0');

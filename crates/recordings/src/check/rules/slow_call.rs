@@ -1,5 +1,7 @@
 use super::*;
 
+use oriel_wire::{Marks, Outcome};
+
 /// This many times the limit is a warning, and is what a server's start may take.
 const VERY: u64 = 5;
 
@@ -36,11 +38,13 @@ fn start() -> Check {
         Event::Finished(call, end, reply) => {
             let (last, longest) = progress.remove(&call.ordinal).unwrap_or((call.spot.at, 0));
             let is_meant_to_wait = call.is_subscription()
-                || call.state.marks.contains(oriel_wire::Marks::TASK)
+                || call.state.marks.contains(Marks::TASK)
                 || &*call.method == "tasks/result";
             let silence = end.at.saturating_sub(last.max(answered_at)).max(longest);
             let times = silence.max(0) as u64 / look.settings.slow_ms.saturating_mul(1000).max(1);
-            if reply.is_none()
+            // Over HTTP a client's timeout looks like any cancel. `unanswered` has those that are known.
+            let was_left = call.state.outcome == Outcome::Cancelled && !look.session.gave_up_on(call, end.at);
+            if reply.is_none() && !was_left
                 || is_meant_to_wait
                 || times < if call.spot.at <= started_at { VERY } else { 1 }
             {
@@ -48,11 +52,12 @@ fn start() -> Check {
             }
             findings.add_weighed(look, call.spot, call.name(), silence as u64, || {
                 let took = show_micros(call.duration().unwrap_or(silence));
+                let how = if was_left { "was cancelled after" } else { "took" };
                 let silent = Some(show_micros(silence))
                     .filter(|it| *it != took)
                     .map(|it| format!(", and was silent for {it} of it"));
                 Draft::new(
-                    format!("{} took {took}{}", capitalized(&named(call)), silent.unwrap_or_default()),
+                    format!("{} {how} {took}{}", capitalized(&named(call)), silent.unwrap_or_default()),
                     &call.request,
                 )
                 .severity(if times >= VERY { Severity::Warning } else { Severity::Info })

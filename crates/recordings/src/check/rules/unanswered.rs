@@ -1,7 +1,7 @@
 use super::*;
 
 use oriel_store::EndedBy;
-use oriel_wire::{Marks, Outcome};
+use oriel_wire::{HttpEvent, Outcome};
 
 pub(super) const RULE: Rule = Rule {
     id: "unanswered",
@@ -16,11 +16,20 @@ const MAX_LOST: usize = 4096;
 /// Why no client could read a response, and the fix.
 const BURIED: (&str, &str) = ("was lost behind other text", stdout_log::RULE.fix);
 const NON_FINITE: (&str, &str) = ("holds NaN or Infinity", stdout_log::NON_FINITE);
+const BROKEN_FIX: &str =
+    "See in the server's log why the response ended, as by a crash or an uncaught error.";
 
 fn start() -> Check {
     // The frames of responses that no client could read, by their ids.
     let mut lost = rustc_hash::FxHashMap::default();
+    // Why a response ended early, by its exchange.
+    let mut broken = rustc_hash::FxHashMap::default();
     Box::new(move |look, findings| match look.event {
+        Event::Frame(_, frame) if broken.len() < MAX_LOST => {
+            if let Some(HttpEvent::Closed { error: Some(cause), .. }) = frame.http_event() {
+                broken.insert(frame.exchange, cause);
+            }
+        }
         Event::Stray(spot, from, line) if lost.len() < MAX_LOST => {
             let mended = without_non_finite(line);
             let cause = if mended.is_some() { NON_FINITE } else { BURIED };
@@ -33,10 +42,16 @@ fn start() -> Check {
         {
             let Some(how) = fate(look, call, end.at) else { return };
             let lost_in = id_of(&call.request).and_then(|id| lost.remove(&(call.from, id)));
-            findings.add(look, call.spot, (call.from, call.name(), how, lost_in.map(|it| it.1)), || {
+            let cause = broken.get(&call.exchange);
+            let key = (call.from, call.name(), how, lost_in.map(|it| it.1), cause.is_some());
+            findings.add(look, call.spot, key, || {
                 let (peer, waited) =
                     (who(call.from.peer()), show_micros(end.at.saturating_sub(call.spot.at)));
                 let (name, fate) = (named(call), format!("{how} after {waited}"));
+                if let Some(cause) = cause {
+                    let message = format!("The response to {name} broke off ({cause}), and {fate}");
+                    return Draft::new(message, &call.request).fix(BROKEN_FIX);
+                }
                 let Some((frame, (cause, fix))) = lost_in else {
                     return Draft::new(format!("{peer} never answered {name}: {fate}"), &call.request);
                 };
@@ -60,12 +75,7 @@ fn fate(look: &Look<'_>, call: &Call, end: i64) -> Option<&'static str> {
     let is_overdue = call.state.deadline.is_some_and(|deadline| deadline <= now);
     match (call.state.outcome, facts.ending.as_ref().map(|it| it.ended_by)) {
         _ if facts.missed_frames > 0 => None,
-        (Outcome::Cancelled, _)
-            if call.state.marks.contains(Marks::TIMED_OUT)
-                || end.saturating_sub(call.spot.at) >= look.session.call_timeout =>
-        {
-            Some("its sender gave up")
-        }
+        (Outcome::Cancelled, _) if look.session.gave_up_on(call, end) => Some("its sender gave up"),
         // It never got as far as a handler, and `crash` says why.
         (Outcome::Open, _)
             if !look.known.has_spoken && facts.ending.as_ref().is_some_and(|it| it.crashed) =>
