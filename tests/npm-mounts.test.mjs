@@ -128,6 +128,7 @@ test('a plain Vite app', async (t) => {
     await rows(panelIn(page), 'dig').waitFor();
     await page.goto(`http://127.0.0.1:${port}`);
     await rows(panelIn(page), 'dig').waitFor();
+    assert.equal(await page.evaluate(() => document.activeElement.localName), 'body', 'it took the focus');
   });
 
   await t.test('only the app may frame the panel, and only agents on loopback reach MCP', async () => {

@@ -37,7 +37,7 @@ const MAX_REQUESTS: usize = 200;
 const MAX_REPORT_BYTES: u64 = 8 << 20;
 const GREETING_LIMIT: Duration = Duration::from_secs(120);
 const CONFIRM_LIMIT: Duration = Duration::from_secs(3);
-const ACCEPT_RETRY: Duration = Duration::from_millis(50);
+const RETRY: Duration = Duration::from_millis(20);
 
 /// The script for an app's server to load, which is deleted when this is dropped.
 pub struct HookFile {
@@ -136,7 +136,7 @@ impl HookFile {
                     Ok((stream, _)) => {
                         tokio::spawn(hook.clone().serve(context.clone(), secret.clone(), stream));
                     }
-                    Err(_) => sleep(ACCEPT_RETRY).await,
+                    Err(_) => sleep(RETRY).await,
                 }
             }
         });
@@ -174,6 +174,20 @@ impl Hook {
             self.how_to_load(None)
         );
         Ok(recorded)
+    }
+
+    /// Waits for the report: a file is answered in full before its server ends the response.
+    pub async fn render_mode_of(&self, id: &str) -> Option<&'static str> {
+        let reported = async {
+            loop {
+                let mode = self.recorded().find(id).map(|it| it.is_page().then(|| it.render_mode()));
+                match mode {
+                    Some(mode) => return mode,
+                    None => sleep(RETRY).await,
+                }
+            }
+        };
+        timeout(CONFIRM_LIMIT, reported).await.ok()?
     }
 
     /// `opened` is the URL of an open page, for when no app is fronted.
@@ -272,6 +286,10 @@ impl Recorded {
             ring.dropped += 1;
         }
         ring.requests.push_back(request);
+    }
+
+    fn find(&self, id: &str) -> Option<&Request> {
+        self.pages.requests.iter().chain(&self.others.requests).rfind(|it| it.id == id)
     }
 
     fn lose(&mut self, count: u64) {

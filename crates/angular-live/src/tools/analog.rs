@@ -104,8 +104,10 @@ async fn render_mode(context: Context, hook: Arc<Hook>, RenderMode { path }: Ren
     let header = |name: &str| reply.headers.iter().find(|it| it.0 == name).map(|it| &*it.1);
     let id = header("server-timing").and_then(|it| it.split_once("oriel;desc=")).map(|it| it.1);
     // Only the hook can tell a page that was rendered now from one that was rendered earlier.
-    let seen =
-        hook.recorded().pages.requests.iter().rfind(|it| Some(&*it.id) == id).map(|it| it.render_mode());
+    let seen = match id {
+        Some(id) => hook.render_mode_of(id).await,
+        None => None,
+    };
     let observed = match reply.status {
         300..400 => "redirect",
         400.. if marked.is_none() => "failed",

@@ -21,7 +21,7 @@ import { Timeline } from '../views/Timeline.tsx';
 import { Waterfall } from '../views/Waterfall.tsx';
 import { FilterBar } from './FilterBar.tsx';
 import { isHelpOpen } from './Help.tsx';
-import { focusList, useKeys } from './keys.ts';
+import { focusList, offerListFocus, useKeys } from './keys.ts';
 import { ScopeHead } from './ScopeHead.tsx';
 import { Sidebar } from './Sidebar.tsx';
 import { Welcome } from './Welcome.tsx';
@@ -89,7 +89,7 @@ function Workspace(): JSX.Element {
   const [{ Body, title }, shown] = [view.value, feed.value];
   const isLoaded = shown !== undefined;
   useEffect(() => {
-    if (document.activeElement === document.body) focusList();
+    offerListFocus();
   }, [Body, isLoaded]);
   useEffect(() => {
     // A view has no scroll position of its own to go back to.

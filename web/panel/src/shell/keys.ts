@@ -16,3 +16,8 @@ export function useKeys(actions: Record<string, (() => unknown) | undefined>): v
 }
 
 export const focusList = (): void => document.querySelector<HTMLElement>('.view .list')?.focus();
+
+/** Unless something else has the focus, such as the app that the panel floats over. */
+export function offerListFocus(): void {
+  if (document.activeElement === document.body && (window === top || document.hasFocus())) focusList();
+}

@@ -3,7 +3,7 @@
 import { type ComponentChildren, Fragment, type JSX } from 'preact';
 import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { count } from '../../format.ts';
-import { focusList } from '../../shell/keys.ts';
+import { offerListFocus } from '../../shell/keys.ts';
 import { go, route } from '../../state/route.ts';
 import { Empty } from '../../ui/Text.tsx';
 import { VirtualList } from '../../ui/VirtualList.tsx';
@@ -34,7 +34,7 @@ export function Table<T>(props: TableProps<T>): JSX.Element {
   const pick = (row: T, isStep: boolean): void =>
     go({ item: String(idOf(row)) }, isStep ? 'replace' : 'push');
   useEffect(() => {
-    if (document.activeElement === document.body) focusList();
+    offerListFocus();
   }, [first === undefined]);
   if (first === undefined) return <Empty>{empty}</Empty>;
   // The list on its own starts from its end, as a log does.
