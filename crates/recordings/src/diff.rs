@@ -1,6 +1,7 @@
 //! How two sessions differ: in their tools, their results, their error rates and their latency.
 
 mod pairs;
+mod references;
 mod schema;
 mod side;
 mod tools;

@@ -10,6 +10,7 @@ use oriel_tool::json::{Decimal, Exact, Path, Step};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
+use super::references::{self, References};
 use crate::json::{shortened, where_they_part};
 
 /// Two schemas that refer to themselves can hold each part of one against each part of the other.
@@ -18,18 +19,20 @@ const SHOWN_CHARS: usize = 200;
 const MAX_PATH_CHARS: usize = 500;
 const ALL_TYPES: [&str; 7] = ["null", "boolean", "integer", "number", "string", "array", "object"];
 /// The keywords that set one bound. Of two with the same number, the later is tighter.
-const BOUNDS: [&[&str]; 8] = [
+const BOUNDS: [&[&str]; 10] = [
     &["minimum", "exclusiveMinimum"],
     &["maximum", "exclusiveMaximum"],
     &["minLength"],
     &["maxLength"],
     &["minItems"],
     &["maxItems"],
+    &["minContains"],
+    &["maxContains"],
     &["minProperties"],
     &["maxProperties"],
 ];
 /// Each of these only takes values away.
-const CONSTRAINTS: [&str; 16] = [
+const CONSTRAINTS: [&str; 19] = [
     "pattern",
     "format",
     "multipleOf",
@@ -43,8 +46,11 @@ const CONSTRAINTS: [&str; 16] = [
     "if",
     "then",
     "else",
+    "dependencies",
     "dependentRequired",
     "dependentSchemas",
+    "additionalItems",
+    "unevaluatedItems",
     "unevaluatedProperties",
 ];
 
@@ -71,7 +77,7 @@ enum Effect {
 }
 
 struct Walk<'a> {
-    roots: [&'a Exact; 2],
+    references: [References<'a>; 2],
     usage: Use,
     /// Pairs of subschemas, by address. A `$ref` may lead to one many times, or in a circle.
     seen: FxHashSet<([*const Exact; 2], bool)>,
@@ -89,11 +95,13 @@ struct Pair<'a> {
 }
 
 pub(super) fn changes(name: &str, usage: Use, old: &Exact, new: &Exact) -> Vec<Detail> {
-    let (seen, waiting, details) = Default::default();
-    let mut walk = Walk { roots: [old, new], usage, seen, waiting, is_condition: false, details };
-    if old != new {
-        walk.visit(name, [old, new], false);
+    if old == new {
+        return Vec::new();
     }
+    let (seen, waiting, details) = Default::default();
+    let references = [old, new].map(References::of);
+    let mut walk = Walk { references, usage, seen, waiting, is_condition: false, details };
+    walk.visit(name, [old, new], false);
     while let Some(Pair { path, schemas: [old, new], is_condition }) = walk.waiting.pop_front() {
         if walk.seen.len() > MAX_PAIRS {
             walk.note(name, format!("changed, and has more than {MAX_PAIRS} parts to compare"), Effect::Both);
@@ -110,6 +118,19 @@ impl<'a> Walk<'a> {
         let is_condition = is_condition || self.is_condition;
         if self.seen.insert(([old, new], is_condition)) {
             self.waiting.push_back(Pair { path: shortened(path, MAX_PATH_CHARS), schemas, is_condition });
+        }
+    }
+
+    /// The two are equal, but their keys may be in another order.
+    fn visit_references(&mut self, path: &str, [old, new]: [&'a Exact; 2], is_condition: bool) {
+        if self.target(0, old).is_some() {
+            self.visit(path, [old, new], is_condition);
+            return;
+        }
+        let items = [old, new].map(|it| it.as_array().unwrap_or_default());
+        for (old, new) in old.members().map(|(key, it)| (it, &new[key])).chain(items[0].iter().zip(items[1]))
+        {
+            self.visit_references(path, [old, new], is_condition);
         }
     }
 
@@ -138,7 +159,7 @@ impl<'a> Walk<'a> {
 
     /// What the schema's `$ref` points at, on the old side (0) or the new.
     fn target(&self, side: usize, schema: &Exact) -> Option<&'a Exact> {
-        self.roots[side].referred_to(schema["$ref"].as_str()?)
+        self.references[side].target(schema)
     }
 
     /// Each form is held against the same one, or else one of its type.
@@ -177,10 +198,11 @@ impl<'a> Walk<'a> {
         self.compare_properties(path, old, new);
         for key in old.members().chain(new.members()).map(|it| it.0).collect::<IndexSet<_>>() {
             let (before, after) = (&old[key], &new[key]);
+            let is_reference = references::KEYWORDS.contains(&key);
             let effect = match key {
                 "type" | "enum" | "const" | "properties" | "required" | "anyOf" | "oneOf" | "$defs"
                 | "definitions" => continue,
-                "$ref" if self.target(0, old).is_some() => continue,
+                _ if is_reference && self.target(0, old).is_some() => continue,
                 "additionalProperties" if is_false(before) != is_false(after) => {
                     let what = if is_false(after) { "no longer allows" } else { "now allows" };
                     self.note(
@@ -201,13 +223,13 @@ impl<'a> Walk<'a> {
                 _ if before == after => {
                     // A `$ref` in it may still lead to something else than it did.
                     let is_schema = CONSTRAINTS.contains(&key) || key == "items";
-                    for part in before.parts().filter(|it| is_schema && it.get("$ref").is_some()) {
-                        self.visit(path, [part, part], matches!(key, "not" | "if"));
+                    if is_schema {
+                        self.visit_references(path, [before, after], matches!(key, "not" | "if"));
                     }
                     continue;
                 }
                 _ if let Some(keys) = BOUNDS.iter().find(|it| it.contains(&key)) => of_bound(keys, old, new),
-                _ if CONSTRAINTS.contains(&key) || key == "items" || key == "$ref" => {
+                _ if CONSTRAINTS.contains(&key) || key == "items" || is_reference => {
                     Effect::of(!after.is_null(), !before.is_null())
                 }
                 _ => Effect::Neither,
@@ -375,6 +397,8 @@ mod tests {
             (json!({ "minimum": 0 }), json!({ "exclusiveMinimum": 0 })),
             (json!({ "exclusiveMaximum": 9 }), json!({ "maximum": 5, "exclusiveMaximum": 12 })),
             (json!({}), json!({ "pattern": "^a" })),
+            (json!({}), json!({ "dependencies": { "a": ["b"] } })),
+            (json!({ "maxContains": 3 }), json!({ "maxContains": 2 })),
             (json!({}), json!({ "additionalProperties": false })),
             (json!({ "items": {} }), json!({ "items": text })),
             (json!({ "properties": { "a": {} } }), json!({ "properties": { "a": {} }, "required": ["a"] })),
@@ -410,6 +434,36 @@ mod tests {
         assert_eq!(breaks(beside(9), beside(5)), [true, false]);
         let escaped = |most| json!({ "$ref": "#/$defs/A%3CB%3E", "$defs": { "A<B>": { "maximum": most } } });
         assert_eq!(breaks(escaped(9), escaped(5)), [true, false]);
+    }
+
+    #[test]
+    fn a_reference_is_followed_by_any_name() {
+        let site = "https://example.com/schemas";
+        for (to, key, name) in [
+            ("#count", "$anchor", "count"),
+            ("#count", "$dynamicAnchor", "count"),
+            ("#count", "$id", "#count"),
+            ("Count", "$id", "Count"),
+            ("Count#", "$id", "Count"),
+            ("/schemas/count", "$id", &format!("{site}/count")),
+            ("urn:example:count", "$id", "urn:example:count"),
+        ] {
+            let schema = |most| {
+                let properties =
+                    json!({ "p": { "$ref": to }, "q": { "$ref": "https://example.org/outside" } });
+                let count = json!({ key: name, "maximum": most });
+                json!({ "$id": format!("{site}/root"), "properties": properties, "$defs": { "n": count } })
+            };
+            let details = found(Use::Input, &schema(9), &schema(5));
+            let details = Vec::from_iter(details.iter().map(|it| (&*it.path, it.breaking)));
+            assert_eq!(details, [("in.p", true)], "{to}");
+        }
+        // A pointer starts at the nearest `$id`.
+        let nested = |most| {
+            let inner = json!({ "$id": "Inner", "items": { "$ref": "#/$defs/n" }, "$defs": { "n": { "maximum": most } } });
+            json!({ "items": inner, "$defs": { "n": {} } })
+        };
+        assert_eq!(found(Use::Input, &nested(9), &nested(5))[0].path, "in[][]");
     }
 
     #[test]

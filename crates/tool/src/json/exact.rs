@@ -4,7 +4,6 @@ use std::fmt;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use indexmap::IndexMap;
-use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
 use super::Decimal;
@@ -62,11 +61,6 @@ impl Exact {
             Self::Array(items) => items.get(token.parse::<usize>().ok()?),
             _ => value.get(&token.replace("~1", "/").replace("~0", "~")),
         })
-    }
-
-    /// What a `$ref` leads to, if it is a JSON Pointer into this value.
-    pub fn referred_to(&self, reference: &str) -> Option<&Self> {
-        self.pointer(&percent_decode_str(reference.strip_prefix('#')?).decode_utf8().ok()?)
     }
 
     /// Empty for what is no object.
