@@ -276,6 +276,7 @@ test('what a person could not see is found, and what is hidden on purpose is not
   const menu = (style) => `<p>Menu</p><ul style="${style}"><li>A<li>B<li>C<li>D</ul>`;
   const bare = '<style>#out { display: none }</style>';
   const hiding = '<style>body { overflow-x: hidden }</style><p>Bill</p>';
+  const canvas = (drawing) => `${bare}<canvas id="c"></canvas><script>${drawing}</script>`;
   const cases = [
     ['cut-off', menu('position: absolute')],
     [
@@ -288,6 +289,18 @@ test('what a person could not see is found, and what is hidden on purpose is not
     [
       'blank',
       `${bare}<div style="height: 100%; overflow: hidden; position: relative"><p style="position: absolute">Row</p></div><br>`,
+    ],
+    ['blank', `${bare}<svg><g /></svg>`],
+    [undefined, `${bare}<svg><g><circle r="9" /></g></svg>`],
+    ['blank', canvas("c.getContext('2d').fillRect(0, 0, NaN, 9)")],
+    [undefined, canvas("c.getContext('2d').fillRect(299, 149, 1, 1)")],
+    [undefined, canvas("const gl = c.getContext('webgl'); gl.clearColor(1, 0, 0, 1); gl.clear(16384)")],
+    [undefined, canvas("c.transferControlToOffscreen().getContext('2d').fillRect(0, 0, 9, 9)")],
+    [
+      undefined,
+      canvas(
+        "const gl = c.transferControlToOffscreen().getContext('webgl'); gl.clearColor(1, 0, 0, 1); gl.clear(16384)",
+      ),
     ],
     ['too-wide', `${hiding}<div style="width: 900px; text-align: right"><button>Pay</button></div>`],
     [undefined, `${hiding}<nav style="position: absolute; top: 0; left: 100%">Drawer</nav>`],

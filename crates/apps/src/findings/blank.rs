@@ -4,7 +4,10 @@ use super::{Facts, Finding};
 
 pub fn check(facts: &Facts<'_>) -> Vec<Finding> {
     if facts.snapshot.is_some_and(|it| it.text.is_empty() && !it.has_graphics) {
-        return vec![Finding::error("blank", "The panel is blank: it shows no text, image or control.")];
+        return vec![Finding::error(
+            "blank",
+            "The panel is blank: it shows no text, image, drawing or control.",
+        )];
     }
     if let Some(element) = facts.snapshot.and_then(|it| it.collapsed.as_ref()) {
         let message = format!(

@@ -2,16 +2,10 @@
 
 import { markup, passwordFields } from '../../../locator/src/dom/markup.ts';
 import { visibleText } from '../../../locator/src/dom/text.ts';
-import {
-  descendants,
-  hasLayout,
-  isTransparent,
-  isVisible,
-  styleOf,
-  type View,
-} from '../../../locator/src/dom/tree.ts';
+import { descendants, hasLayout, type View } from '../../../locator/src/dom/tree.ts';
 import { selectorOf } from '../../../locator/src/near.ts';
 import { type Fit, fitOf } from './fit.ts';
+import { isGraphic, watchCanvases } from './graphics.ts';
 import { type Looks, looksOf } from './looks.ts';
 import { watchSwallowedErrors } from './swallowed.ts';
 import { Work } from './work.ts';
@@ -51,7 +45,6 @@ export interface Clock {
 }
 
 const QUIET_FRAMES = 2;
-const GRAPHICS = 'img, svg, canvas, video, audio, iframe, input, textarea, select, button, progress, meter';
 /** With an accessor in place, this test for ChatGPT would be told yes. */
 const TESTS_FOR_OPENAI = /["'`]openai["'`]\s*in\b/;
 
@@ -69,6 +62,7 @@ export class Inspector {
     this.#report = report;
     this.#work = new Work(view);
     reportViolations(view, report);
+    watchCanvases(view);
     watchSwallowedErrors(view, (text) => report({ type: 'error', text }));
     const onInvalid = ({ target }: Event): void => {
       const field = target as HTMLInputElement;
@@ -141,12 +135,4 @@ export function reportViolations(view: Window, report: (report: Report) => void)
       report({ type: 'violation', directive, blocked, sample }),
     true,
   );
-}
-
-function isGraphic(element: Element): boolean {
-  if (!isVisible(element) || isTransparent(element)) return false;
-  const { backgroundColor, backgroundImage } = styleOf(element);
-  const isPainted =
-    !/^(rgba\(0, 0, 0, 0\)|transparent|)$/.test(backgroundColor) || /\(/.test(backgroundImage);
-  return isPainted || element.matches(GRAPHICS);
 }
