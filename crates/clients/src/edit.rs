@@ -85,14 +85,19 @@ impl Launch {
     /// `None` if it has no tap.
     pub fn unwrap(&self, text: &str) -> Option<Change> {
         let (own, list) = (self.own_start()?, self.list.as_ref()?);
-        let (first, last) = (self.spans[1].start, self.spans[own].end);
-        let next = self.spans.get(own + 1).map(|span| span.start);
-        let gaps = self.spans[1..=own].windows(2).map(|pair| pair[0].end..pair[1].start);
-        let rest = &text[last..next.unwrap_or(list.end - 1)];
+        let tap = self.tap_start()?;
+        let gaps = self.spans[tap.max(1)..=own].windows(2).map(|pair| pair[0].end..pair[1].start);
         // Comments that were put among the tap's words stay.
         let comments = |gap: &str| without_comma(gap).trim_start().to_owned();
         let kept: String = gaps.map(|gap| comments(&text[gap])).collect();
+        if tap > 0 {
+            let removal = (self.spans[tap].start..self.spans[own].start, kept);
+            return Some(self.change(&[&self.words[..tap], &self.words[own..]].concat(), vec![removal]));
+        }
 
+        let (first, last) = (self.spans[1].start, self.spans[own].end);
+        let next = self.spans.get(own + 1).map(|span| span.start);
+        let rest = &text[last..next.unwrap_or(list.end - 1)];
         let (at, key) = self.key_for_args(text);
         let was_added = kept.is_empty()
             && text.get(at..first) == Some(&(key + ADDED_LIST.0))

@@ -10,6 +10,23 @@ use crate::tree::{Line, Lines, Node, Syntax, Value};
 /// The flags of `oriel tap` that always take a value.
 const FLAGS_WITH_VALUE: [&str; 3] = ["--name", "--call-timeout", "--home"];
 
+/// Programs that, in front of Oriel, do nothing but fetch or run it.
+const LAUNCHERS: [&str; 11] = [
+    "npx",
+    "bunx",
+    "pnpx",
+    "uvx",
+    "node",
+    "bun",
+    "npm exec",
+    "pnpm dlx",
+    "yarn dlx",
+    "pipx run",
+    "uv tool run",
+];
+const LAUNCHER_FLAGS_WITH_VALUE: [&str; 6] =
+    ["-p", "--package", "--from", "--spec", "--python", "--registry"];
+
 /// A server's command and environment, with where the command stands in the file, so that it can be edited.
 #[derive(Debug)]
 pub struct Launch {
@@ -95,6 +112,12 @@ impl Launch {
         }
     }
 
+    /// Where the tap starts, with its launcher. What comes before, such as `env A=1` or `docker run`, is the server's.
+    pub(crate) fn tap_start(&self) -> Option<usize> {
+        let oriel = self.after_oriel("tap")? - 2;
+        Some((0..oriel).find(|&start| is_launcher(&self.words[start..oriel])).unwrap_or(oriel))
+    }
+
     /// `words` without their secrets, or those of this server's environment.
     pub(crate) fn scrubbed(&self, words: &[String]) -> Vec<String> {
         let known = KnownSecrets::from_process(self.env.iter().cloned(), &[]);
@@ -111,6 +134,19 @@ impl Launch {
         let mut pairs = self.words.windows(2);
         pairs.position(|pair| pair[1] == subcommand && is_oriel(&pair[0])).map(|index| index + 2)
     }
+}
+
+/// A launcher and its flags, and nothing more.
+fn is_launcher(words: &[String]) -> bool {
+    let file = words[0].rsplit(['/', '\\']).next().unwrap_or_default();
+    let program = file.split('.').next().unwrap_or_default();
+    LAUNCHERS.iter().any(|launcher| {
+        let length = launcher.split(' ').count();
+        let given = [program].into_iter().chain(words[1..].iter().map(String::as_str));
+        let is_flag =
+            |pair: &[String]| pair[1].starts_with('-') || LAUNCHER_FLAGS_WITH_VALUE.contains(&&*pair[0]);
+        launcher.split(' ').eq(given.take(length)) && words[length - 1..].windows(2).all(is_flag)
+    })
 }
 
 /// Some clients split `npx -y server` themselves. The tap would look for a program of that name.

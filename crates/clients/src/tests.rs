@@ -136,6 +136,23 @@ fn unwrapping_keeps_later_edits_and_reads_taps_put_in_by_hand() {
             r#""node", "args": ["s"]"#,
         ),
         (r#""oriel", "args": ["tap", "--otlp", "http://c", "--", "a", "--"]"#, r#""a", "args": ["--"]"#),
+        (r#""uvx", "args": ["--from", "oriel==1", "oriel", "tap", "--", "a"]"#, r#""a", "args": []"#),
+        (
+            r#""env", "args": ["A=1", "/bin/oriel", "tap", /* a */ "--", "node", "s"]"#,
+            r#""env", "args": ["A=1", /* a */ "node", "s"]"#,
+        ),
+        (
+            r#""docker", "args": ["run", "-i", "img", "oriel", "tap", "--", "a"]"#,
+            r#""docker", "args": ["run", "-i", "img", "a"]"#,
+        ),
+        (
+            r#""npx", "args": ["-y", "dotenv-cli", "--", "oriel", "tap", "--", "a"]"#,
+            r#""npx", "args": ["-y", "dotenv-cli", "--", "a"]"#,
+        ),
+        (
+            r#""cmd", "args": ["/c", "pnpm.cmd", "dlx", "oriel", "tap", "--", "a"]"#,
+            r#""cmd", "args": ["/c", "a"]"#,
+        ),
         (r#""oriel", "args": ["mcp"]"#, r#""oriel", "args": ["mcp"]"#),
     ] {
         let file = |entry| format!(r#"{{"servers": {{"s": {{"command": {entry}}}}}}}"#);
