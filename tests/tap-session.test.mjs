@@ -5,7 +5,7 @@ import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { NODE } from './support/paths.mjs';
-import { echoCalls, initialize, MIRROR, puppet } from './support/rpc.mjs';
+import { echoCalls, initialize, MIRROR, puppet, toolCall } from './support/rpc.mjs';
 import { sandbox, tapped } from './support/sandbox.mjs';
 import { endedSession, frameBytes, recordedCall, sessions, storeHolds } from './support/store.mjs';
 
@@ -152,6 +152,12 @@ describe('secrets', () => {
     assert(!storeHolds(box, key), 'a secret that no payload held is not stored');
     await box.text('prune', '--all');
     assert(!storeHolds(box, token));
+  });
+
+  test('that a later payload names are masked in the earlier one too', async (t) => {
+    const box = sandbox(t);
+    await box.run(tapped(MIRROR), { input: echoCalls(1, token) + toolCall(2, 'echo', { password: token }) });
+    assert.doesNotMatch(await box.text('export'), /plum|orchard/);
   });
 
   test('that stderr splits between writes are not stored either', async (t) => {

@@ -6,7 +6,7 @@ use crate::MASK;
 use crate::hits::{self, Hit};
 use crate::names::{Kind, built_in};
 use crate::policy::{Policy, Purpose};
-use crate::text::{Quoted, byte_at, has_digit, is_blank, is_word, skip};
+use crate::text::{Quoted, byte_at, has_digit, is_among, is_blank, is_word, skip};
 use crate::values::{is_folder, is_random, is_user_flag, password_of_user, secret_part};
 
 /// The arguments without their secrets. Flags and the names of variables and headers stay.
@@ -136,7 +136,11 @@ pub(crate) fn value_start(name: &[u8], value: &[u8]) -> Option<usize> {
     let kind = built_in(name)?;
     // `--credentials ./service-account.json` names a file. Base64 may start with a slash too.
     let file_name = value.rsplit(|&byte| byte == b'/' || byte == b'\\').next().unwrap_or_default();
-    if is_folder(value) && (file_name.contains(&b'.') || !is_random(value)) {
+    let extension = memchr::memrchr(b'.', file_name).map(|dot| &file_name[dot + 1..]);
+    if is_folder(value) && (extension.is_some() || !is_random(value))
+        || extension.is_some_and(|it| is_among(it, "json pem p12 p8 txt yaml yml toml ini pickle"))
+            && value.iter().all(|&byte| is_word(byte) || b"/\\".contains(&byte))
+    {
         return None;
     }
     let kind = if kind == Kind::Token { Kind::Secret } else { kind };

@@ -29,6 +29,8 @@ const CUES: [&str; 11] =
 pub struct Echoes {
     given: KnownSecrets,
     learnt: KnownSecrets,
+    /// The latest payloads, each ended by a zero byte. The first half is the older, and is dropped whole.
+    recent: [Vec<u8>; 2],
 }
 
 impl Echoes {
@@ -62,10 +64,33 @@ impl Echoes {
 
     /// Watches for the secrets that the payload names.
     pub fn learn(&mut self, payload: &[u8]) {
-        if payload.len() <= MAX_TEACHING_BYTES && has_cue(payload) {
-            named_in(&Names::default(), payload).iter().for_each(|value| self.learnt.insert(value));
+        if payload.len() > MAX_TEACHING_BYTES {
+            return;
+        }
+        if has_cue(payload) {
+            for value in named_in(&Names::default(), payload) {
+                // A request may hold bare what only its response names. As a given one, it is found in both.
+                if self.learnt.insert(&value) && self.was_bare(&value) {
+                    self.add(&value);
+                }
+            }
             self.learnt.keep_newest(MAX_LEARNT);
         }
+        if self.recent[1].len() + payload.len() >= MAX_TEACHING_BYTES {
+            self.recent.swap(0, 1);
+            self.recent[1].clear();
+        }
+        self.recent[1].extend_from_slice(payload);
+        self.recent[1].push(0);
+    }
+
+    /// Whether a recent payload holds the value where no name or shape masks it.
+    fn was_bare(&self, value: &[u8]) -> bool {
+        let known = KnownSecrets::exactly([value]);
+        let holds = |text: &[u8]| !known.found_in(text).is_empty();
+        let mut payloads =
+            self.recent.iter().filter(|it| holds(it)).flat_map(|it| it.split(|&byte| byte == 0));
+        payloads.any(|payload| holds(payload) && holds(&Masker::default().mask(payload)))
     }
 
     /// The secrets that the payload holds, less the learnt ones that their names or shapes mask anyway, and the

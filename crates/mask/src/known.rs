@@ -69,7 +69,9 @@ impl KnownSecrets {
         }
         args.iter().zip(find_in_arguments(args)).for_each(|(arg, hits)| collect(arg, hits));
         let mut known = Self::default();
-        values.iter().for_each(|value| known.insert(value));
+        for value in &values {
+            known.insert(value);
+        }
         known
     }
 
@@ -89,14 +91,19 @@ impl KnownSecrets {
     pub fn add(&mut self, value: &str) {
         let mut spellings = Vec::new();
         add_spellings(value.as_bytes(), &mut spellings);
-        spellings.iter().for_each(|value| self.insert(value));
+        for value in &spellings {
+            self.insert(value);
+        }
     }
 
-    pub(crate) fn insert(&mut self, value: &[u8]) {
-        if !self.values().any(|known| known == value) {
+    /// Returns whether it is new.
+    pub(crate) fn insert(&mut self, value: &[u8]) -> bool {
+        let is_new = !self.values().any(|known| known == value);
+        if is_new {
             self.secrets.push(Secret::new(value));
             self.index = None;
         }
+        is_new
     }
 
     pub(crate) fn keep_newest(&mut self, count: usize) {

@@ -40,6 +40,14 @@ use policy::Policy;
 /// What stands in for a secret, whatever its length.
 pub const MASK: &str = "[redacted]";
 
+/// Whether `masked` could have been made from `text`, with each [`MASK`] standing for any text.
+pub fn may_stand_for(masked: &str, text: &str) -> bool {
+    let Some((start, last)) = masked.rsplit_once(MASK) else { return masked == text };
+    let mut pieces = start.split(MASK);
+    let middle = pieces.next().and_then(|first| text.strip_prefix(first)?.strip_suffix(last));
+    middle.and_then(|middle| pieces.try_fold(middle, |rest, piece| Some(rest.split_once(piece)?.1))).is_some()
+}
+
 /// A project's additions to the built-in rules. Names match in any letter case and punctuation.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Rules {

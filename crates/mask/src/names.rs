@@ -166,6 +166,8 @@ fn by_last_word(word: &[u8], before: &[u8], name: &[u8]) -> Option<Kind> {
         b"word" => after("pass").then_some(Kind::Secret),
         b"number" | b"num" => after("card cc security").then_some(Kind::Pin),
         b"card" => after("credit debit").then_some(Kind::Pin),
+        // A kubeconfig's private key.
+        b"data" => (before == b"client-key-").then_some(Kind::Secret),
         b"header" => after("auth authorization cookie").then_some(Kind::Header),
         b"key" | b"keys" if after(SECRET_KEYS) => Some(Kind::Secret),
         b"key" => {

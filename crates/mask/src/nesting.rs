@@ -15,6 +15,8 @@ pub(crate) struct Nesting {
     pub pair_name: Option<(usize, Kind)>,
     /// `{value: "…"}`, waiting for the `name` at its level.
     pub pair_value: Option<(usize, Quoted)>,
+    /// The level of `{selector: "#password"}`, waiting for what is typed there.
+    pub secret_field: Option<usize>,
     /// After the start of a tag that could not be read. Its pair ends at the next `<`.
     pub is_in_broken_tag: bool,
 }
@@ -39,6 +41,7 @@ impl Nesting {
         let level = self.level;
         self.groups.pop_if(|(opened, _)| *opened == level);
         self.name_list.take_if(|opened| *opened == level);
+        self.secret_field.take_if(|opened| *opened == level);
         self.pair_name.take_if(|(at, _)| *at == level);
         self.pair_value.take_if(|(at, _)| *at == level);
         self.level = level.saturating_sub(1);
@@ -51,6 +54,8 @@ pub(crate) enum Role {
     PairName,
     PairValue,
     NameList,
+    Locator,
+    Text,
     Other,
 }
 
@@ -61,6 +66,8 @@ impl Role {
             | b"ParameterKey" => Self::PairName,
             b"value" | b"Value" | b"values" | b"ParameterValue" => Self::PairValue,
             b"required" | b"enum" | b"keywords" | b"columns" | b"fields" => Self::NameList,
+            b"element" | b"selector" | b"locator" | b"target" => Self::Locator,
+            b"text" => Self::Text,
             _ => Self::Other,
         }
     }

@@ -10,6 +10,7 @@ mod pairs;
 mod parameters;
 mod script;
 mod strings;
+mod typing;
 mod words;
 
 use std::ops::Range;
@@ -73,9 +74,7 @@ impl Scanner<'_> {
                     at + 1
                 }
                 b'<' => self.tag(at),
-                b'@' => {
-                    shapes::go_dsn_password(self.text, at).map_or(at + 1, |password| self.add(password) + 1)
-                }
+                b'@' => shapes::dsn_password(self.text, at).map_or(at + 1, |password| self.add(password) + 1),
                 b'\\' => self.backslashes(at),
                 // A terminal's colour code ends in a letter, which is no part of the next word.
                 0x1b => skip_colour(self.text, at).max(at + 1),

@@ -116,10 +116,13 @@ fn is_user_and_password(value: &[u8]) -> bool {
     })
 }
 
-/// The password of `user:password@tcp(host)/db`, given the place of the `@`.
-pub(crate) fn go_dsn_password(text: &[u8], at: usize) -> Option<Range<usize>> {
+/// The password of Go's `user:password@tcp(host)/db` or Oracle's `thin:user/password@db`, given the place of the `@`.
+pub(crate) fn dsn_password(text: &[u8], at: usize) -> Option<Range<usize>> {
     if !text[at..].starts_with(b"@tcp(") {
-        return None;
+        let login = skip_back(text, at, |byte| byte > b' ' && !b":@\"'".contains(&byte));
+        let slash =
+            text[..login].ends_with(b"oracle:thin:").then(|| memchr::memchr(b'/', &text[login..at]))??;
+        return Some(login + slash + 1..at).filter(|it| !it.is_empty() && !is_reference(&text[it.clone()]));
     }
     let start = skip_back(text, at, |byte| byte > b' ' && !b":(\"'".contains(&byte));
     (text[..start].ends_with(b":") && !is_reference(&text[start..at])).then_some(start..at)

@@ -69,6 +69,21 @@ fn a_secret_that_stays_under_its_name_needs_no_note() {
 }
 
 #[test]
+fn a_secret_that_came_bare_just_before_its_name_is_noted() {
+    let named = br#"{"text":"+DB_PASSWORD=tulip-81x"}"#;
+    for (earlier, is_noted) in [(r#"{"newText":"tulip-81x"}"#, true), (r#"{"token":"tulip-81x"}"#, false)] {
+        for others in [0, 400] {
+            let mut echoes = Echoes::default();
+            (0..300).for_each(|_| echoes.learn(&[b'a'; 40]));
+            echoes.learn(earlier.as_bytes());
+            (0..others).for_each(|_| echoes.learn(&[b'a'; 30]));
+            echoes.learn(named);
+            assert_eq!(echoes.found_in(named) == [b"tulip-81x"], is_noted, "{earlier} {others}");
+        }
+    }
+}
+
+#[test]
 fn few_and_many_known_values_are_found_alike() {
     for count in [2, 500] {
         let values: Vec<String> =

@@ -50,6 +50,32 @@ fn secret_names_in_json() {
 }
 
 #[test]
+fn what_is_typed_into_a_secret_field() {
+    check(&[
+        r#"{"element":"Password field","target":"e3","text":"«hunter»"}"#,
+        r#"[{"selector":"input[type=\"password\"]","value":"«a b»"},{"selector":"input","value":"ann"}]"#,
+        r##"{"selector":"#password-error","text":"Short"}"##,
+        r#"{"selector":"app-password","text":"Choose a password"}"#,
+        "await page.locator('#password').fill('«hunter»');\nawait page.locator('#name').fill('ann');",
+        "page.getByRole('textbox', { name: 'API key' }).pressSequentially(\"«abc»\")",
+        "getByLabel('Password').fill(password); new Array(token).fill('abcd')",
+        "- textbox \"Password *\" [active] [ref=e3]: «a b»\n- textbox \"Name\" [ref=e4]: ann",
+        "- textbox \"Password\": «hunter»\n- textbox \"Password\" [ref=e3]:\n  - /placeholder: Yours",
+        "- textbox \"Password\" [",
+    ]);
+}
+
+#[test]
+fn defaults_and_settings_of_programs() {
+    check(&[
+        r#"process.env.API_KEY || "«abc»", process.env.DB_PASSWORD ?? '«x»', process.env.HOST || "local""#,
+        "aws configure set aws_secret_access_key «wJalr/K7MDENG»\naws configure set region eu-west-1",
+        "    client-key-data: «LS0tLS1CRUdJTiBSU0EgUFJJVkFURQ==»\n    client-certificate-data: LS0tLS1CRUdJTiBD",
+        "jdbc:oracle:thin:scott/«tiger»@db:1521/app jdbc:oracle:thin:@db:1521/app ann/x@db",
+    ]);
+}
+
+#[test]
 fn groups_and_pairs() {
     check(&[
         r#"{"credentials":{"user":"«ann»","pass":"«x»","n":[‹1›,"«y»",true],"type":"basic"},"next":"z"}"#,

@@ -99,6 +99,7 @@ fn oauth_bodies() {
 fn commands() {
     let cases: &[&str] = &[
         "server|--token|«abc»|--api-key=«a b»|--port|80|--max-tokens|5|--password|«-x»",
+        "server|--credentials|keys/service-account.json|--private-key|app.2027.pem|--token|«a.b+c.json»",
         "server|--token|--verbose|--token-file|/run/t|--credentials|./sa.json|--no-auth|x",
         "docker|run|-e|API_KEY=«a b»|-e|GITHUB_TOKEN|--env=DB_PASS=«x»|-e|MODE=a|-u|1000:1000|image",
         "mcp-remote|--header|Authorization: Bearer «x»|--header|X-Api-Key:«y»|--header|Authorization:${AUTH}",

@@ -30,6 +30,11 @@ impl Scanner<'_> {
         let (names, role) = (&self.policy.names, Role::of(name));
         let own = match self.nesting.pair_name {
             Some((level, kind)) if role == Role::PairValue && level == self.nesting.level => Some(kind),
+            _ if self.nesting.secret_field == Some(self.nesting.level)
+                && matches!(role, Role::PairValue | Role::Text) =>
+            {
+                Some(Kind::Pass)
+            }
             _ => names.kind(name),
         };
         let inherited = self.nesting.kind().filter(|&group| match group {
@@ -68,6 +73,12 @@ impl Scanner<'_> {
                 match key.role {
                     Role::PairName => string.with_decoded(text, |name| self.pair_name(name)),
                     Role::PairValue => self.nesting.pair_value = Some((self.nesting.level, string.clone())),
+                    Role::Locator
+                        if self.nesting.level > 0
+                            && string.with_decoded(text, |it| self.is_secret_field(it)) =>
+                    {
+                        self.nesting.secret_field = Some(self.nesting.level);
+                    }
                     _ => {}
                 }
                 let (name, content) = (&text[key.range.clone()], string.content.clone());

@@ -30,7 +30,7 @@ impl Scanner<'_> {
             self.path_end = path_end;
             return host;
         }
-        if let Some(password) = self.basic_auth_password(start..end) {
+        if let Some(password) = self.basic_auth_password(start..end).or_else(|| self.typed_text(start..end)) {
             return self.string_value(&password, Some(Kind::Secret));
         }
         if let Some((separator, value)) = separator_after(text, end, false) {
@@ -53,6 +53,8 @@ impl Scanner<'_> {
             self.add(password);
         }
         match byte_at(text, end) {
+            b' ' if word == b"textbox" => self.textbox_value(end + 1).map_or(end, |value| self.add(value)),
+            b' ' if word.starts_with(b"process.env.") => self.default_of(start..end),
             b' ' if word[0] == b'-' || is_spaced_setting(text, start..end) => self.flag(start..end),
             b' ' if text[end..].starts_with(b" is ") => self.sentence(start..end),
             b' ' => shapes::after_scheme(word, text, end).map_or(end, |secret| self.add(secret)),
@@ -105,6 +107,15 @@ impl Scanner<'_> {
         if key.own.is_some() { self.value(&key, Separator::Space, value) } else { key.range.end }
     }
 
+    /// `process.env.API_KEY || "…"`
+    fn default_of(&mut self, name: Range<usize>) -> usize {
+        let [b' ', b'|' | b'?', b'|' | b'?', b' ', b'"' | b'\'', ..] = self.text[name.end..] else {
+            return name.end;
+        };
+        let key = self.key(&self.text[name.clone()], name.clone(), false);
+        self.value(&key, Separator::SpacedEquals, name.end + " || ".len())
+    }
+
     /// `your password is …`
     fn sentence(&mut self, word: Range<usize>) -> usize {
         let (text, value) = (self.text, word.end + " is ".len());
@@ -115,11 +126,13 @@ impl Scanner<'_> {
     }
 }
 
-/// A Dockerfile's `ENV NAME value`, and the `machine HOST login USER password value` of a `.netrc`.
+/// A Dockerfile's `ENV NAME value`, `aws configure set NAME value`, and the `machine HOST login USER password value` of a `.netrc`.
 fn is_spaced_setting(text: &[u8], word: Range<usize>) -> bool {
     let before = &text[word.start.saturating_sub(200)..word.start];
     let earlier = || before.rsplit(u8::is_ascii_whitespace).filter(|it| !it.is_empty()).skip(1).step_by(2);
     before.strip_suffix(b"ENV ").is_some_and(|rest| !is_word(byte_before(rest, rest.len())))
+        || before.ends_with(b"configure set ")
+        || before.ends_with(b"config set ")
         || &text[word] == b"password" && earlier().take(2).eq([&b"login"[..], b"machine"])
 }
 
