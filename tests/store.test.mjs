@@ -288,4 +288,12 @@ describe('prune', () => {
       }
     });
   }
+
+  test('says that it emptied a live session', async (t) => {
+    const box = sandbox(t);
+    await ask(await tapPuppet(box), initialize());
+    await until('the call', async () => (await calls(box, 'status:ok')).length > 0);
+    assert.match(await box.text('prune', '--all'), /Deleted 0 sessions.*\nDeleted what 1 live session had/);
+    assert.deepEqual(await calls(box), []);
+  });
 });

@@ -36,6 +36,8 @@ export interface PruneOptions {
 
 export interface Pruned {
   sessions: number;
+  /** Live sessions, which go on without what they had recorded. */
+  emptied: number;
   freedBytes: number;
 }
 

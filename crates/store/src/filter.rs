@@ -222,9 +222,12 @@ impl Filter {
         for Word { negated, key, values } in words {
             let tests =
                 values.iter().map(|value| Test::parse(key.as_deref(), value)).collect::<Result<Vec<_>>>()?;
-            // A call has one tool, so `tool:a tool:b` can only mean either.
+            // A call has one tool, so `tool:a tool:b` can only mean either. Two patterns can both match.
+            let is_plain = !values.iter().any(|it| it.contains('*'))
+                && !tests.iter().any(|it| matches!(it, Test::Is(_)));
             let alternative = key.filter(|key| {
                 !negated
+                    && is_plain
                     && matches!(
                         &**key,
                         "session"
@@ -352,6 +355,16 @@ mod tests {
         assert!(error("since:10").contains("\"10\" is not a time"));
         assert!(error("tool: search").contains("needs a value"));
         assert!(error("\"open").contains("quote"));
+    }
+
+    #[test]
+    fn only_plain_values_of_one_key_are_alternatives() {
+        let terms = |text: &str| text.parse::<Filter>().unwrap().terms.len();
+        assert_eq!(["tool:a tool:b", "session:1 session:2,3"].map(terms), [1, 1]);
+        assert_eq!(
+            ["server:m* server:*v2", "tool:a tool:*", "status:live status:error"].map(terms),
+            [2, 2, 2]
+        );
     }
 
     #[test]

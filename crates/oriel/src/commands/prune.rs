@@ -55,6 +55,12 @@ impl Prune {
             let (freed, size) = (units::show_size(pruned.freed_bytes), units::show_size(store.size()?));
             let sessions = counted(pruned.sessions, "session");
             out.text(&format!("Deleted {sessions} and freed {freed}. The store is now {size}."))?;
+            if pruned.emptied > 0 {
+                out.text(&format!(
+                    "Deleted what {} had recorded so far.",
+                    counted(pruned.emptied, "live session")
+                ))?;
+            }
             if kept > 0 {
                 out.note(&format!(
                     "Kept {kept} pinned or imported; name one to delete it, as in `oriel prune session:ID`."

@@ -39,6 +39,8 @@ pub fn max_store_size() -> Result<u64> {
 #[serde(rename_all = "camelCase")]
 pub struct Pruned {
     pub sessions: u64,
+    /// Live sessions, which go on without what they had recorded.
+    pub emptied: u64,
     pub freed_bytes: u64,
 }
 
@@ -118,7 +120,7 @@ impl Writer {
             return Ok(Pruned::default());
         }
         let (home, before) = (self.home.clone(), size_of(self.connect()?)?);
-        let (mut sessions, mut must_go_on) = (0, false);
+        let (mut pruned, mut must_go_on) = (Pruned::default(), false);
         while !queue.is_empty() {
             let transaction = self.begin()?;
             let is_spared = goal.map_or(Ok(false), |goal| goal.spares_the_rest(&transaction))?;
@@ -131,7 +133,7 @@ impl Writer {
                 let deleted = delete_oldest_blocks(&transaction, doomed, budget)?;
                 must_go_on = deleted.is_some() && doomed.goes_whole;
                 if deleted.is_none() {
-                    sessions += u64::from(delete_if_ended(&transaction, &home, doomed.session)?);
+                    delete_if_ended(&transaction, &home, doomed.session, &mut pruned)?;
                     queue.pop_front();
                 }
                 budget = budget.saturating_sub(deleted.unwrap_or(0).max(LEAST_WORK_BYTES));
@@ -145,7 +147,7 @@ impl Writer {
         }
         let connection = self.connect()?;
         lock::empty_log(connection);
-        Ok(Pruned { sessions, freed_bytes: before.saturating_sub(size_of(connection)?) })
+        Ok(Pruned { freed_bytes: before.saturating_sub(size_of(connection)?), ..pruned })
     }
 }
 
@@ -209,13 +211,15 @@ fn delete_frames(
     Ok(count.execute((frames, calls, bytes, session)).map(drop)?)
 }
 
-fn delete_if_ended(connection: &Connection, home: &Home, session: i64) -> Result<bool> {
+fn delete_if_ended(connection: &Connection, home: &Home, session: i64, pruned: &mut Pruned) -> Result<()> {
     let found: Option<(bool, String)> = connection
         .prepare_cached("SELECT ended_at IS NULL, recorder FROM sessions WHERE id = ?")?
         .query_row([session], |row| row.try_into())
         .optional()?;
-    if found.is_none_or(|(is_open, recorder)| is_open && presence::is_alive(home, &recorder)) {
-        return Ok(false);
+    let Some((is_open, recorder)) = found else { return Ok(()) };
+    if is_open && presence::is_alive(home, &recorder) {
+        pruned.emptied += 1;
+        return Ok(());
     }
     for sql in [
         "DELETE FROM runs WHERE id IN (SELECT run FROM run_sessions WHERE session = ?1)
@@ -228,7 +232,8 @@ fn delete_if_ended(connection: &Connection, home: &Home, session: i64) -> Result
     ] {
         connection.prepare_cached(sql)?.execute([session])?;
     }
-    Ok(true)
+    pruned.sessions += 1;
+    Ok(())
 }
 
 pub(crate) fn size_of(connection: &Connection) -> Result<u64> {
