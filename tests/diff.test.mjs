@@ -76,6 +76,8 @@ test('pairs calls by what they ask, in any order and across eras', async () => {
     onlyLeft: 2,
     onlyRight: 1,
   });
+  assert.deepEqual(results.unpaired.map(({ isLeft }) => isLeft).sort(), [false, true, true]);
+  assert.match(await box.text('diff', '1', 'last', ...STEADY), /only in B, frame \d+/);
   assert.equal((await diff('1', 'last')).results.different, 2);
 });
 

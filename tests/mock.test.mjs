@@ -125,17 +125,18 @@ describe('matching and injecting', () => {
     return replies.filter(({ id }) => id !== 0);
   }
 
-  test('a masked argument matches anything, and an unknown request names the nearest', async () => {
+  test('a masked argument matches any value, and an unknown request names the nearest', async () => {
     const replies = await ask(
       [],
       toolCall('a', 'account', { password: 'another one', reader: 'bob' }),
       toolCall('b', 'account', { password: 'another one', reader: 'eve' }),
       toolCall('c', 'find', { title: 'Ulyses' }),
+      toolCall('d', 'account', { reader: 'bob' }),
       'not JSON\n',
     );
     const reply = (id) => replies.find((it) => it.id === id);
     assert.equal(textOf(reply('a').result), '{"reader":"bob","api_key":"[redacted]"}');
-    assert.equal(reply('b').error.code, -32602);
+    assert.deepEqual([reply('b').error.code, reply('d').error.code], [-32602, -32602]);
     assert.match(reply('c').error.message, /The nearest is tools\/call .*"find".*"Ulysses"/);
     assert.equal(reply(null).error.code, -32700);
   });
@@ -189,4 +190,32 @@ test('a long number is matched and named with all its digits, beside a mask too'
   assert.deepEqual(JSON.parse(same).result, { found: true });
   assert.match(JSON.parse(other).error.message, /nearest is .*"n":18446744073709551617,/);
   assert.match(other, /"nearest":.*"n":18446744073709551617,/);
+});
+
+test('a mask does not make the official client throw over an output schema', async (t) => {
+  const box = sandbox(t);
+  const results = {
+    pin: [{ type: 'number' }, 560001],
+    sessionId: [{ type: 'string', format: 'uuid' }, '0f8fad5b-d9cb-469f-a165-70867728950e'],
+    token: [{ type: 'string' }, 'tulip-81x'],
+  };
+  const tools = Object.entries(results).map(([name, [schema]]) => ({
+    name,
+    inputSchema: { type: 'object' },
+    outputSchema: { type: 'object', properties: { [name]: schema } },
+  }));
+  const calls = Object.entries(results).map(([name, [, value]]) => [
+    'tools/call',
+    JSON.stringify({ name }),
+    JSON.stringify({ content: [], structuredContent: { [name]: value } }),
+  ]);
+  await record(box, [['tools/list', '{}', JSON.stringify({ tools })], ...calls]);
+  const { sdk } = await connect(box, 'v1', mock('last'));
+  const listed = (await sdk.listTools()).tools;
+  assert.deepEqual(
+    listed.map((it) => it.outputSchema),
+    [undefined, undefined, tools[2].outputSchema],
+  );
+  for (const { name } of tools)
+    assert.deepEqual((await sdk.callTool({ name })).structuredContent, { [name]: '[redacted]' });
 });

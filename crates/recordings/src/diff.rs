@@ -20,6 +20,7 @@ use crate::compare::{Difference, Ignore, is_zero};
 use crate::{Source, Watch};
 
 const MAX_LISTED: usize = 100;
+const MAX_UNPAIRED: usize = 10;
 const QUEUED_BATCHES: usize = 4;
 
 /// Two sessions side by side. Changes are told from left to right.
@@ -46,7 +47,10 @@ pub struct Results {
     pub not_compared: u64,
     pub only_left: u64,
     pub only_right: u64,
-    /// Where those had masked values, as a tool's name and a path.
+    /// The earliest of those that only one session has.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unpaired: Vec<Unpaired>,
+    /// Where alike ones had masked values, as a tool's name and a path.
     pub masked: IndexSet<(String, String)>,
     pub differences: Vec<Differing>,
     /// Different results beyond those listed.
@@ -65,6 +69,17 @@ pub struct Differing {
     pub calls: [Option<i64>; 2],
     #[serde(flatten)]
     pub difference: Difference,
+}
+
+/// A request that the other session did not make, or not as often.
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Unpaired {
+    pub is_left: bool,
+    pub name: String,
+    pub preview: String,
+    pub frame: u64,
+    pub call: Option<i64>,
 }
 
 /// The figures of one tool or method. A side is `None` if that session has none for it.
@@ -115,6 +130,9 @@ pub fn diff(left: Source, right: Source, ignore: &Ignore, watch: Watch<'_>) -> R
             ));
         }
     }
+    if results.same + results.different + results.not_compared == 0 && !results.unpaired.is_empty() {
+        notes.push("No call asks the same in both sessions, so no result is compared.".into());
+    }
     let names: IndexSet<&String> = left.figures.keys().chain(right.figures.keys()).collect();
     let figures = names.into_iter().map(|name| {
         let [left, right] = [&left, &right].map(|it| it.figures.get(name).copied());
@@ -129,8 +147,9 @@ impl Results {
     fn add(&mut self, pair: Pair, ignore: &Ignore) {
         let [left, right]: [Answered; 2] = match pair {
             [Some(left), Some(right)] => [left, right],
-            [Some(_), None] => return self.only_left += 1,
-            [None, _] => return self.only_right += 1,
+            [Some(left), None] => return self.add_unpaired(&left, true),
+            [None, Some(right)] => return self.add_unpaired(&right, false),
+            [None, None] => return,
         };
         let mut difference = Difference::of_replies(&left.method, &left.reply, &right.reply, ignore);
         // Two requests that only look alike may rightly differ in their results.
@@ -159,6 +178,18 @@ impl Results {
             calls: [left.call, right.call],
             difference,
         });
+    }
+
+    fn add_unpaired(&mut self, call: &Answered, is_left: bool) {
+        *if is_left { &mut self.only_left } else { &mut self.only_right } += 1;
+        let place = self.unpaired.partition_point(|it| (it.frame, !it.is_left) < (call.frame, !is_left));
+        if place < MAX_UNPAIRED {
+            let name = call.tool.as_ref().unwrap_or(&call.method).to_string();
+            let preview = crate::transcript::preview(&call.method, &call.request);
+            self.unpaired
+                .insert(place, Unpaired { is_left, name, preview, frame: call.frame, call: call.call });
+            self.unpaired.truncate(MAX_UNPAIRED);
+        }
     }
 }
 

@@ -3,6 +3,7 @@
 mod client;
 mod http;
 mod matching;
+mod output_schemas;
 mod sink;
 mod stdio;
 mod subscription;
@@ -50,7 +51,7 @@ pub struct Mock {
 
 impl Mock {
     /// Fails if the script has no response, or the options name a tool or method that it lacks.
-    pub fn new(script: Script, options: Options) -> Result<Self> {
+    pub fn new(mut script: Script, options: Options) -> Result<Self> {
         ensure!(
             script.exchanges.iter().any(|it| it.reply.is_some()),
             "the recording has no response to give"
@@ -69,6 +70,9 @@ impl Mock {
             .count();
         if masked > 0 {
             (options.log)(&format!("{masked} of the responses hold {MASK} in place of a secret."));
+        }
+        for tool in output_schemas::drop_unmet(&mut script) {
+            (options.log)(&format!("{tool:?} is listed without its outputSchema, which {MASK} would fail."));
         }
         Ok(Self {
             index: Index::new(&script),

@@ -101,6 +101,18 @@ impl Schema {
         effort::with_stack_for(value, || self.judge(value, null_is_absent))
     }
 
+    /// Whether a client that also enforces `format` would refuse one of these values for its masks alone.
+    pub fn refuses_a_mask_in(&self, values: impl IntoIterator<Item = Value>) -> bool {
+        let Ok(strict) = jsonschema::options().offline().should_validate_formats(true).build(&self.json)
+        else {
+            return false;
+        };
+        values.into_iter().any(|value| {
+            !effort::with_stack_for(&value, || strict.is_valid(&value))
+                && self.problems(&value, false).is_empty()
+        })
+    }
+
     fn judge(&self, value: &Value, null_is_absent: bool) -> Vec<Problem> {
         // Several ways may lead to the same fault.
         let mut told = IndexSet::new();

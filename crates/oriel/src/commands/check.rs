@@ -9,6 +9,8 @@ use super::findings::{Format, Reporting, colour, tally};
 use super::recordings::{context, with_bar};
 use crate::terminal::{self, Cell, Output, counted, style};
 
+const MAX_NAMED_SESSIONS: usize = 8;
+
 #[derive(clap::Args)]
 pub struct Check {
     /// A session's id, last, a filter that picks sessions, or an export (- for stdin) [default: the latest run]
@@ -55,8 +57,13 @@ fn print(report: &Report) -> Result<()> {
     for note in &report.notes {
         out.note(note)?;
     }
-    let read =
-        format!("{} of {}", counted(report.calls, "call"), counted(report.sessions.len() as u64, "session"));
+    let ids = Vec::from_iter(report.sessions.iter().map(i64::to_string));
+    let sessions = match ids.len() {
+        1 => format!("session {}", ids[0]),
+        2..=MAX_NAMED_SESSIONS => format!("sessions {}", ids.join(", ")),
+        count => counted(count as u64, "session"),
+    };
+    let read = format!("{} of {sessions}", counted(report.calls, "call"));
     if report.findings.is_empty() {
         out.cell(&Cell::new(format!("No problems in {read}."), style::GOOD))?;
     } else {

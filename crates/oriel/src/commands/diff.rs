@@ -15,7 +15,7 @@ pub struct Diff {
     /// The later one
     #[arg(value_name = "B")]
     right: String,
-    /// A path in results whose value may differ, such as content[0].text, items[*].id or **.time
+    /// A path in results whose value may differ, such as content[0].text, **.items[*].id or **.time
     #[arg(long, value_name = "PATH")]
     ignore: Vec<String>,
     /// Print JSON
@@ -96,6 +96,11 @@ fn print_results(out: &mut Output, results: &Results) -> Result<()> {
     }
     if *omitted > 0 {
         out.note(&format!("  and {omitted} more"))?;
+    }
+    for it in &results.unpaired {
+        let side = if it.is_left { "A" } else { "B" };
+        let aside = format!("  only in {side}, frame {}  {}", it.frame, it.preview);
+        out.fitted_cell(&Cell::plain(format!("  {}", it.name)).followed_by(aside, style::DIM))?;
     }
     results
         .masked

@@ -41,7 +41,7 @@ pub struct Replay {
     /// With --allow or --all, still give the server the recorded client's roots, where tools may then write
     #[arg(long)]
     recorded_roots: bool,
-    /// A path whose value may differ, such as content[0].text, items[*].id or **.time
+    /// A path whose value may differ, such as content[0].text, **.items[*].id or **.time
     #[arg(long, value_name = "PATH")]
     ignore: Vec<String>,
     /// How long each call may take (seconds, or such as 2m)

@@ -1,7 +1,7 @@
 //! Finds the recorded requests that a new one repeats.
 
 use indexmap::IndexMap;
-use oriel_mask::MASK;
+use oriel_mask::{MASK, may_stand_for};
 use oriel_tool::json::Exact;
 use rustc_hash::FxHashMap;
 
@@ -128,11 +128,11 @@ fn likeness(recorded: &Exact, asked: &Exact) -> f64 {
     shared / (others.len() as f64 + 0.1 * left_out as f64).max(1.0)
 }
 
-/// A mask stands for any value or, within a string, for any text.
+/// A mask stands for any value that is given or, within a string, for any text.
 fn fits(recorded: &Exact, asked: &Exact) -> bool {
     match (recorded, asked) {
-        (Exact::Text(text), _) if text == MASK => true,
-        (Exact::Text(text), Exact::Text(asked)) => fits_text(text, asked),
+        (Exact::Text(text), _) if text == MASK => !asked.is_null(),
+        (Exact::Text(text), Exact::Text(asked)) => may_stand_for(text, asked),
         (Exact::Array(items), Exact::Array(asked)) => {
             items.len() == asked.len() && items.iter().zip(asked).all(|(item, asked)| fits(item, asked))
         }
@@ -142,13 +142,6 @@ fn fits(recorded: &Exact, asked: &Exact) -> bool {
         }
         _ => recorded == asked,
     }
-}
-
-fn fits_text(recorded: &str, asked: &str) -> bool {
-    let Some((start, last)) = recorded.rsplit_once(MASK) else { return recorded == asked };
-    let mut pieces = start.split(MASK);
-    let middle = pieces.next().and_then(|first| asked.strip_prefix(first)?.strip_suffix(last));
-    middle.and_then(|middle| pieces.try_fold(middle, |rest, piece| Some(rest.split_once(piece)?.1))).is_some()
 }
 
 #[cfg(test)]
@@ -170,7 +163,7 @@ mod tests {
             }
             let [recorded, asked] = [recorded, asked].map(|it| Exact::parse(&it.to_string()));
             let places = masked_places(&recorded, "");
-            prop_assert!(fits(&recorded, &asked));
+            prop_assert_eq!(fits(&recorded, &asked), is_given);
             prop_assert_eq!(hash_apart_from(&places, &recorded), hash_apart_from(&places, &asked));
         }
 
@@ -180,9 +173,9 @@ mod tests {
         ) {
             let recorded: String = pairs.iter().flat_map(|(kept, _)| [*kept, MASK]).chain(["!"]).collect();
             let asked: String = pairs.iter().flat_map(|(kept, secret)| [*kept, *secret]).collect();
-            prop_assert!(fits_text(&recorded, &(asked.clone() + "!")));
-            prop_assert!(!fits_text(&recorded, &asked));
-            prop_assert!(!fits_text(&("?".to_owned() + &recorded), &(asked + "!")));
+            prop_assert!(may_stand_for(&recorded, &(asked.clone() + "!")));
+            prop_assert!(!may_stand_for(&recorded, &asked));
+            prop_assert!(!may_stand_for(&("?".to_owned() + &recorded), &(asked + "!")));
         }
     }
 }

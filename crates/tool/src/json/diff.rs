@@ -1,6 +1,6 @@
 //! How two JSON values differ, by structure: key order, spacing and escapes do not count.
 
-use oriel_mask::MASK;
+use oriel_mask::{MASK, may_stand_for};
 use serde::Serialize;
 
 use super::Decimal;
@@ -99,7 +99,7 @@ impl Comparison {
                 self.visit(path, Some(a.trim()), Some(b.trim()), ignores);
             }
             (Level::Text(a), Level::Text(b)) if a == b && !a.contains(MASK) => {}
-            (Level::Text(a), Level::Text(b)) if a == b || a == MASK || b == MASK => {
+            (Level::Text(a), Level::Text(b)) if a == MASK || b == MASK || are_alike_but_for_masks(&a, &b) => {
                 self.note(ChangeKind::Masked, path, left, right);
             }
             (Level::Scalar, Level::Scalar)
@@ -119,6 +119,13 @@ impl Comparison {
         let [left, right] = [left, right].map(|json| json.map(|json| excerpt(json, from)));
         self.changes.push(Change { kind, path: path.to_vec(), left, right });
     }
+}
+
+/// Word by word, so that a mask at the end does not stand for the rest of another sentence.
+fn are_alike_but_for_masks(a: &str, b: &str) -> bool {
+    let [own, other] = [a, b].map(|it| it.split_inclusive(char::is_whitespace));
+    own.clone().count() == other.clone().count()
+        && own.zip(other).all(|(a, b)| may_stand_for(a, b) || may_stand_for(b, a))
 }
 
 fn is_container(text: &str) -> bool {
@@ -160,6 +167,11 @@ mod tests {
     fn masked_values_are_neither_equal_nor_different() {
         let masked = r#"{"key":"[redacted]","url":"a?key=[redacted]","n":1}"#;
         assert_eq!(changes(masked, masked), ["Masked key", "Masked url"]);
+        let refusal = r#"["no tenant '[redacted]', try [redacted]"]"#;
+        assert_eq!(changes(refusal, r#"["no tenant 'acme', try other"]"#), ["Masked [0]"]);
+        for other in [r#"["no region 'acme', try other"]"#, r#"["no tenant 'acme', try again later"]"#] {
+            assert_eq!(changes(other, refusal), ["Changed [0]"]);
+        }
     }
 
     #[test]

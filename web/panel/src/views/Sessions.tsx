@@ -34,6 +34,7 @@ interface Results {
   notCompared: number;
   onlyLeft: number;
   onlyRight: number;
+  unpaired?: { isLeft: boolean; name: string; preview: string; call: number }[];
   masked: [string, string][];
   differences: (Difference & { name: string; preview: string; frames: number[]; calls: number[] })[];
   omitted?: number;
@@ -94,7 +95,7 @@ export function Sessions(): JSX.Element {
             key={ignore}
             type="text"
             aria-label="Paths to ignore"
-            placeholder="Paths to ignore, such as **.time items[*].id"
+            placeholder="Paths to ignore, such as **.time content[*].text"
             spellcheck={false}
             defaultValue={ignore}
             onChange={({ currentTarget }) => goWithin({ ...pair, ignore: currentTarget.value })}
@@ -229,6 +230,12 @@ function ResultList({ results }: { results: Results }): JSX.Element {
         ))}
       </table>
       {more}
+      {results.unpaired?.map(({ isLeft, name, preview, call }) => (
+        <p key={`${isLeft}${call}`} class="tool-change muted">
+          {`Only in ${isLeft ? 'A' : 'B'}: `}
+          <a href={hrefWithin({ call: String(call), diff: undefined })}>{name}</a> {preview}
+        </p>
+      ))}
       {masked.map(([name, path]) => (
         <p key={name + path} class="tool-change muted">{`Masked, so not compared: ${path} of ${name}`}</p>
       ))}
