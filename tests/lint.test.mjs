@@ -253,3 +253,67 @@ test('exit codes, SARIF and config', async (t) => {
   const typo = await lint(box, root);
   assert.deepEqual([typo.code, typo.stderr.includes('img-missing-alt')], [2, true]);
 });
+
+const findingsOf = async (box, files, rule) =>
+  jsonLines((await lint(box, project(box, files), '--json')).stdout).filter((it) => it.rule === rule);
+const fixesOf = async (...args) => (await findingsOf(...args)).map(({ fix }) => fix);
+
+test("a class guard is advised its own key's mapper", async (t) => {
+  const keys = ['canActivate', 'canActivateChild', 'canDeactivate', 'canLoad', 'canMatch'];
+  const files = routes(`{ path: 'a', ${keys.map((key) => `${key}: [A]`)} }`);
+  assert.deepEqual(
+    (await fixesOf(sandbox(t), files, 'class-guard')).map((fix) => fix.match(/\w+: mapTo[^`]+/)?.[0]),
+    [
+      'canActivate: mapToCanActivate([A])',
+      'canActivateChild: mapToCanActivateChild([A])',
+      'canDeactivate: mapToCanDeactivate([A])',
+      undefined,
+      'canMatch: mapToCanMatch([A])',
+    ],
+  );
+});
+
+test("canMatch is not advised for a path that a guard's redirect would match again", async (t) => {
+  const paths = ["'a'", "'', pathMatch: 'full'", "':lang'", "''"];
+  const files = routes(paths.map((path) => `\n{ path: ${path}, canActivate: [g], loadChildren: () => [] }`));
+  const fixes = await fixesOf(sandbox(t), files, 'chunk-before-guard');
+  assert.deepEqual(
+    fixes.map((fix) => fix.startsWith('Keep `canActivate`')),
+    [false, false, true, true],
+  );
+  for (const fix of fixes) assert.match(fix, /`state`/);
+});
+
+test('a pipe that reads a signal is not advised to be pure', async (t) => {
+  const files = {
+    ...pipe(false),
+    'b.ts': component('B', '@for (a of b; track a) { {{ a | p }} }', 'imports: [unknown()()]'),
+  };
+  const [fix] = await fixesOf(sandbox(t), files, 'impure-pipe-in-for');
+  assert.match(fix, /reads the signal `this\.s\(\)`, so it must stay impure/);
+});
+
+test('ngClass may stay where [class] would drop classes', async (t) => {
+  const plain = ["{ a: b === 'c d', 'e': f(1, 'g h') }", "a ? 'b c' : 'd'", "['a', b]"];
+  const grouped = ["{'fas fa-eye': a}", "{ a: f(b), 'c d': e }", "[a ? 'b c' : '']"];
+  const files = view([...plain, ...grouped].map((value) => `<i [ngClass]="${value}"></i>`).join('\n'));
+  assert.deepEqual(
+    (await findingsOf(sandbox(t), files, 'ngclass-ngstyle')).map(({ line }) => line),
+    [1, 2, 3],
+  );
+});
+
+test('a duplicate that comes from importing a lazy module is put down to the import', async (t) => {
+  const files = {
+    'a.ts': `import { NgModule } from '@angular/core'; import { RouterModule, provideRouter } from '@angular/router';
+      @NgModule({ imports: [RouterModule.forChild([{ path: '' }])] }) class BRouting {}
+      @NgModule({ imports: [BRouting] }) class B {}
+      @NgModule({ imports: [RouterModule.forChild([{ path: '' }]), B] }) class X {}
+      @NgModule({ imports: [RouterModule.forChild([{ path: '' }]), BRouting] }) class Y {}
+      provideRouter([{ path: 'x', loadChildren: () => X }, { path: 'y', loadChildren: () => Y },
+        { path: 'b', loadChildren: () => B }]);`,
+  };
+  const [leak, plain] = await fixesOf(sandbox(t), files, 'duplicate-path');
+  assert.match(leak, /^B is lazily loaded at \/b, but X \(a\.ts:4\) imports it too.*Remove that import/);
+  assert.match(plain, /^Remove one/);
+});

@@ -103,6 +103,15 @@ impl Rule {
     }
 }
 
+impl Finding {
+    /// For a case in which the rule's own fix would be wrong.
+    fn fix_by(&mut self, fix: Option<String>) {
+        if let Some(fix) = fix {
+            self.fix = fix;
+        }
+    }
+}
+
 impl Report<'_> {
     fn add(&mut self, location: Option<Location>, message: impl Into<String>) -> &mut Finding {
         self.findings.push_mut(self.rule.finding(location, message.into()))
@@ -120,12 +129,12 @@ impl Report<'_> {
         self.at(term.file(), term.expr.span.start, message);
     }
 
-    fn in_view(&mut self, view: &View, at: usize, message: impl Into<String>) {
-        self.at(view.file, view.offset(at), message);
+    fn in_view(&mut self, view: &View, at: usize, message: impl Into<String>) -> &mut Finding {
+        self.at(view.file, view.offset(at), message)
     }
 
-    fn on(&mut self, entry: &Entry, message: String) {
-        self.add(entry.route.location.clone(), message);
+    fn on(&mut self, entry: &Entry, message: String) -> &mut Finding {
+        self.add(entry.route.location.clone(), message)
     }
 }
 

@@ -1,14 +1,18 @@
 //! An app's route configuration, wherever it was read from, and what follows from it.
 
 mod complete;
+mod leaks;
 mod matcher;
 mod rows;
 mod shadows;
 mod url;
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 pub use self::complete::UNNAMED;
+pub(crate) use self::leaks::leak_between;
 pub use self::matcher::{Outcome, Prediction, guard_runs};
 pub use self::rows::RouteRow;
 pub(crate) use self::shadows::shadows;
@@ -52,8 +56,17 @@ pub struct Route {
     /// Whether it is made from a file's name. Its fields then sit on an empty-path child.
     pub is_file_route: bool,
     pub location: Option<Location>,
+    /// The NgModules that bring it into its list, each importing the next.
+    pub modules: Arc<[NgModule]>,
     /// If it was read from a running page.
     pub live: Option<Live>,
+}
+
+/// Its place tells it from a namesake.
+#[derive(Debug, Clone, PartialEq)]
+pub struct NgModule {
+    pub name: String,
+    pub location: Location,
 }
 
 /// What only a running page can tell of a route.

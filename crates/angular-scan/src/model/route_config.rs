@@ -1,11 +1,15 @@
 //! Reads routes from objects.
 
+use std::sync::Arc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Model;
-use super::route_lists::Contributions;
+use super::route_lists::{Contributions, List};
 use crate::eval::{ClassRef, Item, Place, Record, Term, Value};
-use crate::routes::{Component, Guard, GuardKind, Path, Redirect, Resolver, Route, Title, full_path};
+use crate::routes::{
+    Component, Guard, GuardKind, NgModule, Path, Redirect, Resolver, Route, Title, full_path,
+};
 
 const MAX_DEPTH: usize = 100;
 const MAX_ROUTES: usize = 200_000;
@@ -35,6 +39,16 @@ impl<'m, 'p> Reader<'m, 'p> {
         Self { model, binds_inputs: false, branch, count: 0, calls, providers, lazy_components }
     }
 
+    pub fn contributed(&mut self, list: &List<'p>, condition: Option<&String>) -> Vec<Route> {
+        let Some(term) = &list.routes else { return Vec::new() };
+        let named =
+            |&it: &ClassRef| NgModule { name: it.name().into(), location: self.model.class_location(it) };
+        let modules: Arc<[_]> = list.modules.iter().map(named).collect();
+        let mut routes = self.list(term, list.condition.as_ref().or(condition));
+        routes.iter_mut().for_each(|route| route.modules = modules.clone());
+        routes
+    }
+
     /// A list of routes, or what `loadChildren` returns.
     pub fn list(&mut self, list: &Term<'p>, condition: Option<&String>) -> Vec<Route> {
         let mut routes = Vec::new();
@@ -60,10 +74,7 @@ impl<'m, 'p> Reader<'m, 'p> {
                     let mut found = Contributions::default();
                     self.model.contribute_module(*module, &mut found);
                     self.calls.extend(found.calls);
-                    for (list, own) in found.lists {
-                        routes
-                            .extend(list.iter().flat_map(|list| self.list(list, own.as_ref().or(condition))));
-                    }
+                    routes.extend(found.lists.iter().flat_map(|list| self.contributed(list, condition)));
                 }
                 _ => routes.push(Route {
                     path: Path::UnknownRoutes(item.term.source()),

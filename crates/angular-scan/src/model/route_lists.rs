@@ -15,14 +15,29 @@ pub type ModuleParts<'p> = Rc<[Vec<Item<'p>>; 2]>;
 /// The route lists of one injector, in the order in which the router gets them.
 #[derive(Default)]
 pub struct Contributions<'p> {
-    /// `None` stands for Analog's file routes.
-    pub lists: Vec<(Option<Term<'p>>, Option<String>)>,
+    pub lists: Vec<List<'p>>,
     /// The calls that set up a router.
     pub routers: Vec<Term<'p>>,
     pub calls: Vec<Place>,
     pub binds_inputs: bool,
     modules: FxHashSet<usize>,
+    /// The NgModules from the injector's own down to the one that is being read.
+    open: Vec<ClassRef<'p>>,
     depth: usize,
+}
+
+pub struct List<'p> {
+    /// `None` stands for Analog's file routes.
+    pub routes: Option<Term<'p>>,
+    pub condition: Option<String>,
+    /// Each imports the next.
+    pub modules: Vec<ClassRef<'p>>,
+}
+
+impl<'p> Contributions<'p> {
+    pub fn add(&mut self, routes: Option<Term<'p>>, condition: Option<String>) {
+        self.lists.push(List { routes, condition, modules: self.open.clone() });
+    }
 }
 
 impl<'p> Model<'p> {
@@ -58,7 +73,9 @@ impl<'p> Model<'p> {
 
     pub(super) fn contribute_module(&self, class: ClassRef<'p>, found: &mut Contributions<'p>) {
         if found.modules.insert(class.id()) {
+            found.open.push(class);
             self.parts_of(class).iter().for_each(|items| self.contribute_items(items, found));
+            found.open.pop();
         }
     }
 
@@ -83,9 +100,7 @@ impl<'p> Model<'p> {
         if token.is_some_and(|token| token.is("@angular/router", "ROUTES")) {
             let list =
                 record.get("useValue").cloned().or_else(|| self.eval.result_of(record.get("useFactory")?));
-            found
-                .lists
-                .push((Some(list.unwrap_or_else(|| item.term.with(Value::Unknown))), item.condition.clone()));
+            found.add(Some(list.unwrap_or_else(|| item.term.with(Value::Unknown))), item.condition.clone());
         }
         record.get("providers").inspect(|providers| self.contribute(providers, found));
     }
@@ -108,15 +123,15 @@ impl<'p> Model<'p> {
             }
             ("@angular/router", "provideRouter" | "provideRoutes" | "RouterModule", _)
             | ("@analogjs/router", "withExtraRoutes", _) => {
-                found.lists.extend(arguments.first().map(|list| (Some(list.clone()), condition)));
+                arguments.first().inspect(|&list| found.add(Some(list.clone()), condition));
             }
             ("@analogjs/router", "provideFileRouter", _) => {
                 self.contribute_items(&all().collect::<Vec<_>>(), found);
-                found.lists.push((None, condition));
+                found.add(None, condition);
             }
             // A package's provider may mount the routes that it is given, anywhere.
             _ if api.is_of_package() && all().any(|it| is_route(&it.value)) => {
-                return found.lists.push((Some(call.site.with(Value::Unknown)), condition));
+                return found.add(Some(call.site.with(Value::Unknown)), condition);
             }
             _ => return,
         }

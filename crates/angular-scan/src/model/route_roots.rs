@@ -46,9 +46,9 @@ impl<'p> Model<'p> {
                 reader.binds_inputs = found.binds_inputs;
                 reader.calls.extend(found.calls);
                 let mut routes = Vec::new();
-                for (list, condition) in &found.lists {
-                    routes.extend(match list {
-                        Some(list) => reader.list(list, condition.as_ref()),
+                for list in &found.lists {
+                    routes.extend(match list.routes {
+                        Some(_) => reader.contributed(list, None),
                         None => self
                             .analog_apps()
                             .iter()
@@ -138,7 +138,7 @@ impl<'p> Model<'p> {
             if found
                 .lists
                 .iter()
-                .any(|(list, _)| list.as_ref().is_none_or(|list| !self.eval.items(list).is_empty()))
+                .any(|list| list.routes.as_ref().is_none_or(|list| !self.eval.items(list).is_empty()))
             {
                 offer((folder, found), false);
             }
@@ -146,7 +146,7 @@ impl<'p> Model<'p> {
         for app in self.analog_apps() {
             if roots.iter().all(|(folder, _)| *folder != app.folder) {
                 let mut found = Contributions::default();
-                found.lists.push((None, None));
+                found.add(None, None);
                 roots.push((app.folder, found));
             }
         }

@@ -1,5 +1,6 @@
 //! Every call that makes a signal, an effect, a resource or a signal-based input, output or query.
 
+use oxc_span::Span;
 use serde::Serialize;
 
 use super::{Location, Model};
@@ -53,6 +54,14 @@ impl<'p> Model<'p> {
         member.value.as_ref().is_some_and(|value| {
             self.eval.called(class.file, value).is_some_and(|(api, _)| is_signal_api(api))
                 || class.file.slice(value.span).ends_with(".asReadonly()")
+        })
+    }
+
+    /// The signals that a pipe's `transform` reads, and whether each is its own or a service's.
+    pub(crate) fn signal_reads(&self, pipe: ClassRef<'p>) -> impl Iterator<Item = (Span, bool)> {
+        pipe.class.transform_calls.iter().filter_map(move |(span, field, member)| {
+            let owner = if member.is_some() { self.injected_class(pipe, field)? } else { pipe };
+            self.is_signal_field(owner, member.as_ref().unwrap_or(field)).then_some((*span, member.is_none()))
         })
     }
 

@@ -61,6 +61,7 @@ fn complete_list(live: &mut [Route], source: &[Route]) {
 fn complete(route: &mut Route, twin: &Route) {
     route.location.clone_from(&twin.location);
     route.is_file_route = twin.is_file_route;
+    route.modules.clone_from(&twin.modules);
     if let (Path::Matcher(own), Path::Matcher(source)) = (&mut route.path, &twin.path) {
         own.clone_from(source);
     }

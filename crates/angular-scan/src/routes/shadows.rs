@@ -11,7 +11,7 @@ pub struct Shadow<'e, 't> {
     pub entry: &'e Entry<'t>,
     /// The path of the earlier sibling.
     pub by: &'t str,
-    earlier: &'t Route,
+    pub earlier: &'t Route,
     /// Whether the two paths are the same, but for the names of parameters.
     pub is_duplicate: bool,
 }

@@ -20,7 +20,10 @@ fn check(tree: &RouteTree, entries: &[Entry], report: &mut Report) {
     };
     let untitled: Vec<_> = entries.iter().filter(|_| !tree.has_other_titles).filter(is_untitled).collect();
     if untitled.len() > 1 && entries.iter().all(|it| it.route.title.is_none()) {
-        return report.on(&entries[0], format!("None of the app's {} pages has a title", untitled.len()));
+        report.on(&entries[0], format!("None of the app's {} pages has a title", untitled.len()));
+        return;
     }
-    untitled.iter().for_each(|entry| report.on(entry, format!("{} has no title", entry.label())));
+    for entry in &untitled {
+        report.on(entry, format!("{} has no title", entry.label()));
+    }
 }

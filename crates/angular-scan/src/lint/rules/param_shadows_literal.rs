@@ -1,5 +1,5 @@
 use crate::lint::{Check, Group, Report, Rule, Severity};
-use crate::routes::{Entry, RouteTree, shadows};
+use crate::routes::{Entry, RouteTree, leak_between, shadows};
 
 pub const RULE: Rule = Rule {
     id: "param-shadows-literal",
@@ -14,6 +14,8 @@ pub const RULE: Rule = Rule {
 fn check(_: &RouteTree, entries: &[Entry], report: &mut Report) {
     for it in shadows(entries).iter().filter(|it| !it.is_duplicate) {
         let (label, by) = (it.entry.label(), it.by);
-        report.on(it.entry, format!("{label} is never reached, since '{by}' comes first{}", it.elsewhere()));
+        report
+            .on(it.entry, format!("{label} is never reached, since '{by}' comes first{}", it.elsewhere()))
+            .fix_by(leak_between(entries, it.entry, it.earlier));
     }
 }

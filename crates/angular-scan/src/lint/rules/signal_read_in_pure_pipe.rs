@@ -13,14 +13,11 @@ pub const RULE: Rule = Rule {
 
 fn check(model: &Model, report: &mut Report) {
     for class in model.pipes().filter(|pipe| model.is_pure(pipe)).map(|pipe| pipe.class) {
-        for (span, field, member) in &class.class.transform_calls {
-            let owner = if member.is_some() { model.injected_class(class, field) } else { Some(class) };
-            if owner.is_some_and(|owner| model.is_signal_field(owner, member.as_ref().unwrap_or(field))) {
-                let message =
-                    format!("The pure pipe {} reads the signal `{}`", class.name(), class.file.slice(*span));
-                report.at(class.file, span.start, message).severity =
-                    if member.is_some() { Severity::Info } else { Severity::Warning };
-            }
+        for (span, is_own) in model.signal_reads(class) {
+            let message =
+                format!("The pure pipe {} reads the signal `{}`", class.name(), class.file.slice(span));
+            report.at(class.file, span.start, message).severity =
+                if is_own { Severity::Warning } else { Severity::Info };
         }
     }
 }
