@@ -241,3 +241,162 @@ test('a folder that is no Angular project is refused by name', async (t) => {
   const { code, stderr } = await box.oriel(['scan', 'routes', '--root', '/']);
   assert.deepEqual([code, stderr.startsWith('oriel: / is not an Angular project')], [2, true]);
 });
+
+test('a module that a list of run time may load is not called unmounted', async (t) => {
+  const box = sandbox(t);
+  const unmounted = async (list) => {
+    const root = project(box, {
+      'main.ts': `import { NgModule } from '@angular/core'; import { RouterModule, provideRouter } from '@angular/router';
+        @NgModule({ imports: [RouterModule.forChild([{ path: 'a' }])] }) export class Ai {}
+        @NgModule({ imports: [RouterModule.forChild([{ path: 'd' }])] }) class Dead {}
+        class Pages { constructor(all) { all.add({ path: 'ai', loadChildren: () => import('./main').then((m) => m.Ai) }); } }
+        provideRouter(${list});`,
+    });
+    return column(JSON.parse(await box.text('call', 'scan_routes', '--root', root)).unmounted, 'line');
+  };
+  assert.deepEqual(await unmounted('registry.get()'), [3]);
+  assert.deepEqual(await unmounted("[{ path: '' }]"), [2, 3]);
+});
+
+test("a URL is read by the app's location strategy and base href", async (t) => {
+  const ROUTES = "[{ path: '' }, { path: 'admin' }, { path: 'docs/admin' }]";
+  const router = (features = '') => `provideRouter(${ROUTES}, ${features})`;
+  const base = (href) => `{ provide: APP_BASE_HREF, useValue: '${href}' }`;
+  const config = (web) => ({ 'angular.json': JSON.stringify({ projects: { web: { root: '', ...web } } }) });
+  const index = { 'src/index.html': '<!doctype html><html><head><base href="/page/"></head></html>' };
+  const build = { options: { baseHref: '/app/' }, configurations: { production: { baseHref: '/docs/' } } };
+  const hashed = {
+    '/#/admin': '/admin',
+    'http://h/x/?q#/admin?a': '/admin',
+    'http://h/admin': '/',
+    '/admin#top': '/admin',
+  };
+  const cases = [
+    [router(), {}, { '/#/admin': '/', 'http://h/admin#/docs': '/admin' }],
+    [router('withHashLocation()'), index, hashed],
+    [`importProvidersFrom(RouterModule.forRoot(${ROUTES}, { useHash: true }))`, {}, hashed],
+    [`{ provide: LocationStrategy, useClass: HashLocationStrategy }, ${router()}`, {}, hashed],
+    [router('window.a ? withHashLocation() : []'), {}, { '/#/admin': '/admin', 'http://h/admin': '/admin' }],
+    [
+      `${base('/app/')}, ${router()}`,
+      index,
+      {
+        'http://h/app/admin': '/admin',
+        '/app': '/',
+        '/admin': '/admin',
+        '/appadmin': null,
+        '/page/admin': null,
+      },
+    ],
+    [`${base('/docs')}, ${router()}`, {}, { 'http://h/docs/admin': '/admin', '/docs/admin': '/docs/admin' }],
+    [router(), index, { 'http://h/page/admin': '/admin', 'http://h/page/index.html': '/' }],
+    [
+      router(),
+      config({ architect: { build }, i18n: { locales: { fr: 'fr.xlf' } } }),
+      { 'http://h/app/fr/admin': '/admin', 'http://h/docs/admin': '/admin' },
+    ],
+  ];
+  for (const [providers, files, expected] of cases) {
+    const box = sandbox(t);
+    const root = project(box, {
+      ...files,
+      'main.ts': `import { APP_BASE_HREF, HashLocationStrategy, LocationStrategy } from '@angular/common';
+        import { importProvidersFrom } from '@angular/core'; import { bootstrapApplication } from '@angular/platform-browser';
+        import { RouterModule, provideRouter, withHashLocation } from '@angular/router';
+        bootstrapApplication(App, { providers: [${providers}] });`,
+    });
+    for (const [url, path] of Object.entries(expected)) {
+      const [answer] = await scan(box, root, 'routes', '--url', url);
+      assert.deepEqual(
+        [answer.url, answer.matched.at(-1)?.fullPath ?? null],
+        [url, path],
+        `${providers} ${url}`,
+      );
+    }
+  }
+});
+
+test('providers are followed through locals, and other keys of that name are passed over', async (t) => {
+  const box = sandbox(t);
+  const root = project(box, {
+    'a.ts': `import { Injectable, Injector, signal } from '@angular/core'; import { bootstrapApplication } from '@angular/platform-browser';
+      class Plain {} @Injectable() class Api {} const providers = [Plain];
+      class A {
+        constructor(fb) { fb.group({ providers: fb.array([]) }); JSON.stringify({ providers: ['github'] }); }
+        oauth = signal({ providers: [Plain] }); resolve = { providers: Api };
+        local(token) {
+          const providers = [{ provide: DATA, useValue: 1 }];
+          if (token) providers.push({ provide: token, useValue: 2 });
+          return () => Injector.create({ providers });
+        }
+        late(more) { const providers = []; more.subscribe((it) => providers.push(it)); Injector.create({ providers }); }
+        given(providers) { return Injector.create({ providers }); }
+        dialog() { this.dialogs.open(A, { providers }); }
+        options() { return { providers: [Api] }; }
+        static forRoot() { return { ngModule: A, providers: [Plain] }; }
+      }
+      const config = { providers: [Plain] }; bootstrapApplication(A, config);
+      @Injectable() class User { constructor(api: Api) {} }`,
+  });
+  assert.deepEqual(
+    (await scan(box, root, 'providers'))
+      .filter((row) => row.providedIn)
+      .map((row) => `${row.kind} ${row.token} ${row.providedIn}`),
+    [
+      'provider DATA A.local',
+      'provider token A.local',
+      'unresolved providers.push(it) A.late',
+      'unresolved providers A.given',
+      'provider Plain A.dialog',
+      'provider Api A.options',
+      'provider Plain A.forRoot',
+      'provider Plain config',
+    ],
+  );
+  assert.match(
+    await box.text('scan', 'providers', 'api', '--root', root),
+    /WHERE.*provided in A\.options.*injected by User/s,
+  );
+});
+
+test("a store's signals, and reducers that are plain functions", async (t) => {
+  const box = sandbox(t);
+  const root = project(box, {
+    'a.ts': `import { StoreModule, createReducer, provideState, provideStore } from '@ngrx/store';
+      function count(state, action) { switch (action.type) { default: return state; } }
+      const user = (state) => state;
+      const slice = (state) => state;
+      const made = createReducer(0);
+      function wrapper(state, action) { return made(state, action); }
+      StoreModule.forRoot({ count, made, wrapper }, { metaReducers: [wrapper] }); provideStore({ again: count });
+      StoreModule.forFeature('user', user); provideState({ name: 'slice', reducer: slice });
+      class A { total = this.store.selectSignal(selectTotal); }`,
+  });
+  const reducers = (await scan(box, root, 'ngrx')).filter((row) => row.kind === 'reducer');
+  assert.deepEqual(
+    reducers.map((row) => `${row.name} ${row.line}`),
+    ['count 2', 'user 3', 'slice 4', 'made 5'],
+  );
+  assert.deepEqual(await scan(box, root, 'signals'), [
+    { name: 'total', kind: 'selectSignal', className: 'A', file: 'a.ts', line: 9 },
+  ]);
+});
+
+test("a tool cuts each row's uses and says so, and the command does not", async (t) => {
+  const box = sandbox(t);
+  const users = Array.from(
+    { length: 8 },
+    (_, n) => `@Component({ imports: [A], template: '<x-a />{{ a | date }}' }) class U${n} {}`,
+  );
+  const root = project(box, { 'a.ts': component('A', '') + users.join('\n') });
+  const call = async (tool, args) =>
+    JSON.parse(await box.text('call', tool, JSON.stringify(args), '--root', root));
+  const { pipes, note } = await call('scan_pipes', { limit: 1 });
+  assert.deepEqual([pipes[0].useCount, pipes[0].uses.length, pipes[0].usesLeftOut], [8, 5, 3]);
+  assert.match(note, /explain_pipe/);
+  const [a] = (await call('scan_components', { maxUses: 2 })).components;
+  assert.deepEqual([a.usedBy.length, a.usedByLeftOut], [2, 6]);
+  assert.equal((await call('scan_components', { filter: 'x-a' })).components[0].usedBy.length, 8);
+  assert.equal((await scan(box, root, 'pipes', '--limit', '1'))[0].uses.length, 8);
+  assert.equal((await scan(box, root, 'components', '--limit', '1'))[0].usedBy.length, 8);
+});

@@ -1,9 +1,11 @@
 //! The project at one call. Each part is worked out when it is first asked for.
 
+mod address;
 pub mod build;
 pub mod chunks;
 pub mod components;
 mod declarations;
+mod migrations;
 pub mod ngrx;
 pub mod pipes;
 mod ports;
@@ -137,11 +139,16 @@ impl<'p> Model<'p> {
         Location { file: self.files.relative(&file.path), line: file.line(offset) }
     }
 
-    /// The calls to library functions whose imported name is wanted, in source order.
-    pub(crate) fn calls(&self, is_wanted: impl Fn(&str) -> bool) -> impl Iterator<Item = ApiCall<'p>> {
+    /// The calls whose function's name is wanted, in source order.
+    fn sites(&self, is_wanted: impl Fn(&str) -> bool) -> impl Iterator<Item = (&'p File, &'p Site)> {
         let sites =
             self.files.scripts().flat_map(|file| file.module().calls.iter().map(move |site| (file, site)));
-        sites.filter(move |(_, site)| is_wanted(&site.api)).filter_map(|(file, site)| {
+        sites.filter(move |(_, site)| is_wanted(&site.api))
+    }
+
+    /// The calls to library functions whose imported name is wanted, in source order.
+    pub(crate) fn calls(&self, is_wanted: impl Fn(&str) -> bool) -> impl Iterator<Item = ApiCall<'p>> {
+        self.sites(is_wanted).filter_map(|(file, site)| {
             let (api, arguments) = self.eval.called(file, &site.expr)?;
             Some(ApiCall { file, site, api, arguments })
         })

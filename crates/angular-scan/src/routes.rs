@@ -17,6 +17,7 @@ pub use self::matcher::{Outcome, Prediction, guard_runs};
 pub use self::rows::RouteRow;
 pub(crate) use self::shadows::shadows;
 pub use self::url::path_of;
+pub(crate) use self::url::without_origin;
 use crate::Location;
 
 /// The routes of one app, from its source or from a running page.

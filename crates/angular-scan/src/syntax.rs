@@ -41,7 +41,11 @@ pub struct Module {
     pub classes: Vec<Class>,
     pub calls: Vec<Site>,
     /// The values of `providers` properties outside decorators.
-    pub provider_lists: Vec<Site>,
+    pub provider_lists: Vec<ProviderList>,
+    /// The values of `loadChildren` properties.
+    pub loaders: Vec<Expr>,
+    /// The members that are assigned to, each with the index of the class if it is one of `this`.
+    pub assigned: Vec<(Name, Option<usize>)>,
     /// The outermost functions and class bodies, whose code runs at no known time.
     pub deferred: Vec<Span>,
     pub error: Option<(u32, String)>,
@@ -168,6 +172,12 @@ pub struct Site {
     pub class: Option<usize>,
 }
 
+pub struct ProviderList {
+    pub site: Site,
+    /// Whether its object's other keys, or the function that gets the object, show that it is for an injector.
+    pub is_for_injector: bool,
+}
+
 impl Module {
     pub fn binding(&self, name: &str) -> Option<&Binding> {
         let hash = hash_of(name);
@@ -271,6 +281,9 @@ pub const SIGNAL_APIS: &[&str] = &[
     "outputFromObservable",
     "httpResource",
 ];
+
+/// The method by which a store makes a signal. Types are not known, so it goes by its name.
+pub const SELECT_SIGNAL: &str = "selectSignal";
 
 /// Packages that are known by name, even where a tsconfig maps them to source.
 pub fn is_framework(specifier: &str) -> bool {

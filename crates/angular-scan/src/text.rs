@@ -21,3 +21,10 @@ pub fn one_line(source: &str) -> String {
 pub fn is_false(value: &bool) -> bool {
     !value
 }
+
+/// Cuts a list, and gives the number of items that are left out, if any are.
+pub fn cut_to<T>(list: &mut Vec<T>, most: usize) -> Option<usize> {
+    let left_out = list.len().checked_sub(most).filter(|&count| count > 0);
+    list.truncate(most);
+    left_out
+}

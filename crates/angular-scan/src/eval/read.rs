@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::{Value as Json, json};
 
 use super::value::Either;
-use super::{Api, ClassRef, Evaluator, Record, Term, Value};
+use super::{Api, ClassRef, Evaluator, Record, Term, Value, enter};
 use crate::files::File;
 use crate::syntax::{Expr, Kind, Site};
 
@@ -29,6 +29,15 @@ struct Flattening<'p> {
 }
 
 impl<'p> Evaluator<'p> {
+    /// An expression that took its locals along, in their scope.
+    pub fn among_locals(&self, file: &'p File, expr: &'p Expr) -> Term<'p> {
+        let mut term = Term::top(file, expr);
+        while let Kind::Scoped(block) = &term.expr.kind {
+            term = enter(block, &term.scope, None);
+        }
+        term
+    }
+
     pub fn text(&self, term: &Term<'p>) -> Option<Cow<'p, str>> {
         if let Value::Text(text) = self.value(term) { Some(text) } else { None }
     }

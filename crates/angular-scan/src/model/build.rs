@@ -35,6 +35,8 @@ pub struct Project<'p> {
     /// Where the browser's files are built.
     #[serde(skip)]
     pub output: Option<String>,
+    #[serde(skip)]
+    pub config: &'p Value,
 }
 
 impl<'p> Model<'p> {
@@ -104,6 +106,7 @@ impl<'p> Model<'p> {
                 || targets.get("server").is_some(),
             built_at: output.as_deref().and_then(modified_at),
             output,
+            config,
         }
     }
 }

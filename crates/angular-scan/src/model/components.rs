@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::ports::Port;
 use super::{Declaration, Location, Model, Role, View};
 use crate::template::Selector;
+use crate::text::cut_to;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -27,10 +28,23 @@ pub struct ComponentRow {
     #[serde(skip_serializing_if = "Option::is_none")]
     extends: Option<String>,
     used_by: Vec<User>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    used_by_left_out: Option<usize>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     routes: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    routes_left_out: Option<usize>,
     #[serde(flatten)]
     location: Location,
+}
+
+impl ComponentRow {
+    /// Whether any were left out.
+    pub fn cut_uses(&mut self, most: usize) -> bool {
+        self.used_by_left_out = cut_to(&mut self.used_by, most);
+        self.routes_left_out = cut_to(&mut self.routes, most);
+        self.used_by_left_out.or(self.routes_left_out).is_some()
+    }
 }
 
 #[derive(Serialize)]
@@ -105,6 +119,8 @@ impl<'p> Model<'p> {
                 outputs: names(|port| !port.is_input),
                 extends: class.class.extends.as_ref().map(|base| self.eval.label(&class.term(base))),
                 used_by: Vec::new(),
+                used_by_left_out: None,
+                routes_left_out: None,
                 routes: routes.remove(&self.class_location(class)).unwrap_or_default(),
                 location: self.locate(&declaration.decorator),
             }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::{ApiCall, Location, Model};
@@ -37,6 +38,13 @@ impl<'p> Model<'p> {
             self.calls(|name| name != "inject").filter(|it| it.api.module.starts_with("@ngrx/")).collect();
         let mut rows: Vec<_> =
             (0..calls.len()).flat_map(|index| self.rows_of(&calls[index], &calls[index + 1..])).collect();
+        let mut seen = FxHashSet::default();
+        let reducers = calls.iter().flat_map(|call| self.reducers_given(call));
+        rows.extend(
+            reducers
+                .filter_map(|it| self.plain_reducer(&it))
+                .filter(|it| seen.insert((it.location.clone(), it.name.clone()))),
+        );
         for file in self.files.scripts() {
             rows.extend(
                 file.module().classes.iter().filter_map(|class| self.class_action(ClassRef { file, class })),
@@ -100,6 +108,39 @@ impl<'p> Model<'p> {
             _ => return Vec::new(),
         };
         vec![row]
+    }
+
+    /// Alone, in a map, or in a feature's `{ name, reducer }`.
+    fn reducers_given(&self, call: &ApiCall<'p>) -> Vec<Term<'p>> {
+        let first = call.arguments.first();
+        let given = match (call.api.name, call.api.member) {
+            ("StoreModule", Some("forRoot")) | ("provideStore" | "combineReducers", _) => first.cloned(),
+            ("StoreModule", Some("forFeature")) | ("provideState" | "createFeature", _) => {
+                match first.and_then(|it| self.eval.record(it)) {
+                    Some(feature) => feature.get("reducer").cloned(),
+                    None => call.arguments.get(1).cloned(),
+                }
+            }
+            _ => None,
+        };
+        match given.as_ref().and_then(|it| self.eval.record(it)) {
+            Some(map) => map.entries().into_iter().map(|(_, it)| it.clone()).collect(),
+            None => Vec::from_iter(given),
+        }
+    }
+
+    /// `None` for a function that only hands over to `createReducer` or `combineReducers`, whose reducers have rows.
+    fn plain_reducer(&self, given: &Term<'p>) -> Option<NgrxRow> {
+        let result = self.eval.result_of(given)?;
+        let callee = result.expr.as_call().map(|(callee, _)| self.eval.value(&result.part(callee)));
+        if matches!(callee, Some(Value::Call(call)) if matches!(call.api.name, "createReducer" | "combineReducers"))
+        {
+            return None;
+        }
+        let function = self.eval.origin(given);
+        let binding = function.file().module().bindings.iter().find(|it| it.value.span == function.expr.span);
+        let name = binding.map(|it| it.name.to_string());
+        Some(NgrxRow { kind: "reducer", name, location: self.locate(&function), ..NgrxRow::default() })
     }
 
     fn set_type(&self, row: &mut NgrxRow, term: &Term<'p>) {

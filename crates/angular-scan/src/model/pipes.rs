@@ -36,6 +36,16 @@ pub struct PipeRow {
     pub location: Option<Location>,
     use_count: usize,
     pub uses: Vec<Location>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    uses_left_out: Option<usize>,
+}
+
+impl PipeRow {
+    /// Whether any were left out.
+    pub fn cut_uses(&mut self, most: usize) -> bool {
+        self.uses_left_out = crate::text::cut_to(&mut self.uses, most);
+        self.uses_left_out.is_some()
+    }
 }
 
 pub struct Use<'m, 'p> {
@@ -98,6 +108,7 @@ impl<'p> Model<'p> {
                 location: Some(self.locate(&pipe.decorator)),
                 use_count: uses.len(),
                 uses,
+                uses_left_out: None,
             }
         });
         let others = others.into_iter().map(|(name, uses)| {
@@ -114,44 +125,9 @@ impl<'p> Model<'p> {
                 location: None,
                 use_count,
                 uses,
+                uses_left_out: None,
             }
         });
         own.chain(others).collect()
     }
-
-    pub(crate) fn pipe_migrations(&self, name: Option<&str>) -> Vec<Migration> {
-        let uses = self.pipe_uses().into_iter().filter(|it| name.is_none_or(|name| name == it.name));
-        let migrations = uses.filter_map(|it| {
-            let (component, input) = (self.component_of(it.view).class, it.input());
-            let field = input.strip_suffix("()").unwrap_or(input);
-            let is_field = self.inherited(component, field).is_some_and(|(_, member)| !member.is_method);
-            let suggestion = if it.name == "async" && is_field && field == input {
-                let signal = field.strip_suffix('$').map_or_else(|| format!("{field}Value"), String::from);
-                format!("Add `{signal} = toSignal(this.{field})` and read `{signal}()`.")
-            } else if it.declaration.is_some_and(|pipe| !self.is_pure(pipe)) && self.is_signal_field(component, field) {
-                format!("Move the work into a `computed()` that reads `this.{input}`, so that it runs only on a change.")
-            } else {
-                return None;
-            };
-            Some(Migration {
-                pipe: it.name.into(),
-                class_name: component.name().into(),
-                expression: format!("{input} | {}", it.name),
-                suggestion,
-                location: self.locate_in(it.view, it.site.name.start),
-            })
-        });
-        migrations.collect()
-    }
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Migration {
-    pipe: String,
-    class_name: String,
-    expression: String,
-    suggestion: String,
-    #[serde(flatten)]
-    location: Location,
 }

@@ -8,7 +8,7 @@ const MAX_HOST_DEPTH: u32 = 8;
 
 #[derive(Clone, PartialEq)]
 pub struct Port {
-    property: String,
+    pub property: String,
     pub name: String,
     pub is_input: bool,
     pub is_required: bool,

@@ -4,8 +4,8 @@ use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::{Location, Model, Role};
-use crate::eval::{ClassRef, Place, Term, Value};
-use crate::syntax::Kind;
+use crate::eval::{ClassRef, Item, Place, Term, Value};
+use crate::syntax::{Kind, ProviderList, is_framework};
 use crate::text::is_false;
 
 const MAX_HELPER_DEPTH: u32 = 6;
@@ -55,11 +55,21 @@ impl<'p> Model<'p> {
         for (scope, list) in &self.routing().providers {
             lists.add(list, scope, None, MAX_HELPER_DEPTH);
         }
+        let booted = self.booted_lists();
         for file in self.files.scripts().filter(|file| !file.module().provider_lists.is_empty()) {
             let is_angular =
                 file.module().imports_from("@angular/") || file.module().imports_from("@analogjs/");
-            for site in file.module().provider_lists.iter().filter(|_| is_angular) {
-                let list = Term::top(file, &site.expr);
+            let has_config = file.module().imports().any(|(_, name, _)| name == "ApplicationConfig");
+            for ProviderList { site, is_for_injector } in
+                file.module().provider_lists.iter().filter(|_| is_angular)
+            {
+                let list = self.eval.among_locals(file, &site.expr);
+                let is_config = (has_config && site.class.is_none()) || booted.contains(&list.place());
+                if lists.seen.contains(&list.place())
+                    || !(*is_for_injector || is_config || self.has_provider(&list))
+                {
+                    continue;
+                }
                 let holder: Vec<_> = self
                     .eval
                     .owner(file, site)
@@ -67,18 +77,39 @@ impl<'p> Model<'p> {
                     .into_iter()
                     .chain(site.within.as_deref())
                     .collect();
-                if !lists.seen.contains(&list.place()) {
-                    lists.add(
-                        &list,
-                        &if holder.is_empty() { "application".into() } else { holder.join(".") },
-                        None,
-                        MAX_HELPER_DEPTH,
-                    );
-                }
+                lists.add(
+                    &list,
+                    &if holder.is_empty() { "application".into() } else { holder.join(".") },
+                    None,
+                    MAX_HELPER_DEPTH,
+                );
             }
         }
         lists.rows.extend(self.injections());
         lists.rows
+    }
+
+    fn booted_lists(&self) -> FxHashSet<Place> {
+        let calls = self.calls(|name| matches!(name, "bootstrapApplication" | "createApplication"));
+        let configs = calls.flat_map(|it| it.arguments).filter_map(|it| self.eval.record(&it));
+        configs.filter_map(|it| Some(it.get("providers")?.place())).collect()
+    }
+
+    /// Whether a list shows by its entries that it is for an injector.
+    fn has_provider(&self, list: &Term<'p>) -> bool {
+        let is_helper =
+            |term: &Term<'p>| helper_of(term).is_some_and(|it| it.source().starts_with("provide"));
+        let is_provider = |item: &Item<'p>| match &item.value {
+            _ if is_helper(&item.term) => true,
+            Value::Record(record) => record.get("provide").is_some(),
+            Value::Call(call) => call.api.name.starts_with("provide") || call.api.name.contains("Provider"),
+            // One class that is in no list is a resolver, or the like.
+            _ if item.term.place() == list.place() => false,
+            Value::Class(class) => self.declarations_of(*class).any(|it| it.role != Role::Component),
+            Value::External(api) => is_framework(api.module) || api.name.ends_with("Service"),
+            _ => false,
+        };
+        self.eval.items_until(list, &is_helper).iter().any(is_provider)
     }
 
     fn injectables(&self) -> Vec<ProviderRow> {

@@ -91,7 +91,7 @@ impl<'m, 'p> Reader<'m, 'p> {
         self.model.eval.export(file, "default").unwrap_or_else(|| term.clone())
     }
 
-    fn loaded(&self, loader: &Term<'p>) -> Term<'p> {
+    pub fn loaded(&self, loader: &Term<'p>) -> Term<'p> {
         self.unwrap_default(&self.model.eval.result_of(loader).unwrap_or_else(|| loader.with(Value::Unknown)))
     }
 

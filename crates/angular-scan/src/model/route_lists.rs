@@ -5,6 +5,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashSet;
 
 use super::Model;
+use super::address::Addressing;
 use crate::eval::{ClassRef, Item, Place, Record, Term, Value};
 
 const MAX_DEPTH: usize = 100;
@@ -20,6 +21,7 @@ pub struct Contributions<'p> {
     pub routers: Vec<Term<'p>>,
     pub calls: Vec<Place>,
     pub binds_inputs: bool,
+    pub addressing: Addressing,
     modules: FxHashSet<usize>,
     /// The NgModules from the injector's own down to the one that is being read.
     open: Vec<ClassRef<'p>>,
@@ -102,6 +104,7 @@ impl<'p> Model<'p> {
                 record.get("useValue").cloned().or_else(|| self.eval.result_of(record.get("useFactory")?));
             found.add(Some(list.unwrap_or_else(|| item.term.with(Value::Unknown))), item.condition.clone());
         }
+        token.inspect(|&token| self.note_address_provider(token, record, item, &mut found.addressing));
         record.get("providers").inspect(|providers| self.contribute(providers, found));
     }
 
@@ -137,6 +140,7 @@ impl<'p> Model<'p> {
         }
         found.calls.push(call.site.place());
         if matches!(api.name, "provideRouter" | "provideFileRouter") || api.member == Some("forRoot") {
+            self.note_router_options(call, found.routers.is_empty(), &mut found.addressing);
             found.routers.push(call.site.clone());
             found.binds_inputs |= all().any(|option| match &option.value {
                 Value::Call(feature) => feature.api.name == "withComponentInputBinding",

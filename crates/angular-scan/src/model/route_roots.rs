@@ -3,20 +3,22 @@
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
+use super::address::Addressing;
 use super::route_config::Reader;
 use super::route_lists::Contributions;
 use super::{Location, Model, Role};
-use crate::eval::{ClassRef, Term};
+use crate::eval::{ClassRef, Place, Term, Value};
 use crate::files::File;
 use crate::paths;
-use crate::routes::RouteTree;
+use crate::routes::{Path, Route, RouteTree};
 
 pub struct Routing<'p> {
     pub apps: Vec<RouteTree>,
     /// The folder of each app.
     pub(crate) folders: Vec<&'p str>,
-    /// The `forChild` calls that no app reaches.
-    pub unmounted: Vec<Location>,
+    pub(super) addressings: Vec<Addressing>,
+    /// The calls whose routes are in an app's tree.
+    reached: FxHashSet<Place>,
     pub(crate) providers: Vec<(String, Term<'p>)>,
     /// Each with its `loadComponent`.
     pub(crate) lazy_components: Vec<(ClassRef<'p>, Term<'p>)>,
@@ -35,6 +37,7 @@ impl<'p> Model<'p> {
     pub fn routing(&self) -> &Routing<'p> {
         self.routing.get_or_init(|| {
             let (mut reader, mut apps, mut folders) = (Reader::new(self), Vec::new(), Vec::new());
+            let mut addressings = Vec::new();
             let sets_titles = |file: &File| {
                 let mut imports = file.module().imports();
                 imports.any(|(from, name, _)| {
@@ -60,20 +63,39 @@ impl<'p> Model<'p> {
                 let app = paths::below(folder, self.files.root).unwrap_or(paths::name(folder)).into();
                 apps.push(RouteTree { app, routes, binds_inputs: found.binds_inputs, has_other_titles });
                 folders.push(folder);
+                addressings.push(found.addressing);
             }
-            let for_child =
-                self.calls(|name| name == "RouterModule").filter(|it| it.api.member == Some("forChild"));
-            let unmounted = for_child.filter(|it| !reader.calls.contains(&it.term().place()));
-            let unmounted =
-                unmounted.filter(|it| it.arguments.iter().any(|list| !self.eval.items(list).is_empty()));
             Routing {
                 apps,
                 folders,
-                unmounted: unmounted.map(|it| self.locate(&it.term())).collect(),
+                addressings,
+                reached: reader.calls,
                 providers: reader.providers,
                 lazy_components: reader.lazy_components.into_values().collect(),
             }
         })
+    }
+
+    /// The `forChild` calls that no app reaches. A list that is not known may hold any `loadChildren` of the project.
+    pub(crate) fn unmounted(&self, changes: &[RunTimeChange]) -> Vec<Location> {
+        let routing = self.routing();
+        let for_child =
+            self.calls(|name| name == "RouterModule").filter(|it| it.api.member == Some("forChild"));
+        let mut calls: Vec<_> = for_child
+            .filter(|it| !routing.reached.contains(&it.term().place()))
+            .filter(|it| it.arguments.iter().any(|list| !self.eval.items(list).is_empty()))
+            .map(|it| it.term())
+            .collect();
+        if !calls.is_empty() && (!changes.is_empty() || routing.apps.iter().any(|app| has_gap(&app.routes))) {
+            let (reader, mut loadable) = (Reader::new(self), Contributions::default());
+            for file in self.files.scripts().filter(|file| !file.is_test()) {
+                for loader in &file.module().loaders {
+                    self.contribute(&reader.loaded(&Term::top(file, loader)), &mut loadable);
+                }
+            }
+            calls.retain(|it| !loadable.calls.contains(&it.place()));
+        }
+        calls.iter().map(|it| self.locate(it)).collect()
     }
 
     pub(crate) fn run_time_changes(&self) -> Vec<RunTimeChange> {
@@ -126,15 +148,11 @@ impl<'p> Model<'p> {
             .iter()
             .filter(|it| it.role == Role::NgModule && it.metadata.get("bootstrap").is_some())
         {
-            offer(
-                from(
-                    module.class.file,
-                    Some(&module.decorator.with(crate::eval::Value::Class(module.class))),
-                ),
-                false,
-            );
+            offer(from(module.class.file, Some(&module.decorator.with(Value::Class(module.class)))), false);
         }
-        for (folder, found) in bare.iter().map(|call| from(call.file(), Some(call))) {
+        for (folder, mut found) in bare.iter().map(|call| from(call.file(), Some(call))) {
+            // The app's other providers are not known, and may switch the hash on.
+            found.addressing.uses_hash.take_if(|uses_hash| !*uses_hash);
             if found
                 .lists
                 .iter()
@@ -153,4 +171,10 @@ impl<'p> Model<'p> {
         roots.sort_by_key(|(folder, _)| *folder);
         roots
     }
+}
+
+fn has_gap(routes: &[Route]) -> bool {
+    routes.iter().any(|it| {
+        matches!(it.path, Path::UnknownRoutes(_)) || it.unknown_fields.is_some() || has_gap(&it.children)
+    })
 }

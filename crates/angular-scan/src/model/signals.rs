@@ -4,8 +4,9 @@ use oxc_span::Span;
 use serde::Serialize;
 
 use super::{Location, Model};
-use crate::eval::{Api, ClassRef};
-use crate::syntax::SIGNAL_APIS;
+use crate::eval::{Api, ClassRef, Term};
+use crate::files::File;
+use crate::syntax::{Expr, Kind, SELECT_SIGNAL, SIGNAL_APIS};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -30,14 +31,25 @@ fn is_signal_api(api: Api) -> bool {
 
 impl<'p> Model<'p> {
     pub(crate) fn signal_rows(&self) -> Vec<SignalRow<'p>> {
-        let calls = self.calls(|name| SIGNAL_APIS.contains(&name)).filter(|call| is_signal_api(call.api));
-        let rows = calls.map(|call| SignalRow {
-            name: call.site.holder.as_deref(),
-            kind: call.api.full_name(),
-            class_name: call.class_name().filter(|name| *name != "default"),
-            location: self.locate(&call.term()),
+        let sites = self.sites(|name| name == SELECT_SIGNAL || SIGNAL_APIS.contains(&name));
+        let rows = sites.filter_map(|(file, site)| {
+            Some(SignalRow {
+                name: site.holder.as_deref(),
+                kind: self.signal_kind(file, &site.expr)?,
+                class_name: self.eval.owner(file, site).map(ClassRef::name).filter(|name| *name != "default"),
+                location: self.locate(&Term::top(file, &site.expr)),
+            })
         });
         rows.collect()
+    }
+
+    fn signal_kind(&self, file: &'p File, call: &'p Expr) -> Option<String> {
+        if let Kind::Member(parts) = &call.as_call()?.0.kind
+            && matches!(&parts[1].kind, Kind::Text(method) if method == SELECT_SIGNAL)
+        {
+            return Some(SELECT_SIGNAL.into());
+        }
+        self.eval.called(file, call).filter(|(api, _)| is_signal_api(*api)).map(|(api, _)| api.full_name())
     }
 
     /// The member and the class that declares it.
@@ -52,7 +64,7 @@ impl<'p> Model<'p> {
     pub(crate) fn is_signal_field(&self, class: ClassRef<'p>, name: &str) -> bool {
         let Some((class, member)) = self.inherited(class, name) else { return false };
         member.value.as_ref().is_some_and(|value| {
-            self.eval.called(class.file, value).is_some_and(|(api, _)| is_signal_api(api))
+            self.signal_kind(class.file, value).is_some()
                 || class.file.slice(value.span).ends_with(".asReadonly()")
         })
     }

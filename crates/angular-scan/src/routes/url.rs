@@ -27,10 +27,14 @@ impl Group {
     }
 }
 
+pub fn without_origin(url: &str) -> &str {
+    let origin = url.split_once("://").filter(|(scheme, _)| scheme.chars().all(char::is_alphabetic));
+    origin.map_or(url, |(_, rest)| &rest[rest.find(['/', '#', '?']).unwrap_or(rest.len())..])
+}
+
 /// What the router matches, also of a whole URL and of one of the hash strategy.
 pub fn path_of(url: &str) -> &str {
-    let origin = url.split_once("://").filter(|(scheme, _)| scheme.chars().all(char::is_alphabetic));
-    let path = origin.map_or(url, |(_, rest)| &rest[rest.find(['/', '#', '?']).unwrap_or(rest.len())..]);
+    let path = without_origin(url);
     let in_hash = path.trim_start_matches('/').strip_prefix('#').filter(|it| it.starts_with('/'));
     in_hash.unwrap_or(path).split(['?', '#']).next().unwrap_or("")
 }

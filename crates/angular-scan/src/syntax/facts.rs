@@ -1,5 +1,6 @@
 //! One pass over a whole script, for its classes and for the calls that matter wherever they stand.
 
+mod providers;
 mod stray;
 
 use std::cell::Cell;
@@ -8,12 +9,13 @@ use oxc_ast::ast::{self, ClassElement, Expression};
 use oxc_ast_visit::{VisitJs, walk_js};
 use oxc_span::{GetSpan, Span};
 use oxc_syntax::scope::{ScopeFlags, ScopeId};
+use rustc_hash::FxHashSet;
 
 use super::changes::Change;
 use super::flows::from_router;
 use super::lower::{Lower, key_name, member_name, private_name, root_name};
 use super::writes::ADDERS;
-use super::{Class, Expr, Kind, Member, Module, Name, Parameter, SIGNAL_APIS, Site};
+use super::{Class, Expr, Kind, Member, Module, Name, Parameter, SELECT_SIGNAL, SIGNAL_APIS, Site};
 
 const MAX_DEPTH: u32 = 10_000;
 
@@ -35,7 +37,9 @@ pub fn collect(program: &ast::Program, module: &mut Module) -> Vec<Change> {
     let mut facts = Facts {
         module,
         locals: Vec::new(),
+        local_starts: Vec::new(),
         scopes: Vec::new(),
+        for_injectors: FxHashSet::default(),
         mentions: Vec::new(),
         holder: None,
         within: None,
@@ -65,8 +69,12 @@ enum Mention {
 struct Facts<'a, 'm> {
     module: &'m mut Module,
     locals: Vec<&'a str>,
-    /// How many locals and mentions there were when each open scope began.
-    scopes: Vec<(usize, usize)>,
+    /// Where each local is declared.
+    local_starts: Vec<u32>,
+    /// How many locals, mentions and provider lists there were when each open scope began.
+    scopes: Vec<(usize, usize, usize)>,
+    /// The `providers` properties that are known to be for an injector.
+    for_injectors: FxHashSet<Span>,
     mentions: Vec<(&'a str, Mention)>,
     /// The latest value to be given a name.
     holder: Option<(Span, Name)>,
@@ -102,6 +110,8 @@ impl<'a> Facts<'a, '_> {
         let method = member.and_then(|it| it.static_property_name());
         let (local, api) = if method == Some("bootstrapModule") {
             ("", "bootstrapModule")
+        } else if method == Some(SELECT_SIGNAL) {
+            ("", SELECT_SIGNAL)
         } else if !arguments.is_empty() && method == Some("resetConfig") && self.imports_any(&["Router"]) {
             ("", "resetConfig")
         } else {
@@ -117,7 +127,7 @@ impl<'a> Facts<'a, '_> {
             let is_kept = package.starts_with("@ngrx/") || package.starts_with("@analogjs/");
             (is_kept || KEPT_APIS.contains(&api) || SIGNAL_APIS.contains(&api)).then_some((local, api))?
         };
-        let arguments = if SIGNAL_APIS.contains(&api) { &[] } else { arguments };
+        let arguments = if SIGNAL_APIS.contains(&api) || api == SELECT_SIGNAL { &[] } else { arguments };
         let lower = Lower::new(&self.locals);
         let site = self.site(Expr::new(span, Kind::Call(lower.call(callee, arguments))), api);
         self.mentions.push((local, Mention::Call(site)));
@@ -206,21 +216,24 @@ fn parameter_of(node: &ast::FormalParameter, lower: &Lower) -> Parameter {
 
 impl<'a> VisitJs<'a> for Facts<'a, '_> {
     fn enter_scope(&mut self, _: ScopeFlags, _: &Cell<Option<ScopeId>>) {
-        self.scopes.push((self.locals.len(), self.mentions.len()));
+        self.scopes.push((self.locals.len(), self.mentions.len(), self.module.provider_lists.len()));
     }
 
     fn leave_scope(&mut self) {
-        let Some((locals, mentions)) = self.scopes.pop() else { return };
+        let Some((locals, mentions, lists)) = self.scopes.pop() else { return };
+        self.hide_locals(lists, locals);
         let declared = &self.locals[locals..];
         if !declared.is_empty() {
             self.mentions.extract_if(mentions.., |(name, _)| declared.contains(name)).for_each(drop);
         }
         self.locals.truncate(locals);
+        self.local_starts.truncate(locals);
     }
 
     fn visit_binding_identifier(&mut self, it: &ast::BindingIdentifier<'a>) {
         if !self.scopes.is_empty() {
             self.locals.push(it.name.as_str());
+            self.local_starts.push(it.span.start);
         }
     }
 
@@ -237,7 +250,9 @@ impl<'a> VisitJs<'a> for Facts<'a, '_> {
 
     fn visit_statements(&mut self, it: &oxc_allocator::Vec<'a, ast::Statement<'a>>) {
         self.note_statements(it);
+        let lists = self.module.provider_lists.len();
         walk_js::walk_statements(self, it);
+        self.bind_locals(lists, it);
     }
 
     fn visit_function(&mut self, it: &ast::Function<'a>, flags: ScopeFlags) {
@@ -289,16 +304,28 @@ impl<'a> VisitJs<'a> for Facts<'a, '_> {
         walk_js::walk_formal_parameter(self, it);
     }
 
+    fn visit_object_expression(&mut self, it: &ast::ObjectExpression<'a>) {
+        self.note_object(it);
+        walk_js::walk_object_expression(self, it);
+    }
+
     fn visit_object_property(&mut self, it: &ast::ObjectProperty<'a>) {
         self.hold(&it.value, || key_name(&it.key));
         if !self.in_decorator && it.key.is_specific_static_name("providers") {
-            let site = self.site(Lower::new(&self.locals).expr(&it.value), "");
-            self.module.provider_lists.push(site);
+            self.note_providers(it);
+        } else if it.key.is_specific_static_name("loadChildren") {
+            self.module.loaders.push(Lower::new(&self.locals).expr(&it.value));
         }
         walk_js::walk_object_property(self, it);
     }
 
     fn visit_assignment_expression(&mut self, it: &ast::AssignmentExpression<'a>) {
+        if let Some(member) = it.left.as_member_expression() {
+            let is_own = matches!(member.object().get_inner_expression(), Expression::ThisExpression(_));
+            self.module
+                .assigned
+                .extend(member_name(member).map(|name| (name, self.class.filter(|_| is_own))));
+        }
         match &it.left {
             ast::AssignmentTarget::AssignmentTargetIdentifier(target) => {
                 self.note_change(target.name.as_str(), it.span);
@@ -324,6 +351,7 @@ impl<'a> VisitJs<'a> for Facts<'a, '_> {
 
     fn visit_call_expression(&mut self, it: &ast::CallExpression<'a>) {
         self.note_call(it.span, &it.callee, &it.arguments);
+        self.note_options(it);
         if it.arguments.is_empty() && self.within.as_deref() == Some("transform") {
             self.note_transform_call(it);
         }

@@ -20,6 +20,7 @@ macro_rules! list_arguments {
 pub(super) use list_arguments;
 
 const DEFAULT_LIMIT: usize = 200;
+const LEAST_USES: usize = 5;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Page {
@@ -68,8 +69,16 @@ impl Answer {
 impl Page {
     /// The rows that hold the filter's text anywhere but in their list of uses.
     pub fn of<T: Serialize>(&self, key: &str, rows: impl IntoIterator<Item = T>) -> Answer {
-        let rows = rows.into_iter().filter(|row| self.filter.is_none() || self.is_in(&json!(row)));
-        self.cut(key, rows.collect(), |rows| rows)
+        self.cut(key, self.matching(rows), |rows| rows)
+    }
+
+    pub fn matching<T: Serialize>(&self, rows: impl IntoIterator<Item = T>) -> Vec<T> {
+        rows.into_iter().filter(|row| self.filter.is_none() || self.is_in(&json!(row))).collect()
+    }
+
+    /// How many uses each of so many rows may list. They share the limit, so that one row cannot fill an answer.
+    pub fn share(&self, rows: usize) -> usize {
+        (self.limit.unwrap_or(DEFAULT_LIMIT) / rows.max(1)).max(LEAST_USES)
     }
 
     pub fn wants(&self, texts: impl FnOnce() -> Vec<String>) -> bool {

@@ -32,21 +32,29 @@ struct ScanRoutes {
 fn scan_routes(_: &Context, model: &Model, arguments: ScanRoutes) -> Result<Answer> {
     let routing = model.routing();
     let name = |tree: &RouteTree| (routing.apps.len() > 1).then(|| tree.app.clone());
+    let changes = model.run_time_changes();
+    let predict = |index: usize, url: &str| {
+        let path = model.router_path(index, url);
+        let answer = Answer::default().with("url", url);
+        let answer = if path == url { answer } else { answer.with("routerPath", &path) };
+        answer.and(Answer::of(&routing.apps[index].predict(&path)).without("url"))
+    };
     let answer = match (&arguments.url, routing.apps.as_slice()) {
-        (Some(url), [only]) => Answer::of(&only.predict(url)),
-        (Some(url), apps) => arguments
-            .page
-            .of("apps", apps.iter().map(|tree| Answer::of(&tree.predict(url)).with("app", name(tree)))),
+        (Some(url), [_]) => predict(0, url),
+        (Some(url), apps) => arguments.page.of(
+            "apps",
+            apps.iter().enumerate().map(|(index, tree)| predict(index, url).with("app", name(tree))),
+        ),
         (None, apps) => {
             let rows = apps.iter().flat_map(|tree| {
                 tree.entries()
                     .into_iter()
                     .map(|entry| entry.row().in_app((apps.len() > 1).then_some(&tree.app)))
             });
-            arguments.page.of("routes", rows).with_any("unmounted", &routing.unmounted)
+            arguments.page.of("routes", rows).with_any("unmounted", &model.unmounted(&changes))
         }
     };
-    let answer = answer.with_any("changedAtRunTime", &model.run_time_changes());
+    let answer = answer.with_any("changedAtRunTime", &changes);
     Ok(if routing.apps.is_empty() { answer.with("note", NO_ROUTER) } else { answer })
 }
 
@@ -96,7 +104,7 @@ fn scan_render_mode(
     };
     let mut current = Vec::new();
     let (routing, mut rows, mut unmatched) = (model.routing(), Vec::new(), Vec::new());
-    for (tree, &folder) in routing.apps.iter().zip(&routing.folders) {
+    for (index, (tree, &folder)) in routing.apps.iter().zip(&routing.folders).enumerate() {
         let (server_routes, entries) = (model.server_routes(folder), tree.entries());
         let analog = model.analog_apps().iter().find(|app| app.folder == folder);
         let has_ssr = model.projects().iter().any(|it| it.ssr && it.root == model.files.relative(folder));
@@ -134,7 +142,7 @@ fn scan_render_mode(
             if routing.apps.len() > 1 { row.with("app", &tree.app) } else { row }
         };
         match &arguments.url {
-            Some(url) => rows.push(row_of(path_of(url))),
+            Some(url) => rows.push(row_of(&model.router_path(index, url))),
             None => rows.extend(paths.iter().map(|path| row_of(path))),
         }
         current.extend(

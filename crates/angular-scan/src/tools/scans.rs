@@ -3,12 +3,14 @@ use std::borrow::Cow;
 use anyhow::{Result, bail, ensure};
 use oriel_tool::{Context, Tool};
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::page::{Answer, Page, list_arguments};
 use super::{scan, scan_with_live};
 use crate::model::chunks::Chunk;
+use crate::model::components::ComponentRow;
+use crate::model::pipes::PipeRow;
 use crate::model::providers::ProviderRow;
 use crate::{Model, lint};
 
@@ -20,10 +22,7 @@ pub fn tools() -> Vec<Tool> {
         })
         .listed(),
         scan("scan_providers", "List providers and injections", scan_providers).listed().masks_itself(),
-        scan("scan_pipes", "List pipes", |_, model, it: ScanPipes| {
-            Ok(it.page.of("pipes", model.pipe_rows()))
-        })
-        .listed(),
+        scan("scan_pipes", "List pipes", scan_pipes).listed(),
         scan("scan_build", "Show versions and projects", scan_build).listed(),
         scan("ngrx_scan", "List NgRx actions and stores", |_, model, it: NgrxScan| {
             Ok(it.page.of("items", model.ngrx_rows()))
@@ -46,11 +45,51 @@ pub fn tools() -> Vec<Tool> {
     ]
 }
 
-list_arguments! {
-    /// Components and directives from source: selector, inputs and outputs with inherited ones, the templates
-    /// and routes that use each, and file:line. The filter looks at class, selector and file.
-    ScanComponents
+/// Components and directives from source: selector, inputs and outputs with inherited ones, the templates
+/// and routes that use each, and file:line. The filter looks at class, selector and file.
+#[derive(Deserialize, JsonSchema)]
+struct ScanComponents {
+    #[serde(flatten)]
+    rows: RowsWithUses,
 }
+
+/// The project's pipes and the others that its templates use, with purity and uses.
+#[derive(Deserialize, JsonSchema)]
+struct ScanPipes {
+    #[serde(flatten)]
+    rows: RowsWithUses,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct RowsWithUses {
+    /// For each row.
+    max_uses: Option<usize>,
+    #[serde(flatten)]
+    page: Page,
+}
+
+impl RowsWithUses {
+    /// `cut` shortens a row's uses, and `note` says how to get the rest.
+    fn answer<T, R: Serialize>(
+        &self,
+        key: &str,
+        items: Vec<T>,
+        show: impl FnOnce(Vec<T>) -> Vec<R>,
+        cut: fn(&mut R, usize) -> bool,
+        note: &str,
+    ) -> Answer {
+        let mut is_cut = false;
+        let answer = self.page.cut(key, items, |shown| {
+            let most = self.max_uses.unwrap_or(self.page.share(shown.len()));
+            let mut rows = show(shown);
+            rows.iter_mut().for_each(|row| is_cut |= cut(row, most));
+            rows
+        });
+        if is_cut { answer.with("note", note) } else { answer }
+    }
+}
+
 list_arguments! {
     /// Each signal, computed, effect, resource and signal input, output or query in source, with its class.
     ScanSignals
@@ -58,10 +97,6 @@ list_arguments! {
 list_arguments! {
     /// From source: injectables, what each provider list provides and where, and who injects each token.
     ScanProviders
-}
-list_arguments! {
-    /// The project's pipes and the others that its templates use, with purity and each use.
-    ScanPipes
 }
 list_arguments! {
     /// Angular, TypeScript and Analog versions, SSR, when it was last built, and the workspace's projects.
@@ -97,9 +132,9 @@ struct SuggestPipeMigrations {
     page: Page,
 }
 
-fn scan_components(_: &Context, model: &Model, ScanComponents { page }: ScanComponents) -> Result<Answer> {
+fn scan_components(_: &Context, model: &Model, ScanComponents { rows }: ScanComponents) -> Result<Answer> {
     let wanted = model.directives().filter(|it| {
-        page.wants(|| {
+        rows.page.wants(|| {
             vec![
                 it.class.name().into(),
                 model.constant(it, "selector").unwrap_or_default(),
@@ -107,7 +142,19 @@ fn scan_components(_: &Context, model: &Model, ScanComponents { page }: ScanComp
             ]
         })
     });
-    Ok(page.cut("components", wanted.collect(), |shown| model.component_rows(&shown)))
+    let note = "Some lists of uses are cut. For a whole one, filter by the class and raise maxUses.";
+    Ok(rows.answer(
+        "components",
+        wanted.collect(),
+        |it| model.component_rows(&it),
+        ComponentRow::cut_uses,
+        note,
+    ))
+}
+
+fn scan_pipes(_: &Context, model: &Model, ScanPipes { rows }: ScanPipes) -> Result<Answer> {
+    let note = "Some lists of uses are cut. explain_pipe pages through all of one pipe's.";
+    Ok(rows.answer("pipes", rows.page.matching(model.pipe_rows()), |it| it, PipeRow::cut_uses, note))
 }
 
 /// Each text is masked alone: under the key `token`, every class name would pass for a secret.

@@ -44,7 +44,7 @@ const KINDS: [Kind; 24] = [
     Kind("routes", "scan_routes", "routes", ["fullPath", "component+redirectTo", "file", "notes"]),
     Kind("components", "scan_components", "components", ["className", "selector", "file", "inputs+outputs"]),
     Kind("signals", "scan_signals", "signals", ["className", "name", "kind", "file"]),
-    Kind("providers", "scan_providers", "providers", ["token", "kind", "providedIn+injectedBy", "file"]),
+    Kind("providers", "scan_providers", "providers", ["token", "kind", "where", "file"]),
     Kind("pipes", "scan_pipes", "pipes", ["name", "origin", "useCount", "file"]),
     Kind("build", "scan_build", "", [""; 4]),
     Kind(
@@ -129,6 +129,9 @@ impl Scan {
     pub fn run(self) -> Result<()> {
         let Kind(_, tool, key, columns) = self.kind;
         let mut arguments = json!({ "offset": self.offset, "limit": self.limit.unwrap_or(u32::MAX) });
+        if matches!(tool, "scan_components" | "scan_pipes") {
+            arguments["maxUses"] = json!(u32::MAX);
+        }
         let text_key = if tool == "explain_pipe" { "name" } else { "filter" };
         for (key, value) in [(text_key, self.text.or(self.filter)), ("url", self.url)] {
             value.inspect(|value| arguments[key] = json!(value));
@@ -203,6 +206,11 @@ fn cell(row: &Value, keys: &str) -> Cell {
             let indent = "  ".repeat(row["depth"].as_u64().unwrap_or(0) as usize);
             Cell::plain(indent + row[keys].as_str().unwrap_or("(unresolved)"))
         }
+        "where" => Cell::plain(match (row["providedIn"].as_str(), row["injectedBy"].as_str()) {
+            (Some(scope), _) => format!("provided in {scope}"),
+            (_, Some(user)) => format!("injected by {user}"),
+            _ => String::new(),
+        }),
         "notes" => Cell::plain(labelled("lazy+guards+resolvers+title+outlet+condition+unresolved")),
         _ if keys.contains('+') => Cell::plain(labelled(keys)),
         _ => Cell::plain(show(&row[keys])),

@@ -1,0 +1,140 @@
+//! From an address in the browser to the URL that an app's router gets, as Angular's `Location` works it out.
+
+use serde_json::Value as Json;
+
+use super::Model;
+use crate::eval::{Api, Call, Item, Record, Value};
+use crate::paths;
+use crate::routes::{path_of, without_origin};
+use crate::template::Dialect;
+
+/// What an app's providers say of its addresses. The last provider of a token wins.
+#[derive(Default)]
+pub struct Addressing {
+    /// `None` if it is not known.
+    pub uses_hash: Option<bool>,
+    has_own_strategy: bool,
+    /// `APP_BASE_HREF`, if it is a constant.
+    base: Option<String>,
+}
+
+impl<'p> Model<'p> {
+    pub(super) fn note_address_provider(
+        &self,
+        token: Api,
+        record: &Record<'p>,
+        item: &Item<'p>,
+        app: &mut Addressing,
+    ) {
+        if token.is("@angular/common", "APP_BASE_HREF") {
+            let value =
+                record.get("useValue").cloned().or_else(|| self.eval.result_of(record.get("useFactory")?));
+            app.base = value.and_then(|it| self.eval.text(&it)).map(String::from);
+        } else if token.is("@angular/common", "LocationStrategy") {
+            // A class of the project's own may read the address in any way.
+            let class = record.get("useClass").and_then(|it| self.eval.api(it));
+            let class = class.filter(|it| it.module == "@angular/common" && item.condition.is_none());
+            (app.uses_hash, app.has_own_strategy) = (class.map(|it| it.name == "HashLocationStrategy"), true);
+        }
+    }
+
+    pub(super) fn note_router_options(&self, call: &Call<'p>, is_first: bool, app: &mut Addressing) {
+        let is_module = call.api.name == "RouterModule";
+        let options = call.arguments.iter().skip(usize::from(call.api.name != "provideFileRouter"));
+        let asks = |option: Item<'p>| {
+            let asks = match &option.value {
+                Value::Call(feature) if !is_module => Some(feature.api.name == "withHashLocation"),
+                Value::Record(options) if options.gap_over("useHash").is_none() => {
+                    options.get("useHash").map_or(Some(false), |it| self.eval.value(it).truth())
+                }
+                _ => None,
+            };
+            asks.filter(|&asks| !asks || option.condition.is_none())
+        };
+        let all: Vec<_> = options.flat_map(|it| self.eval.items(it)).map(asks).collect();
+        let uses_hash =
+            if all.contains(&Some(true)) { Some(true) } else { (!all.contains(&None)).then_some(false) };
+        // `forRoot` always provides a strategy, and `provideRouter` only that of the hash.
+        if is_module || uses_hash != Some(false) || (is_first && !app.has_own_strategy) {
+            app.uses_hash = uses_hash;
+        }
+    }
+
+    /// The path that the router of the app at this index gets. One without an origin may be that already.
+    pub(crate) fn router_path(&self, index: usize, url: &str) -> String {
+        let (routing, address) = (self.routing(), without_origin(url));
+        let (app, is_whole) = (&routing.addressings[index], address.len() < url.len());
+        let (before, hash) = address.split_once('#').unwrap_or((address, ""));
+        let uses_hash = app.uses_hash.unwrap_or(hash.starts_with('/'));
+        let is_in_hash = uses_hash && (is_whole || hash.starts_with('/') || matches!(before, "" | "/"));
+        let path = format!("/{}", path_of(if is_in_hash { hash } else { before }).trim_start_matches('/'));
+        let path = path.strip_suffix("/index.html").unwrap_or(&path);
+        let bases = match &app.base {
+            Some(base) => vec![base.clone()],
+            None if uses_hash => Vec::new(),
+            None => self.document_bases(routing.folders[index]),
+        };
+        let bases: Vec<_> = bases.iter().map(|it| base_path(it)).collect();
+        // Where the base may be absent, a route that starts like it is what is meant.
+        let may_be_absent = !(is_whole || is_in_hash) || bases.contains(&"");
+        let starts_a_route = |base: &str| {
+            routing.apps[index]
+                .entries()
+                .iter()
+                .filter_map(|it| it.full_path.as_ref())
+                .any(|it| below(it, base).is_some())
+        };
+        let rests = bases
+            .iter()
+            .filter_map(|base| below(path, base).filter(|_| !(may_be_absent && starts_a_route(base))));
+        let rest = rests.min_by_key(|rest| rest.len()).unwrap_or(path);
+        format!("/{}", rest.trim_start_matches('/'))
+    }
+
+    /// Each `<base href>` that a build may have: by its configuration and locale, or else from index.html.
+    fn document_bases(&self, folder: &'p str) -> Vec<String> {
+        let project = self.projects().into_iter().find(|it| it.root == self.files.relative(folder));
+        let config = project.map_or(&Json::Null, |it| it.config);
+        let build = &config.get("architect").unwrap_or(&config["targets"])["build"];
+        let options = &build["options"];
+        let own = options["baseHref"].as_str().or_else(|| self.index_base(folder, &options["index"]));
+        let configurations = build["configurations"].as_object().into_iter().flatten();
+        let bases: Vec<_> = configurations
+            .filter_map(|(_, it)| it["baseHref"].as_str())
+            .chain([own.unwrap_or("/")])
+            .collect();
+        let source = &config["i18n"]["sourceLocale"];
+        let locales = config["i18n"]["locales"].as_object().into_iter().flatten();
+        let folders = locales
+            .map(|(code, it)| (code.as_str(), it))
+            .chain(source.as_str().or(source["code"].as_str()).map(|code| (code, source)))
+            .map(|(code, it)| it["baseHref"].as_str().or(it["subPath"].as_str()).unwrap_or(code));
+        let localized = folders.flat_map(|folder| {
+            bases.iter().map(move |base| format!("{}/{}", base_path(base), folder.trim_start_matches('/')))
+        });
+        localized.chain(bases.iter().map(|it| it.to_string())).collect()
+    }
+
+    fn index_base(&self, folder: &'p str, option: &Json) -> Option<&'p str> {
+        let named = option
+            .as_str()
+            .or(option["input"].as_str())
+            .map(|it| paths::join(self.workspace_folder(folder), it));
+        let usual = ["src/index.html", "index.html"].map(|it| paths::join(folder, it));
+        let page =
+            named.into_iter().chain(usual).find_map(|it| self.files.get(&it))?.template(Dialect::Plain);
+        let base = page.elements.iter().find(|it| page.at(&it.name) == "base")?;
+        Some(page.attribute(base, "href")?.value)
+    }
+}
+
+/// Without origin and last slash. A relative one depends on where the app is served, and is taken for the root.
+fn base_path(href: &str) -> &str {
+    let path = without_origin(href).trim_end_matches("/index.html").trim_end_matches('/');
+    if path.starts_with('/') { path } else { "" }
+}
+
+fn below<'u>(path: &'u str, base: &str) -> Option<&'u str> {
+    path.strip_prefix(base)
+        .filter(|rest| !base.is_empty() && (rest.is_empty() || rest.starts_with(['/', ';'])))
+}
