@@ -1,10 +1,12 @@
 //! Every call that makes a signal, an effect, a resource or a signal-based input, output or query.
 
+use oxc_span::Span;
 use serde::Serialize;
 
 use super::{Location, Model};
-use crate::eval::{Api, ClassRef};
-use crate::syntax::SIGNAL_APIS;
+use crate::eval::{Api, ClassRef, Term};
+use crate::files::File;
+use crate::syntax::{Expr, Kind, SELECT_SIGNAL, SIGNAL_APIS};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -29,14 +31,25 @@ fn is_signal_api(api: Api) -> bool {
 
 impl<'p> Model<'p> {
     pub(crate) fn signal_rows(&self) -> Vec<SignalRow<'p>> {
-        let calls = self.calls(|name| SIGNAL_APIS.contains(&name)).filter(|call| is_signal_api(call.api));
-        let rows = calls.map(|call| SignalRow {
-            name: call.site.holder.as_deref(),
-            kind: call.api.full_name(),
-            class_name: call.class_name().filter(|name| *name != "default"),
-            location: self.locate(&call.term()),
+        let sites = self.sites(|name| name == SELECT_SIGNAL || SIGNAL_APIS.contains(&name));
+        let rows = sites.filter_map(|(file, site)| {
+            Some(SignalRow {
+                name: site.holder.as_deref(),
+                kind: self.signal_kind(file, &site.expr)?,
+                class_name: self.eval.owner(file, site).map(ClassRef::name).filter(|name| *name != "default"),
+                location: self.locate(&Term::top(file, &site.expr)),
+            })
         });
         rows.collect()
+    }
+
+    fn signal_kind(&self, file: &'p File, call: &'p Expr) -> Option<String> {
+        if let Kind::Member(parts) = &call.as_call()?.0.kind
+            && matches!(&parts[1].kind, Kind::Text(method) if method == SELECT_SIGNAL)
+        {
+            return Some(SELECT_SIGNAL.into());
+        }
+        self.eval.called(file, call).filter(|(api, _)| is_signal_api(*api)).map(|(api, _)| api.full_name())
     }
 
     /// The member and the class that declares it.
@@ -51,8 +64,16 @@ impl<'p> Model<'p> {
     pub(crate) fn is_signal_field(&self, class: ClassRef<'p>, name: &str) -> bool {
         let Some((class, member)) = self.inherited(class, name) else { return false };
         member.value.as_ref().is_some_and(|value| {
-            self.eval.called(class.file, value).is_some_and(|(api, _)| is_signal_api(api))
+            self.signal_kind(class.file, value).is_some()
                 || class.file.slice(value.span).ends_with(".asReadonly()")
+        })
+    }
+
+    /// The signals that a pipe's `transform` reads, and whether each is its own or a service's.
+    pub(crate) fn signal_reads(&self, pipe: ClassRef<'p>) -> impl Iterator<Item = (Span, bool)> {
+        pipe.class.transform_calls.iter().filter_map(move |(span, field, member)| {
+            let owner = if member.is_some() { self.injected_class(pipe, field)? } else { pipe };
+            self.is_signal_field(owner, member.as_ref().unwrap_or(field)).then_some((*span, member.is_none()))
         })
     }
 
