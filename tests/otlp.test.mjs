@@ -147,6 +147,8 @@ test('a tap sends calls under the MCP conventions, and an export sends the same'
     OTEL_BSP_MAX_EXPORT_BATCH_SIZE: '3',
   };
   collector.seen.length = 0;
+  const schemeless = await box.oriel(['export', '--otlp', '127.0.0.1:9'], { env });
+  assert.match(schemeless.stderr, /--otlp takes a URL/);
   const { stderr } = await box.oriel(['export', '--otlp', 'last'], { env });
   assert.match(stderr, /Sent 4 spans to .*\/v1\/traces, without payloads.\nLeft out 1 call: not sampled/);
   assert.deepEqual(collector.spans.splice(0), live);

@@ -264,14 +264,25 @@ test('POST /events records frames and events, all of a batch or none', async (t)
   await server.post('events', [
     { session, from: 'server', text: '{"jsonrpc":"2.0","id":1,"result":{"n":12345678901234567890123}}' },
     { session, type: 'tool:error', call: 'b', tool: 'buy', error: 'sold out', latencyMs: 40 },
+    { session, type: 'tool:start', call: 'c', tool: 'pay' },
+    {
+      session,
+      type: 'tool:error',
+      call: 'c',
+      status: 'cancelled',
+      error: { message: 'too dear' },
+      latencyMs: 30,
+    },
     { session, type: 'session:end' },
   ]);
+  assert.match(await box.text('show', 'last'), /too dear/);
   const { json, text } = await server.get('api/sessions');
   const exported = only(json.sessions);
   assert.partialDeepStrictEqual(exported.session, { server: 'shop', status: 'ended', transport: 'external' });
   assert.partialDeepStrictEqual(exported.calls, [
     { tool: 'find', status: 'ok', request: { params: { arguments: { token: '[redacted]' } } } },
     { tool: 'buy', status: 'error', durationMs: 40, response: { error: { message: 'sold out' } } },
+    { tool: 'pay', status: 'cancelled', durationMs: 30 },
   ]);
   assert.match(text, /12345678901234567890123/);
   await box.run(tapped(puppet()), { input: initialize() });

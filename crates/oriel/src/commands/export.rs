@@ -1,7 +1,7 @@
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use oriel_store::{Filter, Store};
 use oriel_traffic::transfer::{self, Exported};
 
@@ -35,7 +35,14 @@ enum Format {
 
 impl Export {
     pub fn run(mut self) -> Result<()> {
-        self.filter.extend(self.telemetry.give_back_word());
+        if let Some(word) = self.telemetry.give_back_word() {
+            // Read as text to search for, an address would send those calls to another collector.
+            ensure!(
+                super::filter_of_sessions(std::slice::from_ref(&word)).is_ok_and(|it| !it.has_text()),
+                "--otlp takes a URL, such as http://localhost:4318, not {word:?}. Put a filter before --otlp"
+            );
+            self.filter.push(word);
+        }
         let (store, filter) = (super::open_store(self.reveal)?, super::filter_of_sessions(&self.filter)?);
         if self.telemetry.is_asked_for() {
             return self.telemetry.send(&store, &filter);

@@ -1,10 +1,12 @@
 //! What other programs post: frames, and the same events that subscribers get.
 
+use std::collections::HashMap;
+
 use oriel_store::units::Time;
 use oriel_wire::{Channel, Micros};
 use serde::Deserialize;
-use serde_json::Value;
 use serde_json::value::RawValue;
+use serde_json::{Value, json};
 
 const MAX_KEY_BYTES: usize = 256;
 /// The last instant that a time can be written for.
@@ -80,9 +82,24 @@ pub fn parse_incoming(body: &str) -> Result<Vec<Incoming>, String> {
             .iter()
             .enumerate()
             .map(|(index, item)| parse(item.get()).map_err(|why| format!("item {index}: {why}")))
-            .collect(),
+            .collect::<Result<_, _>>()
+            .map(with_starts_dated),
         Err(_) => parse(body).map(|only| vec![only]),
     }
+}
+
+/// Items without a time all get the same one. So a start that comes with its ending takes that one's latency.
+fn with_starts_dated(mut items: Vec<Incoming>) -> Vec<Incoming> {
+    let mut latencies = HashMap::new();
+    for Incoming { key, at, news, .. } in items.iter_mut().rev() {
+        let (None, News::Call { id, reply, latency, .. }) = (at, news) else { continue };
+        if reply.is_some() {
+            latencies.insert((&*key, &*id), *latency);
+        } else if let Some(whole) = latencies.remove(&(&*key, &*id)) {
+            *latency = whole;
+        }
+    }
+    items
 }
 
 impl Item {
@@ -154,12 +171,17 @@ impl Item {
         let is_error = |result: &RawValue| oriel_wire::message::Body::of(Some(result)).says_error();
         let reply = match (self.r#type.as_deref(), self.status) {
             (Some("tool:start"), _) | (_, Some(Timeout | Abandoned)) => None,
-            (_, Some(Cancelled)) => Some((
-                Channel::Client,
-                format!(
-                    r#"{{"jsonrpc":"2.0","method":"notifications/cancelled","params":{{"requestId":{id}}}}}"#
-                ),
-            )),
+            (_, Some(Cancelled)) => {
+                let mut params = json!({ "requestId": id });
+                if let Some(reason) =
+                    self.error.as_ref().and_then(|it| it.as_str().or(it["message"].as_str()))
+                {
+                    params["reason"] = reason.into();
+                }
+                let notice =
+                    json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": params });
+                Some((Channel::Client, notice.to_string()))
+            }
             (Some("tool:end"), _) => from_server("result", json(self.result)),
             _ if self.result.as_deref().is_some_and(is_error) => from_server("result", json(self.result)),
             _ => from_server("error", error_object(self.error.unwrap_or_default()).to_string()),
