@@ -75,6 +75,18 @@ test('jsdom finds what needs no layout', async () => {
 for (const runner of ['chromium', 'jsdom']) {
   const on = { runner, cwd: ROOT };
 
+  test(`${runner}: inline handlers run, and a typed password is masked wherever it goes`, async () => {
+    const body = `<input id="word" type="password"><button onclick="signIn(word.value)">Go</button><iframe></iframe>`;
+    const script = `window.signIn = (q) => { console.log('trying', q); ask('tools/call', { name: 'go', arguments: { q, n: 1 } }); };`;
+    const steps = [step('type', '#word', 'Hunter2!xyz'), step('click', 'text=Go')];
+    const answer = await render({ html: panel(body, script), steps, ...on });
+    assert.deepEqual(
+      [kinds(answer), answer.consoleMessages.at(-1).text, answer.toolCalls[0].arguments.q],
+      [[], 'trying [redacted]', '[redacted]'],
+    );
+    assert.match(answer.notes.join(), /own frames/);
+  });
+
   test(`${runner}: the example passes its steps`, async () => {
     const answer = await render({
       ...on,
@@ -360,10 +372,17 @@ test('an agent renders from a server that it has just put in config, which judge
 
   const html = panel('', `start = () => ask('tools/call', { name: 'add_task', arguments: { title: 7 } });`);
   const wrong = await from({ html });
-  assert.deepEqual(kinds(wrong), ['tool-arguments']);
+  assert.deepEqual(kinds(wrong), ['tool-arguments', 'failed-call']);
   assert.match(wrong.findings[0].message, /title: must be string, not 7/);
   assert.match(wrong.toolCalls[0].error, /title/);
   assert.match((await render({ html })).notes.join(), /render_from_server/);
+});
+
+test('a button in a modal dialog comes before its twin behind it', async () => {
+  const body = `<button onclick="ask_.showModal()">Delete</button><p style="height: 300px"></p>
+    <dialog id="ask_"><button onclick="ask_.close(); show('Gone')">Delete</button></dialog>`;
+  const answer = await render({ html: panel(body), steps: Array(2).fill(step('click', 'text=Delete')) });
+  assert.match(answer.text, /Gone/);
 });
 
 test('a link that takes the frame away is named', async () => {

@@ -73,6 +73,48 @@ test('a named panel is found upward and built, and a bad build renders nothing',
   await until('the build to end', () => !processTree(Number(readFileSync(box.path('pid'), 'utf8'))).length);
   assert.match(await refusal({ panel: 'god' }), /there are broken, good, slow/);
   assert.match((await readOnly.render({ panel: 'broken', steps: [] })).notes[0], /not built/);
+
+  const used = { html: panel('<button>Go</button>'), steps: [step('click', 'button')] };
+  const csp = { connectDomains: ['http://127.0.0.1:9'] };
+  assert.match(await readOnly.refusal({ ...used, csp }), /read-only.*not operated/);
+  for (const allowed of [used, { ...used, csp, steps: [step('wait', 'button')] }])
+    assert((await readOnly.render(allowed)).ok);
+});
+
+test('a fault in the config of a panel or a server is named', async (t) => {
+  const box = sandbox(t);
+  const failure = async () =>
+    (await box.oriel(['call', 'render_from_server', '{"server":"s","tool":"t"}'])).stderr;
+  configure(box, { panels: { a: { path: 'a.html', buildcommand: 'x' } } });
+  assert.match(await failure(), /did you mean "buildCommand"/);
+  configure(box, { servers: { s: { command: 'sh', cwd: 'nowhere' } } });
+  assert.match(await failure(), /its cwd \S*nowhere is no folder/);
+});
+
+test('a secret argument that a live server repeats is masked, in an error too', async (t) => {
+  const box = sandbox(t);
+  const replies = {
+    initialize: `result: { protocolVersion: '2025-11-25', capabilities: {}, serverInfo: { name: 's', version: '1' } }`,
+    'tools/list': `result: { tools: [{ name: 'greet' }, { name: 'refuse' }] }`,
+    greet: `result: { content: [], structuredContent: { said: params.arguments.password } }`,
+    refuse: `error: { code: 1, message: 'not ' + params.arguments.password }`,
+  };
+  const cases = Object.entries(replies).map(([name, reply]) => `'${name}': () => ({ ${reply} })`);
+  const server = `require('readline').createInterface(process.stdin).on('line', (line) => {
+    const { id, method, params } = JSON.parse(line);
+    if (id !== undefined) console.log(JSON.stringify({ jsonrpc: '2.0', id, ...{ ${cases} }[params?.name ?? method]() }));
+  });`;
+  writeFileSync(box.path('server.cjs'), server);
+  for (const tool of ['greet', 'refuse']) {
+    const live = ['--command', process.execPath, '--arg', 'server.cjs', '--tool', tool];
+    const { stdout, stderr } = await box.oriel([
+      'capture-fixture',
+      ...live,
+      '--tool-args',
+      '{"password":"tulip-81x"}',
+    ]);
+    assert.match(stdout + stderr, /(said": "|not )\[redacted\]/);
+  }
 });
 
 test('panelUrl renders from a Vite dev server, and says what it let through', async (t) => {

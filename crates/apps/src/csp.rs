@@ -109,6 +109,17 @@ impl Csp {
         }
     }
 
+    /// Whether the panel may do more on the network than load files.
+    pub fn lets_connect(&self) -> bool {
+        match self {
+            Self::Off => true,
+            Self::Strict => false,
+            Self::Declared(domains) => {
+                !domains.connect_domains.is_empty() || !domains.frame_domains.is_empty()
+            }
+        }
+    }
+
     /// By host alone, for the runner that has no browser to ask.
     pub fn allows(&self, directive: &str, url: &Url) -> bool {
         let domains = match self {

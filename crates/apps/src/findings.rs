@@ -23,6 +23,7 @@ oriel_tool::listed_modules! {
         capability,
         sandbox,
         tool_arguments,
+        failed_call,
         blank,
         no_size,
         endless_growth,

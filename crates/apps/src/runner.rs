@@ -60,6 +60,10 @@ pub(crate) enum Sighting {
         field: String,
         reason: String,
     },
+    /// What a password field now holds.
+    Password {
+        value: String,
+    },
     Openai,
     /// Everything from before the flush has been told.
     Flushed,

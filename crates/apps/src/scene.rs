@@ -123,6 +123,9 @@ impl Scene {
             resource.html
         };
         ensure!(html.len() <= MAX_HTML_BYTES, "the panel is larger than {} MiB", MAX_HTML_BYTES >> 20);
+        if let Some(Push::Cancel(Some(why))) = &setup.outcome {
+            notes.push(format!("The call has no result, so the panel was told that it was cancelled: {why}"));
+        }
         if setup.outcome.is_none() {
             notes.push(
                 "No tool result was sent, as while the tool is running. Give one with fixture or call."

@@ -6,15 +6,15 @@ mod settling;
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use futures_util::StreamExt;
 use futures_util::future::BoxFuture;
 use futures_util::stream::FuturesUnordered;
-use oriel_browser::{Act, Miss};
-use oriel_mask::{KnownSecrets, Masker};
+use oriel_browser::{Act, Input, Miss};
+use oriel_mask::{Echoes, KnownSecrets, Masker};
 use oriel_net::Server;
 use oriel_tool::Context;
-use serde_json::json;
+use serde_json::{Value, json};
 
 pub(crate) use self::seen::{Halt, Seen};
 use crate::findings::{self, Facts};
@@ -55,6 +55,15 @@ async fn render_with(
 ) -> Result<Report> {
     let steps = step::plan(interaction.steps)?;
     let scene = Scene::gather(context, interaction.request, asker, live).await?;
+    let operates = |step: &Planned| matches!(&step.deed, Deed::Act(Act::Input { input, .. }) if !matches!(input, Input::Wait(_) | Input::Hover));
+    ensure!(
+        asker == Asker::Person
+            || context.may_act()
+            || !scene.csp.lets_connect()
+            || !steps.iter().any(operates),
+        "Oriel is read-only, and this panel can reach a real back end, so it may be looked at but not operated; \
+         to use it, render its file with a csp that has no connectDomains or frameDomains"
+    );
     let host = Host::new(scene.setup.clone());
     let (stage, sightings) = Stage::open(context, &scene, &host).await?;
     let session = Session {
@@ -70,6 +79,7 @@ async fn render_with(
         seen: Seen::default(),
         masker: context.masker(),
         secrets: BTreeSet::new(),
+        passwords: Echoes::default(),
     };
     let report = session.play(steps).await;
     // A person's command renders once.
@@ -91,8 +101,10 @@ struct Session<'a> {
     received: u64,
     seen: Seen,
     masker: &'a Masker,
-    /// Those that the panel was given under their names, and may show without them.
+    /// Those that the panel was given or sent under their names, and may show without them.
     secrets: BTreeSet<Vec<u8>>,
+    /// What was typed into its password fields.
+    passwords: Echoes,
 }
 
 impl Session<'_> {
@@ -118,7 +130,7 @@ impl Session<'_> {
         self.flush().await;
 
         let has_layout = self.stage.page().is_some();
-        let Self { scene, host, seen, secrets, .. } = self;
+        let Self { scene, host, seen, secrets, passwords, .. } = self;
         let findings = findings::all(&Facts {
             scene,
             host: &host,
@@ -127,12 +139,13 @@ impl Session<'_> {
             has_layout,
         });
         let Snapshot { dom, text, .. } = snapshot.unwrap_or_default();
+        let frames = dom.contains("<iframe").then(|| "What is inside the panel's own frames is only in the screenshot: it is not read, checked or reached by steps.".into());
         let report = Report {
             ok: false,
             findings,
             failed_step,
             settled: seen.busy.is_empty() && seen.halt.is_none(),
-            notes: scene.notes.iter().cloned().chain(seen.notes(has_layout)).collect(),
+            notes: scene.notes.iter().cloned().chain(seen.notes(has_layout)).chain(frames).collect(),
             busy: seen.busy,
             text,
             steps: states,
@@ -140,7 +153,7 @@ impl Session<'_> {
             activity: host.activity,
             dom: (scene.mode != Mode::Screenshot).then_some(dom),
             screenshot,
-            secrets: KnownSecrets::exactly(secrets.iter().map(Vec::as_slice)),
+            secrets: KnownSecrets::exactly(secrets.iter().map(Vec::as_slice).chain(passwords.values())),
         };
         report.judged()
     }
@@ -222,12 +235,19 @@ impl Session<'_> {
     }
 
     fn sight(&mut self, sighting: Sighting) {
-        if let Sighting::Message { message } = sighting {
-            self.received += 1;
-            self.apply(Event::FromView(message));
-        } else {
-            self.seen.note(sighting, &self.scene.csp, &mut self.host.activity);
+        match sighting {
+            Sighting::Message { message } => {
+                self.received += 1;
+                self.learn_secrets(&message);
+                self.apply(Event::FromView(message));
+            }
+            Sighting::Password { value } if !self.masker.is_off() => self.passwords.add(value.as_bytes()),
+            _ => self.seen.note(sighting, &self.scene.csp, &mut self.host.activity),
         }
+    }
+
+    fn learn_secrets(&mut self, message: &Value) {
+        self.secrets.extend(self.masker.secrets_in(&message.to_string()).values().map(Vec::from));
     }
 
     fn apply(&mut self, event: Event) {
@@ -235,7 +255,7 @@ impl Session<'_> {
             match effect {
                 Effect::Post(message) => {
                     self.order(&Order::Post { message: &message });
-                    self.secrets.extend(self.masker.secrets_in(&message.to_string()).values().map(Vec::from));
+                    self.learn_secrets(&message);
                 }
                 Effect::Lay(layout) => self.order(&Order::Layout(&layout)),
                 Effect::Forward { id, method, params } => {

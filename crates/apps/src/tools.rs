@@ -15,8 +15,11 @@ const FROM_SERVER: &str = "render_from_server";
 
 static GROUP: Group = Group {
     instructions: |context| {
-        let tool = context.call_of("render_panel", json!({}))?.tool;
-        Some(format!("After editing an MCP Apps panel, check it with `{tool}` and read its findings first."))
+        let tool = match context.call_of("render_panel", json!({}))?.tool {
+            own @ "render_panel" => format!("`{own}`"),
+            gateway => format!("`render_panel`, through `{gateway}`,"),
+        };
+        Some(format!("After editing an MCP Apps panel, check it with {tool} and read its findings first."))
     },
     ..Group::named("apps")
 };

@@ -151,7 +151,8 @@ impl Schema {
         };
         let why = match error.kind() {
             Kind::AdditionalProperties { unexpected } => {
-                let parent = error.schema_path().as_str().trim_end_matches("/additionalProperties");
+                let parent =
+                    error.schema_path().as_str().strip_suffix("/additionalProperties").unwrap_or_default();
                 let known = self.json.pointer(&format!("{parent}/properties")).and_then(Value::as_object);
                 let known: Vec<&str> = known.into_iter().flat_map(Map::keys).map(String::as_str).collect();
                 return unexpected

@@ -94,7 +94,7 @@ export class Locator {
     // A styled checkbox is often hidden behind its label.
     const surfaces = input.type === 'check' ? [...matches, ...matches.flatMap(labelsOf)] : matches;
     const shown = surfaces.filter(isVisible);
-    const [surface] = shown;
+    const surface = shown.find(isInModal) ?? shown[0];
     if (!surface) return 'is not visible';
     if (input.type === 'wait') {
       // A styled checkbox or file input is often laid over its picture.
@@ -127,6 +127,11 @@ export class Locator {
     }
   }
 }
+
+/** A dialog that asks to confirm often repeats the button behind it. */
+const isInModal = (element: Element): boolean =>
+  ancestry(element).some((it) => it.matches(`[aria-modal=true]${hasLayout(it) ? ', dialog:modal' : ''}`)) &&
+  !isTransparent(element);
 
 const labelsOf = (element: Element): Element[] => [...((element as HTMLInputElement).labels ?? [])];
 

@@ -1,6 +1,7 @@
 //! Prepared answers to what a real host would pass on.
 
 use anyhow::{Context, Result, bail, ensure};
+use oriel_tool::json::Exact;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
@@ -17,7 +18,7 @@ pub struct Mock {
     /// The tool's name or the resource's URI.
     subject: Value,
     /// `None` answers whatever the arguments are.
-    arguments: Option<Value>,
+    arguments: Option<Exact>,
     /// `None` leaves the request open.
     outcome: Option<Outcome>,
     origin: Origin,
@@ -105,7 +106,7 @@ impl Written {
             (None, None, true) => None,
             _ => bail!("it needs either a result or an error, or pending: true"),
         };
-        let arguments = self.arguments.map(Value::from);
+        let arguments = self.arguments.map(|it| arguments(&json!({ "arguments": it })));
         Ok(Mock { method, subject, arguments, outcome, origin: Origin::Standing, is_used: false })
     }
 }
@@ -162,8 +163,9 @@ fn subject<'a>(method: &str, params: &'a Value) -> &'a Value {
     }
 }
 
-fn arguments(params: &Value) -> Value {
-    params.get("arguments").filter(|it| !it.is_null()).cloned().unwrap_or_else(|| json!({}))
+/// JavaScript cannot tell 1.0 from 1.
+fn arguments(params: &Value) -> Exact {
+    Exact::parse(&params.get("arguments").filter(|it| !it.is_null()).map_or("{}".into(), Value::to_string))
 }
 
 /// Completes a result that is given bare.

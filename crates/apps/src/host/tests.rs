@@ -85,7 +85,7 @@ fn gates_each_request_by_its_capability() {
 #[test]
 fn answers_from_steps_then_mocks_and_repeats_the_last_mock() {
     let mock = |n: u32| json!({ "tool": "t", "result": { "n": n } });
-    let special = json!({ "tool": "t", "arguments": { "a": 1 }, "result": { "n": 9 } });
+    let special = json!({ "tool": "t", "arguments": { "a": 1.0 }, "result": { "n": 9 } });
     let mocks =
         Mock::parse_all("mocks", json!([mock(3), mock(4), special, { "tool": "idle", "error": "no" }]))
             .unwrap();

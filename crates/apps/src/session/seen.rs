@@ -96,7 +96,7 @@ impl Seen {
             }
             Sighting::Openai => self.reads_openai = true,
             Sighting::Flushed => self.is_flushed = true,
-            Sighting::Message { .. } | Sighting::Ready => {}
+            Sighting::Message { .. } | Sighting::Password { .. } | Sighting::Ready => {}
         }
     }
 

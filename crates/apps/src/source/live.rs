@@ -87,7 +87,8 @@ impl Live {
     }
 
     async fn exact(&self, method: &str, params: Value) -> Result<String, ClientError> {
-        let mask = |words: String| self.credentials.mask_failure(&words, &self.masker);
+        let sent = self.masker.secrets_in(&params.to_string());
+        let mask = |words: String| self.credentials.mask_failure(&sent.scrub_str(&words), &self.masker);
         self.client.request(method, params).await.map_err(|error| match error {
             ClientError::Refused { code, message } => ClientError::Refused { code, message: mask(message) },
             ClientError::Failed(message) => ClientError::Failed(mask(message)),

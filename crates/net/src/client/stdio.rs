@@ -59,6 +59,13 @@ impl Process {
     ) -> Result<Self, ClientError> {
         let mut command = oriel_os::command(program);
         if let Some(cwd) = cwd {
+            // Spawning would blame the program.
+            if !cwd.is_dir() {
+                return Err(failed(format!(
+                    "could not run {program}: its cwd {} is no folder",
+                    cwd.display()
+                )));
+            }
             command.current_dir(cwd);
         }
         Tree::detach(&mut command)

@@ -34,9 +34,11 @@ impl CaptureFixture {
     pub fn run(self) -> Result<()> {
         let context =
             Project::from_env().open_with(Options { reveal: self.reveal, ..Options::default() })?.context();
-        let masker = context.masker();
-        let text =
-            self.result(&context).map_err(|error| anyhow!("{}", masker.mask_str(&format!("{error:#}"))))?;
+        let arguments = self.source.tool_args.as_deref().map_or(Ok(json!({})), json_argument)?;
+        let masker = context.masker().knowing(context.masker().secrets_in(&arguments.to_string()).into());
+        let text = self
+            .result(&context, arguments)
+            .map_err(|error| anyhow!("{}", masker.mask_str(&format!("{error:#}"))))?;
         let members = members(&text);
         let member = |key: &str| members.get(key).map(|it| it.get()).filter(|&it| it != "null");
         // A large result is parsed only if it has to be.
@@ -61,7 +63,7 @@ impl CaptureFixture {
     }
 
     /// The CallToolResult, as JSON.
-    fn result(&self, context: &oriel_tool::Context) -> Result<String> {
+    fn result(&self, context: &oriel_tool::Context, arguments: Value) -> Result<String> {
         let (server, tool) = match (self.source.server()?, self.source.recorded(context)?) {
             (Some(live), _) => live,
             (None, Some(id)) => {
@@ -70,7 +72,6 @@ impl CaptureFixture {
             }
             (None, None) => bail!("give --command or --url with --tool, or --call"),
         };
-        let arguments = self.source.tool_args.as_deref().map_or(Ok(json!({})), json_argument)?;
         let arguments = oriel_apps::parse("--tool-args", arguments)?;
         block_on(until_interrupted(async {
             let live = Live::connect(&server, context.masker()).await?;

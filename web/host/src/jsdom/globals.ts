@@ -85,9 +85,15 @@ export function forbidEval(view: View, report: (report: Report) => void): void {
     report({ type: 'violation', directive: 'script-src', blocked, sample: String(code ?? '').slice(0, 40) });
     throw new view.EvalError('Compiling code violates the Content Security Policy');
   };
-  const trap = (_: unknown, args: unknown[]): never => refuse('eval', args.at(-1));
+  // jsdom compiles an inline handler, which the policy allows, with the window's own `Function`.
+  function trap(original: object, args: unknown[]): object {
+    const caller: { stack?: string } = {};
+    Error.captureStackTrace(caller, trap);
+    const isHandler = caller.stack?.split('\n', 3).some((line) => line.includes('create-event-accessor'));
+    return isHandler ? Reflect.construct(original as FunctionConstructor, args) : refuse('eval', args.at(-1));
+  }
   const guarded = (original: object): object =>
-    new Proxy(original, { construct: trap, apply: (_, self, args) => trap(self, args) });
+    new Proxy(original, { construct: trap, apply: (target, _, args) => trap(target, args) });
   const compile = async (): Promise<never> => refuse('wasm-eval', '');
   Object.assign(view, { eval: guarded(view.eval), Function: guarded(view.Function) });
   Object.assign(view.WebAssembly, {

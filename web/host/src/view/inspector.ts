@@ -17,6 +17,7 @@ export type Report =
   | { type: 'violation' | 'load'; directive: string; blocked: string; sample?: string }
   | { type: 'console'; level: string; text: string }
   | { type: 'invalid'; field: string; reason: string }
+  | { type: 'password'; value: string }
   | { type: 'error'; text: string };
 
 /** How many messages have gone each way. Rust compares them with its own counts to see that none is in flight. */
@@ -72,6 +73,7 @@ export class Inspector {
     const onInput = (event: Event): void => {
       const [field] = event.composedPath() as HTMLInputElement[];
       if (field?.type === 'password') passwordFields.add(field);
+      if (field && passwordFields.has(field)) report({ type: 'password', value: field.value });
     };
     view.addEventListener('input', onInput, true);
     if (TESTS_FOR_OPENAI.test(html)) report({ type: 'openai' });
