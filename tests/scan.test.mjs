@@ -382,15 +382,17 @@ test("a store's signals, and reducers that are plain functions", async (t) => {
   ]);
 });
 
-test("a tool cuts each row's uses and says so, and the command does not", async (t) => {
+test("an agent gets each row's uses cut and counted, and a program gets them whole", async (t) => {
   const box = sandbox(t);
   const users = Array.from(
     { length: 8 },
     (_, n) => `@Component({ imports: [A], template: '<x-a />{{ a | date }}' }) class U${n} {}`,
   );
   const root = project(box, { 'a.ts': component('A', '') + users.join('\n') });
-  const call = async (tool, args) =>
-    JSON.parse(await box.text('call', tool, JSON.stringify(args), '--root', root));
+  const client = await connect(box, 'v1', [ORIEL, 'mcp', '--root', root]);
+  const call = async (tool, args) => JSON.parse(textOf(await client.callTool(tool, args)));
+  const whole = JSON.parse(await box.text('call', 'scan_pipes', '{"limit":1}', '--root', root));
+  assert.equal(whole.pipes[0].uses.length, 8);
   const { pipes, note } = await call('scan_pipes', { limit: 1 });
   assert.deepEqual([pipes[0].useCount, pipes[0].uses.length, pipes[0].usesLeftOut], [8, 5, 3]);
   assert.match(note, /explain_pipe/);

@@ -108,7 +108,7 @@ impl ServerHandler for Handler {
         let mut call = std::pin::pin!(toolbox.call(
             &request.name,
             arguments,
-            Caller { cancel: context.ct.clone(), progress }
+            Caller { cancel: context.ct.clone(), progress, is_capped: true }
         ));
         let outcome = loop {
             tokio::select! {

@@ -23,6 +23,7 @@ pub struct Context {
     pub(crate) may_act: bool,
     pub(crate) cancel: CancellationToken,
     pub(crate) progress: Option<Progress>,
+    pub(crate) is_capped: bool,
 }
 
 /// A call that a client can make as it stands.
@@ -63,6 +64,11 @@ impl Context {
         self.may_act
     }
 
+    /// Whether a long answer will be cut, so that one row should not fill it.
+    pub fn is_capped(&self) -> bool {
+        self.is_capped
+    }
+
     /// State that outlives a call, such as a warm browser: one of each type for a project, made on first use.
     pub fn service<T: Any + Send + Sync>(&self, make: impl FnOnce() -> Result<T>) -> Result<Arc<T>> {
         let services = || self.toolbox.0.services.lock();
@@ -95,7 +101,7 @@ impl Context {
 
     /// Another tool's masked answer, as JSON, for a resource or an answer that rests on it.
     pub async fn call(&self, name: &str, arguments: Value) -> Result<String> {
-        let caller = Caller { cancel: self.cancel.clone(), progress: None };
+        let caller = Caller { cancel: self.cancel.clone(), progress: None, is_capped: self.is_capped };
         Ok(self.toolbox.call(name, arguments, caller).await?.into_json())
     }
 

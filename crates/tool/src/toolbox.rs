@@ -74,6 +74,8 @@ pub(crate) struct Project {
 pub struct Caller {
     pub cancel: CancellationToken,
     pub progress: Option<Progress>,
+    /// It cuts a long answer, as MCP does for an agent's context.
+    pub is_capped: bool,
 }
 
 /// Why a call gave no answer. The text is masked.
@@ -137,6 +139,7 @@ impl Toolbox {
             may_act: !if self.1 == Audience::Person { self.0.has_read_only_flag } else { self.0.read_only },
             cancel: CancellationToken::new(),
             progress: None,
+            is_capped: false,
         }
     }
 
@@ -174,8 +177,13 @@ impl Toolbox {
         let cancel = caller.cancel.child_token();
         // A blocking handler cannot be aborted, only told, and a front end may just drop this future.
         let _tell_handler = cancel.clone().drop_guard();
-        let context =
-            Context { toolbox: self.clone(), may_act: self.may_act(tool), cancel, progress: caller.progress };
+        let context = Context {
+            toolbox: self.clone(),
+            may_act: self.may_act(tool),
+            cancel,
+            progress: caller.progress,
+            is_capped: caller.is_capped,
+        };
         let running = AbortOnDropHandle::new(tokio::spawn((tool.handler)(context, arguments)?));
         let outcome = caller.cancel.run_until_cancelled(running).await.ok_or(Refusal::Cancelled)?;
         match outcome.map_err(anyhow::Error::from).flatten() {

@@ -73,6 +73,7 @@ impl RowsWithUses {
     /// `cut` shortens a row's uses, and `note` says how to get the rest.
     fn answer<T, R: Serialize>(
         &self,
+        context: &Context,
         key: &str,
         items: Vec<T>,
         show: impl FnOnce(Vec<T>) -> Vec<R>,
@@ -81,7 +82,8 @@ impl RowsWithUses {
     ) -> Answer {
         let mut is_cut = false;
         let answer = self.page.cut(key, items, |shown| {
-            let most = self.max_uses.unwrap_or(self.page.share(shown.len()));
+            let share = if context.is_capped() { self.page.share(shown.len()) } else { usize::MAX };
+            let most = self.max_uses.unwrap_or(share);
             let mut rows = show(shown);
             rows.iter_mut().for_each(|row| is_cut |= cut(row, most));
             rows
@@ -132,7 +134,11 @@ struct SuggestPipeMigrations {
     page: Page,
 }
 
-fn scan_components(_: &Context, model: &Model, ScanComponents { rows }: ScanComponents) -> Result<Answer> {
+fn scan_components(
+    context: &Context,
+    model: &Model,
+    ScanComponents { rows }: ScanComponents,
+) -> Result<Answer> {
     let wanted = model.directives().filter(|it| {
         rows.page.wants(|| {
             vec![
@@ -144,6 +150,7 @@ fn scan_components(_: &Context, model: &Model, ScanComponents { rows }: ScanComp
     });
     let note = "Some lists of uses are cut. For a whole one, filter by the class and raise maxUses.";
     Ok(rows.answer(
+        context,
         "components",
         wanted.collect(),
         |it| model.component_rows(&it),
@@ -152,9 +159,9 @@ fn scan_components(_: &Context, model: &Model, ScanComponents { rows }: ScanComp
     ))
 }
 
-fn scan_pipes(_: &Context, model: &Model, ScanPipes { rows }: ScanPipes) -> Result<Answer> {
+fn scan_pipes(context: &Context, model: &Model, ScanPipes { rows }: ScanPipes) -> Result<Answer> {
     let note = "Some lists of uses are cut. explain_pipe pages through all of one pipe's.";
-    Ok(rows.answer("pipes", rows.page.matching(model.pipe_rows()), |it| it, PipeRow::cut_uses, note))
+    Ok(rows.answer(context, "pipes", rows.page.matching(model.pipe_rows()), |it| it, PipeRow::cut_uses, note))
 }
 
 /// Each text is masked alone: under the key `token`, every class name would pass for a secret.

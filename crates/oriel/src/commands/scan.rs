@@ -129,9 +129,6 @@ impl Scan {
     pub fn run(self) -> Result<()> {
         let Kind(_, tool, key, columns) = self.kind;
         let mut arguments = json!({ "offset": self.offset, "limit": self.limit.unwrap_or(u32::MAX) });
-        if matches!(tool, "scan_components" | "scan_pipes") {
-            arguments["maxUses"] = json!(u32::MAX);
-        }
         let text_key = if tool == "explain_pipe" { "name" } else { "filter" };
         for (key, value) in [(text_key, self.text.or(self.filter)), ("url", self.url)] {
             value.inspect(|value| arguments[key] = json!(value));

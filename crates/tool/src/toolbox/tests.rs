@@ -142,7 +142,8 @@ async fn what_is_off_is_gone() {
 async fn cancelling_reaches_a_blocking_handler() {
     let cancel = CancellationToken::new();
     let on_progress = cancel.clone();
-    let caller = Caller { cancel, progress: Some(Arc::new(move |_, _, _| on_progress.cancel())) };
+    let caller =
+        Caller { cancel, progress: Some(Arc::new(move |_, _, _| on_progress.cancel())), ..Caller::default() };
     let outcome = open("", Options::default()).unwrap().call("wait", Value::Null, caller).await;
     assert!(matches!(outcome, Err(Refusal::Cancelled) | Ok(_)));
     while !SAW_CANCEL.load(Ordering::SeqCst) {
