@@ -12,7 +12,7 @@ use tokio::time::{Instant, sleep, timeout};
 
 use crate::driven::Driven;
 use crate::front::Tab;
-use crate::notes::spelled_out;
+use crate::notes::{spell_out, spelled_out};
 use crate::sources::{self, SourceMaps};
 
 /// How long a page may take over a question that waits for nothing.
@@ -65,8 +65,8 @@ impl PageState {
         arguments: impl Serialize,
     ) -> Result<Value> {
         let mut answer = self.ask_plainly(limit, question, serde_json::to_value(arguments)?).await?;
-        if let Some(Value::String(note)) = answer.get_mut("note") {
-            *note = spelled_out(note).into();
+        for key in ["note", "whyNoApp"] {
+            spell_out(answer.get_mut(key));
         }
         sources::resolve(self, &mut answer).await;
         Ok(answer)

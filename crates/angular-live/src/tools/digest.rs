@@ -11,6 +11,7 @@ use tokio::time::{Instant, sleep};
 
 use super::{GROUP, errors, naming_page, page_tool, router, signals, ssr};
 use crate::masking::masked;
+use crate::notes::spell_out;
 use crate::page::{PATIENCE, Page};
 use crate::pages::{Found, find};
 
@@ -68,7 +69,11 @@ async fn snapshot(context: Context, page: Page, arguments: Snapshot) -> Result<V
     if let Some(section) = facts.pointer_mut("/digest/route") {
         router::finish_section(section);
     }
+    for note in ["/digest/page/note", "/digest/components/note"] {
+        spell_out(facts.pointer_mut(note));
+    }
     let mut skipped = facts["skipped"].as_object().cloned().unwrap_or_default();
+    skipped.values_mut().map(Some).for_each(spell_out);
     skipped
         .extend(off.iter().map(|(name, tool)| (name.to_string(), format!("{tool} is not available").into())));
     let mut room =

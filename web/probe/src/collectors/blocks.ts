@@ -94,9 +94,9 @@ question('forBlocks', ({ offset = 0 }) =>
 question('loadDeferBlock', async ({ block: id }) => {
   const all = blocks('defer');
   const block = all.find((it) => blockId(it.details) === id);
-  if (!block) throw new Error(`there is no defer block "${id}"; defer_blocks lists them`);
+  if (!block) throw new Error(`$noBlock\t${id}`);
   const isLoaded = () => block.details[1] >= 2;
-  if (isLoaded()) throw new Error(`its state is ${stateOf(block)} already`);
+  if (isLoaded()) throw new Error(`$loadedAlready\t${stateOf(block)}`);
   const view = block.container[FIRST_CONTAINED_VIEW];
   const first = view?.[TVIEW].firstChild;
   const placeholder = first && elementOf(view[first.index]);
@@ -107,7 +107,5 @@ question('loadDeferBlock', async ({ block: id }) => {
     });
   }
   if (await within(LOAD_LIMIT_MS, isLoaded)) return deferRow(block);
-  throw new Error(
-    `its state is still ${stateOf(block)}. It waits for a condition, a timer or another element than its placeholder: ${deferRow(block).triggers}`,
-  );
+  throw new Error(`$stillDeferred\t${stateOf(block)}\t${deferRow(block).triggers}`);
 });

@@ -172,7 +172,7 @@ export const isPlainData = (value: unknown): boolean =>
 export function checkedSteps(property: string): string[] {
   const steps = stepsOf(property);
   if (!steps.length || steps.some((step) => ['__proto__', 'constructor', 'prototype'].includes(step))) {
-    throw new Error(`"${property}" is not a property that can be set`);
+    throw new Error(`$notSettable\t${property}`);
   }
   return steps;
 }
@@ -190,10 +190,9 @@ question('setProperty', ({ component, property, value }) => {
   let holder = found.instance;
   for (const step of steps) {
     holder = memberOf(holder, step);
-    if (nodeOf(holder)) throw new Error(`"${step}" is a signal; use set_signal`);
+    if (nodeOf(holder)) throw new Error(`$isSignal\t${step}`);
   }
-  if (holder instanceof Map || holder instanceof Set)
-    throw new Error('a member of a Map or Set cannot be set');
+  if (holder instanceof Map || holder instanceof Set) throw new Error('$inCollection');
   let accessor: PropertyDescriptor | undefined;
   for (let at = holder; isObject(at) && !accessor; at = Object.getPrototypeOf(at)) {
     accessor = Object.getOwnPropertyDescriptor(at, last);
@@ -202,10 +201,10 @@ question('setProperty', ({ component, property, value }) => {
   const isInput = !steps.length && portsOf(found.def.inputs).some(([, field]) => field === last);
   const old =
     accessor?.set || (isInput && !accessor) ? undefined : (accessor?.value ?? memberOf(holder, last));
-  if (nodeOf(old)) throw new Error(`"${last}" is a signal; use set_signal`);
-  if (has(old, 'emit', 'subscribe')) throw new Error(`"${last}" is an output`);
-  if (typeof old === 'function') throw new Error(`"${last}" is a method`);
-  if (!isPlainData(old)) throw new Error(`"${last}" holds an instance of a class, which JSON cannot replace`);
+  if (nodeOf(old)) throw new Error(`$isSignal\t${last}`);
+  if (has(old, 'emit', 'subscribe')) throw new Error(`$isOutput\t${last}`);
+  if (typeof old === 'function') throw new Error(`$isMethod\t${last}`);
+  if (!isPlainData(old)) throw new Error(`$isInstance\t${last}`);
   if (describe(old) === '[redacted]') throw new Error(`"${last}" holds a secret`);
   inZone(() => {
     holder[last] = value;

@@ -100,9 +100,7 @@ question('error', async ({ id, ngCode }) => {
   const [fault] = newest(1, (it) => (!id || it.id === id) && (!ngCode || it.ngCode === ngCode));
   if (!fault) {
     const known = newest(20).map((it) => [it.id, it.ngCode].filter(Boolean).join(' '));
-    throw new Error(
-      known.length ? `there is no such error. There are: ${known.join(', ')}` : 'the page has had no errors',
-    );
+    throw new Error(known.length ? `$noError\t${known.join(', ')}` : '$noErrors');
   }
   const suspects = fault.ngCode === 'NG0100' ? await suspectsOf(fault) : undefined;
   return { ...rowOf(fault), $stack: fault.stack, suspects };

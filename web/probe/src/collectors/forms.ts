@@ -130,7 +130,7 @@ function bySelector(forms: Form[], selector: string): [Form, string] {
       if (field) return [form, field.path];
     }
   }
-  throw new Error(`${selector} is bound to no form field`);
+  throw new Error(`$unbound\t${selector}`);
 }
 
 question('forms', async ({ form: name, selector, one, maxForms = 50, ...wanted }) => {

@@ -82,8 +82,8 @@ question('transferState', transferState);
 question('refetchTransferState', async () => {
   const response = await nativeFetch(location.href, { headers: { accept: 'text/html' }, cache: 'no-store' });
   const html = await response.text();
-  if (!response.ok) throw new Error(`the server answered ${response.status}; list_server_errors may say why`);
-  if (!html.includes(' ng-server-context=')) throw new Error('the server does not render this URL');
+  if (!response.ok) throw new Error(`$serverAnswered\t${response.status}`);
+  if (!html.includes(' ng-server-context=')) throw new Error('$notRendered');
   refetched = {
     scripts: [...html.matchAll(STATE_MARKUP)].map(([, json = '']) => json),
     request: /\boriel;desc=(\w+)/.exec(response.headers.get('server-timing') ?? '')?.[1],

@@ -28,7 +28,7 @@ function outline(element: Element, colour: string, duration: number): void {
 function targetOf({ component, selector }: Target) {
   const { found, others } = component ? findComponent(component) : { found: undefined, others: undefined };
   const element = found?.element ?? findElement(selector ?? '');
-  if (!(element instanceof Element)) throw new Error(`${component} has no element of its own`);
+  if (!(element instanceof Element)) throw new Error(`$noElement\t${component}`);
   // A host is inline unless styled, and its box may not hold its children's.
   const contents = document.createRange();
   contents.selectNodeContents(element.shadowRoot ?? element);
@@ -87,7 +87,7 @@ function showingSecrets(): Set<Element> {
 function pictureOf(args: Target) {
   const { element, facts } = targetOf(args);
   const { box, ...rest } = facts;
-  if (!box) throw new Error('it takes up no room on the page');
+  if (!box) throw new Error('$noRoom');
   const clip = {
     ...box,
     width: Math.min(box.width, MAX_SIDE),

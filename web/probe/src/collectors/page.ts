@@ -75,7 +75,7 @@ question('settle', async ({ limitMs }: { limitMs: number }) => {
 
 question('condition', (args: Private) => {
   const check = conditions.get(args.condition);
-  if (!check) throw new Error(`the probe cannot wait for "${args.condition}"`);
+  if (!check) throw new Error(`$noCondition\t${args.condition}`);
   // After a reload, all that is recorded came later than the start of the wait.
   return check({ ...args, after: args.document === performance.timeOrigin ? args.after : 0 });
 });
@@ -89,7 +89,7 @@ function snapshot({ names, limit }: { names: string[]; limit: number }): object 
     try {
       const collect = sections.get(name);
       if (collect) digest[name] = collect(limit);
-      else skipped[name] = 'Oriel does not collect this';
+      else skipped[name] = '$notCollected';
     } catch (error) {
       skipped[name] = reasonOf(error);
     }

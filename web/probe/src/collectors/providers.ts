@@ -47,9 +47,7 @@ function pathFrom(name: string): { path: Injector[]; component?: Instance } {
     ? all.find((it) => lookupPath(it)[0]?.id === name)
     : matching(name, all).length && findComponent(name).found;
   if (component) return { path: lookupPath(component), component };
-  throw new Error(
-    `there is no injector "${name}". Name a component, or one of: ${listed(providingInjectors(all).map(labelled))}`,
-  );
+  throw new Error(`$noInjector\t${name}\t${listed(providingInjectors(all).map(labelled))}`);
 }
 
 const providerRow = ({ token, isCreated, isForView }: Provider) => ({
@@ -125,9 +123,7 @@ async function usesOf(wanted: Wanted, injectors: Injector[]) {
       $at: await frameOf(isCreated && isObject(value) ? classOf(value) : token),
     });
   }
-  const note = found.length
-    ? productionNote()
-    : `No injector has it. One that is providedIn root shows once it is first injected.${similarTo(wanted)}`;
+  const note = found.length ? productionNote() : `$noProvider\t${similarTo(wanted)}`;
   return { total: found.length, providedBy, note };
 }
 
@@ -154,13 +150,9 @@ question('providerValue', async ({ injector, path, depth = 2, limit, ...wanted }
   );
   const first = injector ? found[0] : (found.find((it) => it.provider.isCreated) ?? found[0]);
   const name = wanted.token ?? wanted.tokenId;
-  if (!first)
-    throw new Error(
-      `no injector has ${name}, or nothing has injected it yet; inspect_providers lists what they have.${similarTo(wanted)}`,
-    );
+  if (!first) throw new Error(`$notProvided\t${name}\t${similarTo(wanted)}`);
   const { from, provider } = first;
-  if (!provider.isCreated)
-    throw new Error(`${from} has not created ${name} yet, and Oriel creates no service`);
+  if (!provider.isCreated) throw new Error(`$notCreated\t${from}\t${name}`);
   return {
     name: nameOf(provider.token),
     injector: from,

@@ -12,7 +12,7 @@ const [clientId, queryId, mutationId] = [numbering('client'), numbering('q'), nu
 
 function cached(): { id: string; client: Private; item: Private }[] {
   const present = clients.flatMap((it) => it.deref() ?? []);
-  if (!present.length) throw new Error('the app has created no TanStack QueryClient yet');
+  if (!present.length) throw new Error('$noQueryClient');
   return present.flatMap((client) => [
     ...client
       .getQueryCache()
@@ -46,7 +46,7 @@ question('queries', () => cached().map(row));
 
 question('query', ({ id, ...bounds }) => {
   const found = cached().find((it) => it.id === id);
-  if (!found) throw new Error(`${id} has left the cache`);
+  if (!found) throw new Error(`$queryGone\t${id}`);
   const { state, options, observers, gcTime } = found.item;
   if (bounds.path) return { id, path: bounds.path, value: describeAt(state.data, bounds) };
   const { staleTime = 0, enabled = true } = observers?.[0]?.options ?? options;

@@ -106,12 +106,12 @@ function findNode(wanted: string, names: Map<Private, string>): Private {
   if (found.length === 1) return found[0]?.[0];
   if (found.length)
     throw new Error(`"${wanted}" may be ${listed(found.map(([it, name]) => `${nodeId(it)} (${name})`))}`);
-  throw new Error(`there is no signal "${wanted}". There are: ${listed([...new Set(names.values())])}`);
+  throw new Error(`$noSignal\t${wanted}\t${listed([...new Set(names.values())])}`);
 }
 
 question('signals', async ({ component, selector, node: wanted, history = true }) => {
   const around = selector && componentAround(findElement(selector));
-  if (selector && !around) throw new Error(`${selector} is in no component`);
+  if (selector && !around) throw new Error(`$outsideComponents\t${selector}`);
   const scope = around ? idOf(around.instance) : component;
   const { holders, others } = scope
     ? holdersOf(scope)
@@ -166,7 +166,7 @@ question('signals', async ({ component, selector, node: wanted, history = true }
       $at: frames.get(text),
     });
   }
-  const note = nodes.size > MAX_NODES ? `Cut at ${MAX_NODES} nodes; name a component or a node.` : undefined;
+  const note = nodes.size > MAX_NODES ? `$nodesCut\t${MAX_NODES}` : undefined;
   return { others, nodes: rows, note };
 });
 
@@ -205,7 +205,7 @@ question('watchSignal', ({ node: wanted, watch: isOn = true, stacks = false }) =
   if (wanted) {
     const node = findNode(wanted, names);
     stop(node);
-    if (isOn && watched.size >= MAX_WATCHED) throw new Error(`${MAX_WATCHED} signals are watched already`);
+    if (isOn && watched.size >= MAX_WATCHED) throw new Error(`$watchedEnough\t${MAX_WATCHED}`);
     if (isOn) watch(node, names.get(node) ?? '', stacks);
   }
   return { watching: [...watched].map((node) => ({ id: nodeId(node), name: names.get(node) })) };
@@ -217,8 +217,7 @@ function changed(old: Private, [step, ...rest]: string[], value: unknown): unkno
     if (describe(old) === '[redacted]') throw new Error('it holds a secret');
     return value;
   }
-  if (!isObject(old) || !isPlainData(old))
-    throw new Error(`what holds "${step}" is not a plain object or array`);
+  if (!isObject(old) || !isPlainData(old)) throw new Error(`$notPlain\t${step}`);
   const member = changed(memberOf(old, step), rest, value);
   return Object.assign(Array.isArray(old) ? [...old] : { ...old }, { [step]: member });
 }
@@ -232,7 +231,7 @@ question('setSignal', ({ component, property, value }) => {
     member = memberOf(member, step);
     if (nodeOf(member)) last = { signal: member, length: at + 1 };
   }
-  if (!last) throw new Error(`"${property}" is not a signal; use set_component_property`);
+  if (!last) throw new Error(`$notSignal\t${property}`);
   const { signal, length } = last;
   const set = own(signal, 'set');
   if (typeof set !== 'function') {

@@ -136,7 +136,7 @@ question('storeHistory', ({ ids, after = 0, seq, path, limit, changes }) => {
 
 question('storeSession', ({ id, from = 0, to = lastSeq() }) => {
   const entries = writes.entries.filter((it) => it.store.id === id && it.seq >= from && it.seq <= to);
-  if (!entries[0]) throw new Error('the log has no entry of that store in that range');
+  if (!entries[0]) throw new Error('$emptyRange');
   return {
     state: describe(entries[0].before, WHOLE),
     entries: entries.map((it, at) => row(it, WHOLE, Infinity, [], entries[at - 1]?.after)),
@@ -147,7 +147,7 @@ question('storeSession', ({ id, from = 0, to = lastSeq() }) => {
 question('dispatch', ({ type, payload, seq, event }) => {
   const past = seq && entryAt(seq);
   if (past && !(past.kind === 'event' || (past.kind === 'action' && past.store.kind === 'store'))) {
-    throw new Error(`entry ${seq} is no NgRx action or event, so it cannot be dispatched`);
+    throw new Error(`$noAction\t${seq}`);
   }
   const after = lastSeq();
   const classic = classics.find((it) => it === past?.store) ?? classics[0];
@@ -155,7 +155,7 @@ question('dispatch', ({ type, payload, seq, event }) => {
     if (!events.dispatcher) throw new Error('$noDispatcher');
     inZone(() => events.dispatcher.dispatch(past?.payload ?? { type, payload }));
   } else {
-    if (!classic) throw new Error('the app has created no NgRx Store');
+    if (!classic) throw new Error('$noStore');
     const props = payload === undefined || isRecord(payload) ? payload : { payload };
     classic.dispatch(past?.payload ?? { ...props, type });
     if (lastSeq() === after) throw new Error('$storeLocked');
@@ -176,11 +176,10 @@ question('restore', ({ seq }: { seq?: number }) => {
     return first ? [{ store, after: first.before }] : [];
   };
   const targets = seq ? [entryAt(seq)] : present.flatMap(latestOf);
-  if (!targets.length) throw new Error('no store is at a restored state; give a `seq`');
+  if (!targets.length) throw new Error('$notRestored');
   const after = lastSeq();
   for (const target of targets) {
-    if (!present.includes(target.store))
-      throw new Error(`entry ${seq} is not of an NgRx store that still exists`);
+    if (!present.includes(target.store)) throw new Error(`$storeGone\t${seq}`);
     target.store.restore?.(target.after);
   }
   return after;
@@ -188,7 +187,7 @@ question('restore', ({ seq }: { seq?: number }) => {
 
 sections.set('stores', (limit) => {
   const all = allStores().map((it) => it.store);
-  if (!all.length) throw new Error('the app has created no NgRx Store, SignalStore or Redux DevTools store');
+  if (!all.length) throw new Error('$noStores');
   return all.map((store) => ({
     id: store.id,
     kind: store.kind === 'store' ? 'ngrx' : store.kind,

@@ -16,10 +16,7 @@ export const isElement = (value: unknown): value is Element => hasDom && value i
 /** The element whose shadow root the node is in. */
 export const hostOf = (node: Node): Element | undefined => (node.getRootNode() as ShadowRoot).host;
 
-export const noDom = (): Error =>
-  new Error(
-    `this needs a DOM, and this ${device.platform} app has none. Its components, signals, injectors and errors can be inspected`,
-  );
+export const noDom = (): Error => new Error(`$noDom\t${device.platform}`);
 
 export function requireDom(): void {
   if (!hasDom) throw noDom();

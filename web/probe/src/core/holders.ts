@@ -62,12 +62,8 @@ export function holdersOf(name: string, { isWrite = false } = {}): { holders: Ho
     (isDevelopment() ? nameOf(classOf(it.instance)) === name : it.name.endsWith(`(${name})`));
   const holders = holdersIn(providingInjectors()).filter(isNamed);
   if (holders.length > 1 && isWrite) {
-    throw new Error(
-      `${name} has ${holders.length} instances; name a component, and reach it by the path of a field`,
-    );
+    throw new Error(`$manyHolders\t${name}\t${holders.length}`);
   }
   if (holders.length) return { holders };
-  throw new Error(
-    `no component or created service is called "${name}". The components are: ${componentNames()}`,
-  );
+  throw new Error(`$noHolder\t${name}\t${componentNames()}`);
 }

@@ -16,8 +16,7 @@ function copyOf(root: Element, covered: Set<Element>): Element {
   const inert = document.implementation.createHTMLDocument();
   let count = 0;
   const copy = (element: Element): Element => {
-    if (++count > MAX_ELEMENTS)
-      throw new Error(`it has more than ${MAX_ELEMENTS} elements; choose a part of it`);
+    if (++count > MAX_ELEMENTS) throw new Error(`$tooLarge\t${MAX_ELEMENTS}`);
     const twin = inert.importNode(element) as HTMLElement;
     // Attributes such as `(click)` are not XML.
     for (const name of twin.getAttributeNames()) if (!/^[a-z][\w-]*$/i.test(name)) twin.removeAttribute(name);
@@ -55,7 +54,7 @@ export async function redraw(
   const image = new Image();
   await new NativePromise((resolve, reject) => {
     image.onload = resolve;
-    image.onerror = () => reject(new Error('this tab cannot draw it, as under a strict CSP; use open_page'));
+    image.onerror = () => reject(new Error('$notDrawn'));
     image.src = `data:image/svg+xml,${encodeURIComponent(svg.toWellFormed())}`;
   });
   const canvas = Object.assign(document.createElement('canvas'), { width, height });

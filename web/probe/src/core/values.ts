@@ -162,13 +162,12 @@ export const stepsOf = (path = ''): string[] => path.split(/[.[\]]/).filter(Bool
 /** A member as it is stored: a signal stays wrapped. */
 export function memberOf(wrapped: unknown, step: string): Private {
   const holder = held(wrapped);
-  if (!isObject(holder)) throw new Error(`there is no "${step}": what comes before it is not an object`);
+  if (!isObject(holder)) throw new Error(`$noObject\t${step}`);
   const found = readerOf(holder)(step);
   if (found && found.value !== GETTER) return found.value;
-  if (found || gettersOf(holder).includes(step))
-    throw new Error(`"${step}" is a getter, and Oriel runs none`);
+  if (found || gettersOf(holder).includes(step)) throw new Error(`$isGetter\t${step}`);
   const known = isList(holder) ? 'numbered items' : keysOf(holder).slice(0, 40).join(', ');
-  throw new Error(`there is no "${step}". There are: ${known}`);
+  throw new Error(`$noMember\t${step}\t${known}`);
 }
 
 /** What is at a path. A text there is shown whole, within reason. */

@@ -95,12 +95,11 @@ export const angularVersion = (): string | null =>
 export function whyNoApp(): string | undefined {
   if (angular.apps.some(({ ref }) => ref._views?.length)) return undefined;
   const version = angularVersion();
-  if (version && Number.parseInt(version, 10) < 17)
-    return `this page runs Angular ${version}; Oriel needs 17 or later`;
-  if (angular.hasStarted) return 'Angular started but has rendered nothing; list_errors may say why';
-  if (version) return `Angular ${version} rendered this page but has not started; list_errors may say why`;
-  if (!hasDom) return 'Angular has not started, or did so before oriel/probe was imported';
-  return 'this page is not an Angular app, or its scripts have not run; list_errors may say why';
+  if (version && Number.parseInt(version, 10) < 17) return `$tooOld\t${version}`;
+  if (angular.hasStarted) return '$nothingRendered';
+  if (version) return `$notStarted\t${version}`;
+  if (!hasDom) return '$lateProbe';
+  return '$noApp';
 }
 
 export function requireApp(): void {
@@ -181,10 +180,10 @@ export function findComponent(
   { isWrite = false } = {},
 ): { found: Instance; others?: string[] } {
   const [found, ...rest] = matching(name);
-  if (!found) throw new Error(`no component "${name}" is on the page. There are: ${componentNames()}`);
+  if (!found) throw new Error(`$noComponent\t${name}\t${componentNames()}`);
   if (!rest.length) return { found };
   const ids = [found, ...rest].map((it) => idOf(it.instance));
-  if (isWrite) throw new Error(`${ids.length} components match "${name}"; name one of ${listed(ids)}`);
+  if (isWrite) throw new Error(`$manyComponents\t${ids.length}\t${name}\t${listed(ids)}`);
   return {
     found,
     others: [...ids.slice(1, 21), ...(ids.length > 21 ? [`and ${ids.length - 21} more`] : [])],

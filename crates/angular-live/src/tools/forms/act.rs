@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use oriel_tool::Context;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -12,6 +12,7 @@ use super::explain::{faults, faulty};
 use super::facts::{Changes, Forms};
 use super::join;
 use super::reading::is_secret;
+use crate::notes::spelled_out;
 use crate::page::Page;
 use crate::tools::action::settled;
 
@@ -117,6 +118,14 @@ fn refuse_secret(context: &Context, path: &str, value: &Value) -> Result<()> {
     Ok(())
 }
 
+/// A fill that ended at a field which did not take its value.
+#[derive(Deserialize)]
+struct Stopped {
+    path: String,
+    obstacle: String,
+    filled: Vec<String>,
+}
+
 async fn perform(
     context: &Context,
     page: &Page,
@@ -129,6 +138,10 @@ async fn perform(
     order["values"] = json!(values);
     page.ask("mark", ()).await?;
     let done = page.ask_within(FILL_LIMIT, "formAction", &order).await?;
+    if let Ok(Stopped { path, obstacle, filled }) = Stopped::deserialize(&done) {
+        let filled = if filled.is_empty() { "nothing".into() } else { filled.join(", ") };
+        bail!("{path}: {}. Filled before it: {filled}", spelled_out(&obstacle));
+    }
     let page_state = settled(page, SETTLE_LIMIT).await?;
     let (id, marker) = (done["form"].as_str(), done["marker"].as_u64());
     // A submit may take the form off the page, or the page away.

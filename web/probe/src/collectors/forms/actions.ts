@@ -65,7 +65,7 @@ function choose<T>(choices: T[], value: unknown, namesOf: (choice: T) => unknown
   const found = [0, 1].map((at) => choices.find((it) => isIt(namesOf(it)[at]))).find(Boolean);
   if (found) return found;
   const names = choices.map((it) => namesOf(it).find((name) => !isObject(name)));
-  throw new Error(`has no such option. There are: ${listed(names.map((it) => JSON.stringify(it)))}`);
+  throw new Error(`$noOption\t${listed(names.map((it) => JSON.stringify(it)))}`);
 }
 
 /** The one input by which a person gives a custom element its value. A picker's inputs only show or hold one. */
@@ -78,7 +78,7 @@ function innerInput({ element }: Instance): Element | undefined {
 function entering({ bindings }: Field, value: Private): (() => void) | undefined {
   const natives = bindings.filter(isNative);
   const first = natives[0] ?? bindings[0];
-  if (!first) throw new Error('has no element; use mode "code"');
+  if (!first) throw new Error('$noInput');
   const isRadio = natives.length > 0 && (first.element as Private).type === 'radio';
   const binding = isRadio
     ? choose(natives, value, (it) => [
@@ -89,8 +89,7 @@ function entering({ bindings }: Field, value: Private): (() => void) | undefined
   const element: Private = natives.length ? binding.element : !isObject(value) && innerInput(first);
   if (!element) return undefined;
   const { type } = element;
-  if (element.matches(':disabled') || element.readOnly)
-    throw new Error('has a disabled or read-only element');
+  if (element.matches(':disabled') || element.readOnly) throw new Error('$lockedInput');
   const options: Private[] | undefined = element.options && [...element.options].filter((it) => !it.disabled);
   const chosen =
     options &&
@@ -105,7 +104,7 @@ function entering({ bindings }: Field, value: Private): (() => void) | undefined
       ? typeof value !== 'boolean'
       : isText && (isObject(value) || (`${value ?? ''}`.trim() && !trial.value))
   )
-    throw new Error(`is a ${type} input, which does not take that value`);
+    throw new Error(`$wrongType\t${type}`);
   return () => {
     element.focus();
     if (isText) setValue(element, `${value ?? ''}`);
@@ -134,12 +133,12 @@ function picked(binding: Instance, wanted: unknown): unknown {
 /** A group's value is spread over its fields. */
 function spread(form: Form, path: string, value: unknown): [string, unknown][] {
   const field = quietly(() => fieldAt(form, path));
-  if (field?.isSecret) throw new Error(`${path} is a secret field, which only page_action fills`);
+  if (field?.isSecret) throw new Error(`$secretField\t${path}`);
   // A Signal Form's list gets its rows from the value.
   const isResized = () => Array.isArray(value) && value.length !== field?.node.value().length;
   const isWhole = !field || field.isLeaf || (isSignal(field.node) && (field.bindings.length || isResized()));
   if (isWhole) return [[path, value]];
-  if (!isObject(value)) throw new Error(`${path || form.id} is a group, and takes an object`);
+  if (!isObject(value)) throw new Error(`$isGroup\t${path || form.id}`);
   return Object.entries(value).flatMap(([key, member]) =>
     spread(form, path ? `${path}.${key}` : key, member),
   );
@@ -161,8 +160,7 @@ async function fill(id: string, values: [string, unknown][], mode: string, force
         const field = fieldAt(form, path, fields);
         const { node } = field;
         const barred = ['disabled', 'hidden', 'readonly'].find((it) => it in node && read(node, it));
-        if (fields.some((it) => it.isSecret && isBelow(it.path, field.path)))
-          throw new Error('is or holds a secret field');
+        if (fields.some((it) => it.isSecret && isBelow(it.path, field.path))) throw new Error('$holdsSecret');
         if (barred && (isSignal(node) || !force))
           throw new Error(`is ${barred}${isSignal(node) ? '' : '; force sets it anyway'}`);
         if (!isEmpty(value)) given.set(path, node);
@@ -182,8 +180,7 @@ async function fill(id: string, values: [string, unknown][], mode: string, force
       asAgent(form, path, enter);
       return true;
     };
-    if (!(await within(filled.length ? APPEAR_MS : 0, attempt)))
-      throw new Error(`${path}: ${obstacle}. Filled before it: ${listed(filled) || 'nothing'}`);
+    if (!(await within(filled.length ? APPEAR_MS : 0, attempt))) return { filled, path, obstacle };
     filled.push(path);
   }
   const notTaken = [...given].filter(([, node]) => isEmpty(read(node, 'value')) && !isUncommitted(node));
@@ -195,7 +192,7 @@ const validated = ({ root }: Form) => within(VALIDATION_MS, () => !quietly(() =>
 async function submit(form: Form, force: boolean): Promise<void> {
   await validated(form);
   const { element, root, id } = form;
-  if (!element) throw new Error(`${id} is in no <form>; press its button with page_action`);
+  if (!element) throw new Error(`$noFormElement\t${id}`);
   const buttons = submitButtons(form);
   const button = buttons.find((it) => !isDisabled(it));
   if (buttons.length && !button && !force) throw new Error('$submitDisabled');
@@ -207,19 +204,19 @@ async function submit(form: Form, force: boolean): Promise<void> {
 
 function focus(field?: Field): object {
   const element = field?.bindings[0]?.element;
-  if (!element) throw new Error('there is no such field with an element to focus');
+  if (!element) throw new Error('$noFocus');
   ((inputsIn(element)[0] ?? element) as HTMLElement).focus();
   return { focused: field.path };
 }
 
 function mark(node: Private, method: string): void {
-  if (!node[method]) throw new Error("a Signal Form's field is disabled only by its schema's rule");
+  if (!node[method]) throw new Error('$schemaDisables');
   node[method]();
 }
 
 function restore(form: Form, name: string): object {
   const state = saved.get(name);
-  if (state?.id !== form.id) throw new Error(`${form.id} has no snapshot "${name}"; a reload ends them`);
+  if (state?.id !== form.id) throw new Error(`$noSnapshot\t${form.id}\t${name}`);
   const missing: string[] = [];
   if (isSignal(form.root)) write(form.root, state.fields[0]?.[1]);
   const fields = new Map(fieldsIn(form).map((it) => [it.path, it]));
@@ -287,6 +284,7 @@ question('formAction', async (args) => {
   const { id } = form;
   const marker = takeMarker();
   const filled = await fill(id, args.values, args.mode, args.force);
+  if (filled.obstacle) return filled;
   const isSubmit = args.action === 'submit';
   if (isSubmit) await submit(oneForm(currentForms(), id), args.force);
   const done = args.action && !isSubmit ? asAgent(form, args.path ?? '', () => act(form, args)) : undefined;

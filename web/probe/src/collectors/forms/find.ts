@@ -101,16 +101,14 @@ export function formsNamed(forms: Form[], name?: string): Form[] {
   const exact = forms.filter(({ id }) => id === name);
   const found = exact.length ? exact : forms.filter(({ id }) => isMeant(id, name));
   if (found.length || !name) return found;
-  throw new Error(
-    `no form "${name}" is on the page. There are: ${listed(forms.map(({ id }) => id)) || 'none'}`,
-  );
+  throw new Error(`$noForm\t${name}\t${listed(forms.map(({ id }) => id)) || 'none'}`);
 }
 
 export function oneForm(forms: Form[], name?: string): Form {
   const named = formsNamed(forms, name);
   const groups = named.filter(({ root }) => isSignal(root) || root.controls);
   const [form, ...others] = name || !groups.length ? named : groups;
-  if (!form) throw new Error('the page has no Angular form');
-  if (others.length) throw new Error(`name one form of ${listed(named.map(({ id }) => id))}`);
+  if (!form) throw new Error('$noForms');
+  if (others.length) throw new Error(`$manyForms\t${listed(named.map(({ id }) => id))}`);
   return form;
 }

@@ -132,9 +132,7 @@ export function fieldAt(form: Form, wanted = '', fields = fieldsIn(form)): Field
   if (nearest.isLeaf && isSignal(nearest.node) && nearest.node.structure.getChild(key))
     return fieldAt(form, path);
   const known = fields.filter((it) => it.parent === nearest).map((it) => it.path);
-  throw new Error(
-    `${form.id} has no field "${wanted}". There are: ${listed(known.length ? known : [nearest.path])}`,
-  );
+  throw new Error(`$noField\t${form.id}\t${wanted}\t${listed(known.length ? known : [nearest.path])}`);
 }
 
 export const failing = (fields: Field[]): Field[] => fields.filter(({ node }) => errorsOf(node).length);

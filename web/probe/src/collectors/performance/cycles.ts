@@ -228,7 +228,7 @@ if (kept.cycles) applySwitch();
 question('recordCycles', ({ record, ...options }) => {
   requireApp();
   if (options.angularProfiling && !(globalThis as Private).ng?.enableProfiling)
-    throw new Error('angularProfiling needs a development build of Angular 20 or later');
+    throw new Error('$noProfiling');
   const wasOn = kept.cycles?.isOn;
   if (record === 'clear' || (record === 'start' && !wasOn)) cycles.clear();
   // An option alone needs a recording to act on.

@@ -5,7 +5,7 @@ import { has, nameOf, own, type Private, spy } from '../../core/safe.ts';
 import { isView, sourceOf } from '../../core/views.ts';
 
 export const round = (ms: number): number => Math.round(ms * 100) / 100;
-export const NEEDS_PROFILER = 'a production build has no profiler, so only whole cycles are timed';
+export const NEEDS_PROFILER = '$noProfiler';
 
 export const defOf = (instance: unknown): Private => {
   const type = instance && own(Object.getPrototypeOf(instance), 'constructor');

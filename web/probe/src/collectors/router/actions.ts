@@ -28,12 +28,12 @@ question('navigate', async ({ app, action, id, limitMs, ...asked }) => {
   const router = routerOf(app);
   if (action === 'abort') {
     const navigation = router.getCurrentNavigation();
-    if (!navigation) throw new Error('no navigation is pending');
-    if (!navigation.abort) throw new Error('aborting a navigation needs Angular 20 or later');
+    if (!navigation) throw new Error('$notNavigating');
+    if (!navigation.abort) throw new Error('$noAbort');
     inZone(() => navigation.abort());
   } else {
     const order = action === 'go' ? asked : navigationsOf(router).findLast((it) => it.id === (id ?? it.id));
-    if (!order) throw new Error('there is no such navigation; explain_navigation lists them');
+    if (!order) throw new Error('$noNavigation');
     const { url, replaceUrl, skipLocationChange } = order;
     const onSameUrlNavigation = action === 'replay' ? 'reload' : undefined;
     running.isOriels = true;
@@ -57,8 +57,7 @@ question('navigate', async ({ app, action, id, limitMs, ...asked }) => {
  */
 question('probeRoute', async ({ app, url, limitMs }) => {
   const router = routerOf(app);
-  if (running.trial || isPending(latest.get(router)))
-    throw new Error('a navigation is pending; try again once it has ended');
+  if (running.trial || isPending(latest.get(router))) throw new Error('$navigating');
   const navigation = newNavigation(router, 0, url);
   const next = (event: Private) => {
     if (!isPending(navigation)) return;

@@ -14,8 +14,8 @@ export const ids = new WeakMap<object, string>();
 
 export function routerOf(app = 0): Private {
   if (routers[app]) return routers[app];
-  if (routers.length) throw new Error(`there is no app ${app}; the last is ${routers.length - 1}`);
-  throw new Error((!angular.hasStarted && whyNoApp()) || 'the app has created no Router');
+  if (routers.length) throw new Error(`$noSuchApp\t${app}\t${routers.length - 1}`);
+  throw new Error((!angular.hasStarted && whyNoApp()) || '$noRouter');
 }
 
 export const childrenOf = (route: Private): Private[] => route.children ?? route._loadedRoutes ?? [];
