@@ -76,3 +76,37 @@ test("an argument is secret by its parameter's name", async () => {
   noteArguments(new Function('return otp => otp.trim()')(), ['4711']);
   assert.deepEqual(['ann-smith', 'sent tulip-81', '4711'].map(blank), ['ann-smith', `sent ${MASK}`, MASK]);
 });
+
+test('a secret is blanked under any escapes, and nothing around it is', async () => {
+  Object.assign(globalThis, { addEventListener() {}, ORIEL_SETTINGS: {} });
+  const { blank, noteSecret } = await import('../web/probe/src/core/secrets.ts');
+  const encoders = [
+    (it) => it,
+    encodeURIComponent,
+    encodeURI,
+    (it) => new URLSearchParams({ '': it }).toString().slice(1),
+    // As HttpClient's params.
+    (it) => encodeURIComponent(it).replace(/%(40|3A|24|2C|3B|3D|3F|2F)/g, decodeURIComponent),
+    (it) => Buffer.from(it).toString('hex').replace(/../g, '%$&'),
+    (it) => JSON.stringify(it).slice(1, -1),
+    (it) => it.replace(/[^\w ]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`),
+    (it) =>
+      it.replace(/[&"'<]/g, (sign) => ({ '&': '&amp;', '"': '&quot;', "'": '&#39;', '<': '&#x3c;' })[sign]),
+  ];
+  for (const secret of [
+    'Summer2024!',
+    'Fake@2024#x',
+    '"qu\'o<te"',
+    'a b+c&d é🌷',
+    'lily%41\\n-',
+    'rose-ends\\',
+  ]) {
+    noteSecret(secret);
+    for (const inner of encoders)
+      for (const outer of encoders) {
+        const sent = outer(inner(secret));
+        assert.equal(blank(`a%20b=${sent},c=\\n%zz`), `a%20b=${MASK},c=\\n%zz`, sent);
+      }
+  }
+  assert.equal(blank('summer2024%21 Fake@2024%23y'), 'summer2024%21 Fake@2024%23y');
+});

@@ -1,6 +1,7 @@
 // Blanks the values of secret inputs and credential headers, wherever they recur. Oriel masks the rest.
 
 import { hostOf, listen } from './dom.ts';
+import { readingsOf, spansOf } from './escapes.ts';
 import { type Private, quietly, replace, wellFormed } from './safe.ts';
 import { settings } from './settings.ts';
 
@@ -116,9 +117,15 @@ export function blank(text: string): string {
   if (!secrets.size) return text;
   if (secrets.has(text)) return MASK;
   searched ??= [...secrets]
-    .flatMap(([value, isSearched]) => (isSearched ? spellings(value) : []))
-    .sort((a, b) => b.length - a.length);
-  return searched.reduce((rest, secret) => rest.replaceAll(secret, MASK), text);
+    .flatMap(([value, isSearched]) => (isSearched ? [value, wellFormed(value)] : []))
+    .flatMap((value) => readingsOf(value))
+    .filter((it, at, all) => it.length >= MIN_SEARCHED && it !== all[at - 1]);
+  let [safe, done] = ['', 0];
+  for (const [start, end] of spansOf(searched, text).sort((a, b) => a[0] - b[0])) {
+    if (start >= done) safe += text.slice(done, start) + MASK;
+    done = Math.max(done, end);
+  }
+  return safe + text.slice(done);
 }
 
 const blankText = (_key: string, value: unknown): unknown =>
@@ -127,11 +134,6 @@ const blankText = (_key: string, value: unknown): unknown =>
 /** A replacer makes it several times slower. */
 export const blankedJson = (value: unknown): string =>
   JSON.stringify(value, secrets.size ? blankText : undefined);
-
-function spellings(value: string): string[] {
-  const encoded = encodeURIComponent(wellFormed(value));
-  return [...new Set([value, JSON.stringify(value).slice(1, -1), encoded, encoded.replaceAll('%20', '+')])];
-}
 
 // A field may be gone by the time Oriel asks, while its value lives on in the app.
 listen(
