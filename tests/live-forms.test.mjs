@@ -426,3 +426,61 @@ test('a production build has its forms too', async (t) => {
   const filled = await call('fill_form', { form: 'shop-signup', values: { handle: 'a' } });
   assert.equal(filled.failing[0].errors[0].validator, 'minLength');
 });
+
+test('a form that reacts to changes, and whose controls come and go', async (t) => {
+  const box = sandbox(t);
+  const { call, act, refusal } = await agentIn(box);
+  const url = `${await listen(box, filesOf(await built()))}/trip`;
+  const trip = (text) => lineOf('src/app/forms/trip.ts', text);
+  const run = (action, more) => call('run_form_action', { form: 'plan', action, ...more });
+  const found = async (form) =>
+    (await call('lint_forms', { form })).findings.map(({ rule, at }) => [rule, at]);
+  t.beforeEach(() => call('open_page', { url }));
+
+  await t.test('revalidate changes the status, in the view too, and no value', async () => {
+    for (const [field, isClosed, path, status] of [
+      ['town', true, undefined, 'INVALID'],
+      ['town', false, 'town', 'VALID'],
+      ['seat', true, undefined, 'INVALID'],
+    ]) {
+      await call('set_component_property', {
+        component: 'Trip',
+        property: `closed.${field}`,
+        value: isClosed,
+      });
+      assert.equal((await run('revalidate', { path })).status, status.toLowerCase());
+      assert.equal((await call('inspect_component', { component: 'Trip', path: 'status' })).value, status);
+      await act('wait', 'output', status);
+    }
+    assert.deepEqual((await call('list_form_changes', { form: 'plan', type: 'value' })).events, []);
+  });
+
+  await t.test('restore names what it did not restore', async () => {
+    const { snapshot } = await run('snapshot');
+    await act('click', 'text=Add stop');
+    assert.deepEqual((await run('restore', { snapshot, confirm: true })).notRestored, ['stops.2']);
+    // The app answers a write to the land by emptying the town.
+    await run('set-value', { path: 'land', value: 'DE' });
+    assert.deepEqual((await run('restore', { snapshot, confirm: true })).notRestored, ['town', 'stops.2']);
+  });
+
+  await t.test('an element whose control was removed is diagnosed', async () => {
+    assert.deepEqual(await found('plan'), []);
+    await act('click', 'text=Drop stop');
+    assert.deepEqual(await found('plan'), [['detached-control', trip('class="stop"')]]);
+    assert.match(
+      await refusal('explain_field', { selector: '.stop' }),
+      /\.stop is .* no longer in Trip\.plan/,
+    );
+  });
+
+  await t.test('a wait names the pending field', async () => {
+    await call('fill_form', { form: 'plan', values: { seat: 'boom' } });
+    const wait = { condition: 'form', form: 'plan', until: 'not-pending', timeoutMs: 50 };
+    assert.match(await refusal('wait_for', wait), /"pending":\["seat"\]/);
+  });
+
+  await t.test('a shared name is a fault, but not among radio buttons', async () => {
+    assert.deepEqual(await found('party'), [['duplicate-name', trip('name="guest"')]]);
+  });
+});

@@ -49,6 +49,9 @@ fn words_of(name: &str) -> Option<&'static str> {
         "$noFormElement" => "{} is in no <form>; press its button with page_action",
         "$secretField" => "{} is a secret field, which only page_action fills",
         "$isGroup" => "{} is a group, and takes an object",
+        "$detached" => {
+            "{} is bound to a control that is no longer in {}, so what is entered there is lost. In @for, track the control, not $index. lint_forms has the line"
+        }
         "$noFocus" => "there is no such field with an element to focus",
         "$schemaDisables" => "a Signal Form's field is disabled only by its schema's rule",
         "$noSnapshot" => "{} has no snapshot \"{}\"; a reload ends them",

@@ -5,12 +5,13 @@ import { beforeQuestions, conditions, question, sections } from '../core/questio
 import { isObject, type Private, quietly } from '../core/safe.ts';
 import { isSecretField, noteSecret } from '../core/secrets.ts';
 import { describe } from '../core/values.ts';
-import { findElement, idOf, labelOf, placeOf } from '../core/views.ts';
+import { findElement, type Instance, idOf, labelOf, placeOf } from '../core/views.ts';
 import { catchUp } from './forms/watch.ts';
 import './forms/actions.ts';
 import { changes, noteOf, shownValue, takeMarker } from './forms/changes.ts';
 import { bindingFacts, submitFacts } from './forms/elements.ts';
 import { brokenDirectives, formsNamed, isMeant, oneForm } from './forms/find.ts';
+import { selectorFor } from './forms/inputs.ts';
 import {
   errorsOf,
   type Field,
@@ -20,6 +21,7 @@ import {
   fieldsIn,
   inputsIn,
   isBelow,
+  isBinding,
   isEmpty,
   isSignal,
   isUncommitted,
@@ -62,7 +64,12 @@ function digestOf(form: Form, limit: number) {
   const rows = failing(fields)
     .slice(0, limit)
     .map(({ path, node }) => ({ path, validators: errorsOf(node).map(([key]) => key) }));
-  return { ...summaryOf(form, fields), failing: rows };
+  const pending = fields.filter(isWaiting).map(({ path }) => path);
+  return {
+    ...summaryOf(form, fields),
+    failing: rows,
+    pending: pending.length ? pending.slice(0, limit) : undefined,
+  };
 }
 
 /** A group is pending as long as any of its fields is. */
@@ -98,6 +105,14 @@ async function factsOf(form: Form, field: Field, { elements, whole, limit }: Wan
   };
 }
 
+/** A control that has been taken out of a form still has its parent, and may still have its element. */
+function detachedIn({ root, directives }: Form, fields: Field[]): Instance[] {
+  const nodes = new Set(fields.map(({ node }) => node));
+  return [...directives].flatMap(([node, all]) =>
+    isSignal(root) || nodes.has(node) ? [] : all.filter(isBinding),
+  );
+}
+
 async function detailOf(form: Form, wanted: Wanted) {
   const { faulty, offset = 0, limit = 0 } = wanted;
   const top = fieldAt(form, wanted.path).path;
@@ -113,6 +128,12 @@ async function detailOf(form: Form, wanted: Wanted) {
     since,
     url,
     submit: wanted.elements ? await submitFacts(form) : undefined,
+    detached: await Promise.all(
+      (wanted.elements ? detachedIn(form, all) : []).slice(0, limit).map(async (it) => ({
+        selector: quietly(() => selectorFor(it.element)),
+        $at: await templateAt(it),
+      })),
+    ),
     submits: changes.entries.filter((it) => it.since === since && it.type === 'submit').slice(-5),
     fields: await Promise.all(
       kept.slice(offset, offset + limit).map((it) => factsOf(form, it, wanted, secrets)),
@@ -126,8 +147,11 @@ function bySelector(forms: Form[], selector: string): [Form, string] {
   const target = findElement(selector);
   for (let at: Element | null = target; at; at = at.parentElement) {
     for (const form of forms) {
-      const field = fieldsIn(form).find(({ bindings }) => bindings.some((it) => it.element === at));
+      const fields = fieldsIn(form);
+      const isHere = (it: Instance) => it.element === at;
+      const field = fields.find(({ bindings }) => bindings.some(isHere));
       if (field) return [form, field.path];
+      if (detachedIn(form, fields).some(isHere)) throw new Error(`$detached\t${selector}\t${form.id}`);
     }
   }
   throw new Error(`$unbound\t${selector}`);

@@ -60,6 +60,10 @@ fn notes(field: &Field) -> Vec<String> {
         (field.uncommitted, format!("What was typed is not its value yet: that waits for {update_on}.")),
         (bindings.iter().any(|it| it.out_of_sync), "Its element shows another value.".into()),
         (
+            field.has_duplicate_name(),
+            "Several ngModel elements have its name, and so share its value.".into(),
+        ),
+        (
             field.stale.is_some(),
             format!("Its validators were changed{} and have not run since.", stale_at.unwrap_or_default()),
         ),

@@ -25,7 +25,16 @@ pub(super) struct Form {
     pub submit: Submit,
     pub submits: Vec<Change>,
     pub fields: Vec<Field>,
+    pub detached: Vec<Detached>,
     pub more: usize,
+}
+
+/// An element whose control has been taken out of the form.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Detached {
+    pub selector: Option<String>,
+    pub at: Option<String>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -237,6 +246,17 @@ impl Field {
 
     pub fn is_disabled(&self) -> bool {
         self.status == "disabled"
+    }
+
+    /// Radio buttons share a name on purpose, and so may two views of one value.
+    pub fn has_duplicate_name(&self) -> bool {
+        let models: Vec<_> = self.bindings.iter().filter(|it| it.directive == "ngModel").collect();
+        models.windows(2).any(|pair| {
+            let (a, b) = (pair[0], pair[1]);
+            let is_own_value = a.custom.is_none() && a.input.as_deref().is_some_and(|it| it != "radio");
+            let is_in_loop = a.at.is_some() && a.at == b.at && a.input == b.input;
+            a.lags_input != b.lags_input || (is_own_value && is_in_loop)
+        })
     }
 
     pub fn row(&self) -> Value {

@@ -56,6 +56,12 @@ const SETUP_ERROR: finding::Rule = finding::Rule {
     fix: "Make the template's form directives agree with the form's controls. explain_error has more.",
 };
 
+const DETACHED_CONTROL: finding::Rule = finding::Rule {
+    id: "detached-control",
+    severity: Severity::Error,
+    fix: "In @for over controls, track the control, not $index. Elsewhere, remove the element with its control.",
+};
+
 const RULES: &[Rule] = &[
     Rule {
         id: "formroot-no-submission",
@@ -103,7 +109,7 @@ const RULES: &[Rule] = &[
         id: "stuck-pending",
         severity: Severity::Warning,
         message: "has been pending for over 5 s",
-        fix: "Have the async validator end: an observable must complete, as with first().",
+        fix: "Have the async validator give a result: catch its errors, as with catchError(), and complete an observable, as with first().",
         check: Check::Field(|field| field.pending_ms > Some(STUCK_AFTER_MS)),
     },
     Rule {
@@ -150,11 +156,18 @@ const RULES: &[Rule] = &[
         }),
     },
     Rule {
+        id: "duplicate-name",
+        severity: Severity::Warning,
+        message: "is the name of several ngModel elements, so they share one control and one value",
+        fix: "Give each its own name, as with [name]=\"'item' + $index\".",
+        check: Check::Binding(|_, field, _| field.has_duplicate_name()),
+    },
+    Rule {
         id: "ngmodel-drift",
         severity: Severity::Info,
         message: "has a value other than the one bound to its ngModel",
         fix: "Use [(ngModel)], or write the value back in (ngModelChange).",
-        check: Check::Binding(|_, _, it| it.lags_input),
+        check: Check::Binding(|_, field, it| it.lags_input && !field.has_duplicate_name()),
     },
     Rule {
         id: "missing-label",
@@ -220,7 +233,11 @@ const RULES: &[Rule] = &[
 ];
 
 pub(crate) fn rules() -> LiveRules {
-    listing("lint_forms", "live-forms.md", [SETUP_ERROR].into_iter().chain(RULES.iter().map(Rule::words)))
+    listing(
+        "lint_forms",
+        "live-forms.md",
+        [SETUP_ERROR, DETACHED_CONTROL].into_iter().chain(RULES.iter().map(Rule::words)),
+    )
 }
 
 /// Faults in the live page's forms, with file:line and a fix.
@@ -243,6 +260,7 @@ pub(super) async fn lint(context: Context, page: Page, Lint { form }: Lint) -> R
         form.is_none() || component.is_none() || owners.contains(&component.as_deref())
     });
     let mut findings: Vec<_> = errors.into_iter().map(|(_, finding)| finding).collect();
+    findings.extend(forms.forms.iter().flat_map(detached_controls));
     findings.extend(forms.forms.iter().flat_map(|form| RULES.iter().flat_map(|rule| rule.findings(form))));
     let findings = reported(&context, findings);
     let counts = json!({
@@ -253,6 +271,17 @@ pub(super) async fn lint(context: Context, page: Page, Lint { form }: Lint) -> R
     let mut answer = join(json!({ "formsChecked": forms.forms.len() }), counts);
     answer["findings"] = findings.iter().take(MAX_FINDINGS).map(|it| json!(it)).collect();
     Ok(answer)
+}
+
+fn detached_controls(form: &Form) -> impl Iterator<Item = Finding> {
+    let id = &form.summary.id;
+    form.detached.iter().map(move |it| {
+        let element = it.selector.as_deref().unwrap_or("An element");
+        let message = format!(
+            "{element} is bound to a control that is no longer in {id}, so what is entered there is lost"
+        );
+        DETACHED_CONTROL.finding(message, it.at.clone().or_else(|| form.summary.at.clone())).with("form", id)
+    })
 }
 
 /// Those of `@angular/forms`, each with its component: NG01000 to NG01999, and one that has no code in older Angulars.

@@ -217,18 +217,40 @@ function mark(node: Private, method: string): void {
 function restore(form: Form, name: string): object {
   const state = saved.get(name);
   if (state?.id !== form.id) throw new Error(`$noSnapshot\t${form.id}\t${name}`);
-  const missing: string[] = [];
   if (isSignal(form.root)) write(form.root, state.fields[0]?.[1]);
   const fields = new Map(fieldsIn(form).map((it) => [it.path, it]));
   for (const [path, value, isDirty, isTouched] of state.fields) {
     const field = fields.get(path);
-    if (!field) missing.push(path);
     if (!field?.isLeaf) continue;
-    write(field.node, value);
-    (field.node.nodeState ?? field.node)[isDirty ? 'markAsDirty' : 'markAsPristine']();
-    (field.node.nodeState ?? field.node)[isTouched ? 'markAsTouched' : 'markAsUntouched']();
+    // The app would take any write for a change.
+    const { node } = field;
+    if (isSignal(node) || isUncommitted(node) || !Object.is(node.value, value)) write(node, value);
+    else revalidate(node);
+    (node.nodeState ?? node)[isDirty ? 'markAsDirty' : 'markAsPristine']();
+    (node.nodeState ?? node)[isTouched ? 'markAsTouched' : 'markAsUntouched']();
   }
-  return { notRestored: missing.length ? missing : undefined };
+  // Only the app can add or remove a control, with all that it keeps beside it. It may also answer a write with another.
+  const values = new Map(state.fields.map(([path, value]) => [path, value]));
+  const differing = fieldsIn(form).filter(({ path, node, isLeaf, parent }) =>
+    values.has(path)
+      ? isLeaf && !Object.is(values.get(path), read(node, 'value'))
+      : !isSignal(node) && values.has(parent?.path ?? ''),
+  );
+  const missing = [...values.keys()].filter((path) => !fields.has(path));
+  return { notRestored: [...new Set([...missing, ...differing.map((it) => it.path)])] };
+}
+
+/** With no value event, which the app would take for a change. Status events are sent, as views may depend on them. */
+function revalidate(control: Private): void {
+  const { status, errors, _runAsyncValidator: run } = control;
+  // Angular would also keep an async validator's result quiet.
+  control._runAsyncValidator = () => run.call(control, true, true);
+  try {
+    control.updateValueAndValidity({ onlySelf: true, emitEvent: false });
+  } finally {
+    delete control._runAsyncValidator;
+  }
+  if (control.status !== status || control.errors !== errors) control._updateControlsErrors(true, control);
 }
 
 function act(form: Form, { action, path, value, snapshot }: Private): object | undefined {
@@ -260,7 +282,9 @@ function act(form: Form, { action, path, value, snapshot }: Private): object | u
       return undefined;
     case 'revalidate':
       if (isSignal(node)) node.reloadValidation();
-      else for (const it of below.reverse()) it.node.updateValueAndValidity({ onlySelf: it.node !== node });
+      else
+        for (const it of fieldsIn(form).reverse())
+          if (isBelow(it.path, top) || isBelow(top, it.path)) revalidate(it.node);
       return undefined;
     case 'touch-all':
     case 'mark-untouched':
