@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { test } from 'node:test';
-import { agentIn, front, lineOf, listen, personsBrowser } from './support/live.mjs';
+import { agentIn, built, filesOf, front, lineOf, listen, personsBrowser } from './support/live.mjs';
 import { sandbox } from './support/sandbox.mjs';
 import { PRODUCTS, STORE_SHOP, serveStoreShop } from './support/store-shop.mjs';
 import { until } from './support/until.mjs';
@@ -222,4 +222,30 @@ test('plain fetch and XHR behave as they do without Oriel, and lint rules can be
   await call('page_action', { action: { type: 'click', selector: 'text=Twice' } });
   const { checked, findings } = await call('lint_http');
   assert.deepEqual([checked, findings], [2, []]);
+});
+
+test('a good response that HttpClient or an interceptor fails counts as failed', async (t) => {
+  const box = sandbox(t);
+  const files = filesOf(await built());
+  let tries = 0;
+  const origin = await listen(box, (request, response) => {
+    const isGood = request.url === '/fine' || (request.url.startsWith('/second-time') && ++tries % 2 === 0);
+    if (!isGood && request.url !== '/refusal') return files(request, response);
+    response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify({ ok: isGood }));
+  });
+  const { call, act } = await agentIn(box);
+  for (const backend of ['fetch', 'xhr']) {
+    await call('open_page', { url: `${origin}/relay/${backend}` });
+    await act('click', 'text=Send');
+    const { calls } = await call('list_http_calls', { failed: true });
+    assert.deepEqual(calls.map(({ url, status, error }) => [url, status, error]).reverse(), [
+      ['/page', 200, 'Http failure during parsing'],
+      ['/refusal', 200, 'the envelope says no'],
+      ['/api/missing', 404, undefined],
+      ['/second-time?retry=1', 200, 'Http failure during parsing'],
+    ]);
+    assert.equal((await call('list_http_calls', { failed: false })).total, 2);
+    const { events } = await call('timeline');
+    assert.equal(events.filter(({ kind, failed }) => kind === 'http' && failed).length, 4);
+  }
 });

@@ -17,6 +17,10 @@ export const openRequests = (): number =>
 
 const rounded = (ms?: number) => ms && Math.round(ms);
 
+/** Any other status tells of the failure by itself. */
+const errorOf = ({ error, status, thrown }: Partial<Call>) =>
+  error ?? (status && status < 400 ? thrown : undefined);
+
 const row = ({ id, method, url, status, cancelled, ms, effect }: Call) => ({
   id,
   method,
@@ -35,6 +39,7 @@ question('httpCalls', ({ ids }: { ids?: number[] }) => ({
     .sort((a, b) => a.id - b.id)
     .map(({ request, response, effect, ...call }) => ({
       ...call,
+      error: errorOf(call),
       ...(ids && { request, response }),
       rules: effect?.rules,
       isReplaced: Boolean(effect?.reply),
@@ -46,7 +51,7 @@ track('http', calls, (call) => ({
   what: `${call.method} ${call.url} ${row(call).status}`,
   time: firstOf(call).time,
   ms: rounded(call.ms),
-  failed: Boolean(call.error) || (call.status ?? 0) >= 400,
+  failed: Boolean(errorOf(call)) || (call.status ?? 0) >= 400,
 }));
 
 sections.set('http', (limit) => ({

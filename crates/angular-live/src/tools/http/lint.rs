@@ -50,8 +50,10 @@ struct Lint {}
 
 async fn lint(context: Context, page: Page, _: Lint) -> Result<Value> {
     let Calls { mut calls, dropped, .. } = Calls::of(&page).await?;
-    let posts: Vec<_> = calls.iter_mut().filter(|call| call.method == "POST").collect();
-    add_messages(&context, &page, posts).await?;
+    let mut counts: BTreeMap<String, usize> = BTreeMap::new();
+    calls.iter().for_each(|call| *counts.entry(call.url.clone()).or_default() += 1);
+    let compared: Vec<_> = calls.iter_mut().filter(|call| counts[&call.url] > 1).collect();
+    add_messages(&context, &page, compared).await?;
     let mut findings: Vec<_> = duplicates(&calls).chain(waterfalls(&calls)).collect();
     if let Some(Ok(render)) = ssr::render_of(&context, &page).await {
         let calls = server::browsers_calls(&context, &page).await?;
@@ -76,24 +78,33 @@ fn refetch(Repeat { call, why }: Repeat) -> Finding {
 }
 
 fn duplicates(calls: &[Call]) -> impl Iterator<Item = Finding> {
-    let mut last_of: BTreeMap<_, &Call> = BTreeMap::new();
-    let mut repeats: BTreeMap<_, Vec<&Call>> = BTreeMap::new();
+    let mut reads: Vec<&Call> = Vec::new();
+    let mut repeats: Vec<Vec<&Call>> = Vec::new();
     for call in calls.iter().filter(|call| call.was_served()) {
         if call.method == "GET" || is_graphql_query(call) {
-            let last = last_of.insert(asked(call), call);
-            if let Some(last) = last.filter(|last| call.began - last.began <= DUPLICATE_MS) {
-                repeats.entry(asked(call)).or_insert_with(|| vec![last]).push(call);
+            let last = reads.iter().rfind(|it| call.began - it.began <= DUPLICATE_MS && is_same(it, call));
+            match (last, repeats.iter_mut().find(|same| is_same(same[0], call))) {
+                (Some(_), Some(same)) => same.push(call),
+                (Some(last), None) => repeats.push(vec![last, call]),
+                (None, _) => {}
             }
+            reads.push(call);
         } else if !matches!(&*call.method, "HEAD" | "OPTIONS") {
             // To read again after a write is no waste.
-            last_of.clear();
+            reads.clear();
         }
     }
-    repeats.into_values().map(|same| {
+    repeats.into_iter().map(|same| {
         let (Call { method, url, .. }, count) = (same[0], same.len());
         let message = format!("{method} {url} was sent {count} times, each repeat within 2 s of the last.");
         finding(DUPLICATE, message, &same, same[1..].iter().filter_map(|call| call.ms).sum())
     })
+}
+
+/// A header may choose the answer, as `Accept-Language` does, or only label the request, as a trace id does.
+fn is_same(a: &Call, b: &Call) -> bool {
+    let has_same_answer = a.response.body.is_some() && a.response.body == b.response.body;
+    asked(a) == asked(b) && (a.request.headers == b.request.headers || has_same_answer)
 }
 
 fn asked(call: &Call) -> (&str, Option<&str>) {
@@ -169,6 +180,24 @@ mod tests {
         check(&[("GET", "/a", 0, 10, 200), ("GET", "/a", 2001, 30, 200)], &[]);
         check(&[("GET", "/a", 0, 10, 503), ("GET", "/a", 20, 30, 200)], &[]);
         check(&[("GET", "/a", 0, 9, 200), ("PUT", "/a", 200, 9, 200), ("GET", "/a", 400, 9, 200)], &[]);
+    }
+
+    #[test]
+    fn a_header_that_changes_the_answer_makes_another_request() {
+        let found = |sent: &[(&str, Option<&str>)]| {
+            let call = |(&(header, answer), id): (&(&str, Option<&str>), u64)| {
+                let mut call = Call { id, method: "GET".into(), status: Some(200), ..Call::default() };
+                call.request.headers.push(("x".into(), header.into()));
+                call.response.body = answer.map(Into::into);
+                call
+            };
+            let calls: Vec<_> = sent.iter().zip(1..).map(call).collect();
+            duplicates(&calls).map(|it| it.about["calls"].clone()).collect::<Value>()
+        };
+        assert_eq!(found(&[("de", Some("Tag")), ("fr", Some("Jour")), ("de", Some("Tag"))]), json!([[1, 3]]));
+        assert_eq!(found(&[("trace-1", Some("a")), ("trace-2", Some("a"))]), json!([[1, 2]]));
+        assert_eq!(found(&[("de", Some("12:00")), ("de", Some("12:01"))]), json!([[1, 2]]));
+        assert_eq!(found(&[("bytes=0-9", None), ("bytes=10-19", None)]), json!([]));
     }
 
     #[test]

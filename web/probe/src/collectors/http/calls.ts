@@ -21,7 +21,8 @@ export interface Message {
 export interface Origin {
   stack: string;
   began: number;
-  isSent?: boolean;
+  /** The last that was sent for it. */
+  call?: Call;
 }
 
 export interface Call {
@@ -44,6 +45,8 @@ export interface Call {
   response?: Message;
   redirectedTo?: string;
   error?: string;
+  /** What HttpClient or an interceptor failed with. It may come before the probe has read the response. */
+  thrown?: string;
   cancelled?: boolean;
   cached?: boolean;
 }
@@ -79,11 +82,10 @@ export function begin(via: Call['via'], verb: string, url: URL, headers: Pairs, 
   const { origin } = sending;
   const method = verb.toUpperCase();
   sending.origin = undefined;
-  if (origin) origin.isSent = true;
   for (const [name, value] of headers) {
     if (CREDENTIAL_HEADER.test(name)) noteSecret(value.replace(/^\w+ +/, ''));
   }
-  return calls.add({
+  const call = calls.add({
     id: ++count,
     method,
     url: shortUrl(url),
@@ -94,6 +96,8 @@ export function begin(via: Call['via'], verb: string, url: URL, headers: Pairs, 
     request: { headers, body: bodyText(body) },
     effect: via === 'HttpClient' ? undefined : effectOf(settings.httpRules ?? [], 'client', method, url),
   });
+  if (origin) origin.call = call;
+  return call;
 }
 
 export function end(call: Entry<Call>, outcome: Partial<Call> & { status: number }): void {

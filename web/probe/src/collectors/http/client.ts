@@ -3,7 +3,7 @@
 import { onService } from '../../core/boot.ts';
 import { classOf, has, own, type Private, quietly, replace, spy, wallClock } from '../../core/safe.ts';
 import { stackHere } from '../../core/stack.ts';
-import { describe } from '../../core/values.ts';
+import { cut, describe } from '../../core/values.ts';
 import { begin, calls, end, type Origin, sending, shortUrl, startOf, urlOf } from './calls.ts';
 
 const RESPONSE_EVENT = 4;
@@ -36,6 +36,11 @@ function noteUnsent(origin: Origin, request: Private, { status, body, error, url
   });
 }
 
+/** Without the URL, which the call has. */
+function noteThrown({ call }: Origin, error: unknown): void {
+  if (call) call.thrown ??= cut(textOf(own(error, 'message') ?? error ?? null)).replace(/ for http\S+/, '');
+}
+
 function handleFrom(stack: string, handler: Private, request: Private): unknown {
   const origin: Origin = { stack, began: wallClock() };
   quietly(() => origins.set(request.context, origin));
@@ -45,7 +50,8 @@ function handleFrom(stack: string, handler: Private, request: Private): unknown 
       quietly(() =>
         spy(subscriber, method, ([event]) => {
           const isAnswer = method === 'next' ? event.type === RESPONSE_EVENT : event.status >= 400;
-          if (isAnswer && !origin.isSent) noteUnsent(origin, request, event);
+          if (isAnswer && !origin.call) noteUnsent(origin, request, event);
+          if (method === 'error') noteThrown(origin, event);
         }),
       );
     }
@@ -74,7 +80,9 @@ function watchBackend(backend: Private): void {
   const { handle } = backend;
   const value = (request: Private) => {
     const origin = origins.get(request.context);
-    return subscribedBy(handle.call(backend, request), (subscribe) => {
+    return subscribedBy(handle.call(backend, request), (subscribe, subscriber) => {
+      // Here, since an interceptor may retry or swallow the failure.
+      if (origin) quietly(() => spy(subscriber, 'error', ([error]) => noteThrown(origin, error)));
       sending.origin = origin;
       try {
         return subscribe();
