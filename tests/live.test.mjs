@@ -1,7 +1,9 @@
 // The live tools against the example app, through both ways in.
 
 import assert from 'node:assert/strict';
-import { bothWays, lineOf, personsBrowser } from './support/live.mjs';
+import { test } from 'node:test';
+import { agentIn, bothWays, built, filesOf, lineOf, listen, personsBrowser } from './support/live.mjs';
+import { sandbox } from './support/sandbox.mjs';
 
 const CATALOG = 'src/app/catalog/catalog.ts';
 
@@ -294,4 +296,39 @@ bothWays('a reload in mid-call ends the call', async ({ open, act, refusal }) =>
   await act('wait', undefined, 1000);
   await act('reload');
   assert.match(await waiting, /reloaded/);
+});
+
+test('resources show what they hold, and content outside the document is marked', async (t) => {
+  const box = sandbox(t);
+  const { call, act, refusal } = await agentIn(box);
+  await call('open_page', { url: `${await listen(box, filesOf(await built()))}/feed` });
+  const at = async (path) => (await call('inspect_component', { component: 'Feed', path })).value;
+  const set = async (property, value) =>
+    (await call('set_signal', { component: 'Feed', property, value })).value;
+
+  const error = '[Error: the news is down]';
+  const news = await at('news');
+  assert.deepEqual([news.status, news.error, await at('news.error')], ['error', error, error]);
+  const [node] = (await call('inspect_signals', { node: 'Feed.news.error' })).nodes;
+  assert.deepEqual([node.value, node.finding], [error, undefined]);
+  assert.doesNotMatch(JSON.stringify(await call('snapshot', { sections: ['signals'] })), /never run again/);
+
+  assert.deepEqual(await set('reader', { name: 'Bob' }), { name: 'Bob' });
+  assert.deepEqual(await set('reader.value', { name: 'Cy' }), { name: 'Cy' });
+  assert.equal(await set('reader.value.name', 'Di'), 'Di');
+  await act('wait', '#reader', 'Di');
+  assert.deepEqual([await set('news', 'calm'), await at('news.error')], ['calm', '[undefined]']);
+  assert.match(
+    await refusal('set_component_property', { component: 'Feed', property: 'news' }),
+    /use set_signal/,
+  );
+
+  const line = async () => (await call('list_components', { filter: 'Extra' })).outline.at(-1);
+  const wait = { condition: 'component', component: 'Extra', timeoutMs: 50 };
+  assert.match(await line(), /^ {2}Extra <shop-extra> c\d+ \(not in the document\)$/);
+  assert.match(await refusal('wait_for', wait), /"notInDocument":true/);
+  await call('wait_for', { ...wait, condition: 'component-gone' });
+  await call('set_signal', { component: 'Fold', property: 'isOpen', value: true });
+  await call('wait_for', { ...wait, timeoutMs: 5000 });
+  assert.match(await line(), /c\d+$/);
 });

@@ -44,7 +44,8 @@ pub(super) fn explain_nodes(context: &Context, holder: &mut Value) {
         let name = node["name"].as_str().unwrap_or_default().to_owned();
         // What comes before the first dot is the class.
         let field = name.split_once('.').map_or(name.as_str(), |(_, field)| field);
-        let has_run = node["value"] != "[UNSET]";
+        // A resource's computed has a value before its first run.
+        let has_run = node["value"] != "[UNSET]" && node["changes"] != 0;
         if node["kind"] == "computed"
             && has_run
             && node["reads"].as_array().is_some_and(Vec::is_empty)
@@ -79,7 +80,7 @@ async fn watch(_: Context, page: Page, arguments: Watch) -> Result<Value> {
     page.ask("watchSignal", arguments).await
 }
 
-/// Sets a writable signal of a live component or service. A path into its value sets a changed copy.
+/// Sets a writable signal or resource of a live component or service. A path into its value sets a changed copy.
 #[derive(Serialize, Deserialize, JsonSchema)]
 struct Set {
     /// Id, class or tag, or a service

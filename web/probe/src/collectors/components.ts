@@ -1,10 +1,11 @@
 // Components: the tree, one in detail, and writing a property.
 
 import { angular, inZone, isDevelopment } from '../core/boot.ts';
+import { hasDom } from '../core/dom.ts';
 import { servicesHeldBy } from '../core/injectors.ts';
 import { conditions, question, sections } from '../core/questions.ts';
 import { classOf, fieldsOf, has, isObject, own, type Private, quietly } from '../core/safe.ts';
-import { describe, describeAt, gettersOf, memberOf, nodeOf, stepsOf } from '../core/values.ts';
+import { describe, describeAt, gettersOf, isResource, memberOf, nodeOf, stepsOf } from '../core/values.ts';
 import {
   briefOf,
   components,
@@ -37,6 +38,9 @@ const productionNote = (): string | undefined => (isDevelopment() ? undefined : 
 export const hydrationOf = (element: Element): string | undefined =>
   own(element, '__ngDebugHydrationInfo__')?.status;
 
+/** Projected content is created whether or not an `<ng-content>` shows it. */
+const isOutside = ({ element }: Instance): boolean => hasDom && !element.isConnected;
+
 /** One line for each element that hosts a component or directives. */
 interface Row {
   host: Instance;
@@ -57,7 +61,11 @@ function rowsOf(all: Instance[]): Row[] {
 function lineOf({ host, directives }: Row, routes: Map<unknown, string | undefined>): string {
   const names = directives.map((it) => ` [${labelOf(it)}]`).join('');
   const route = routes.get(host.instance);
-  const marks = [route && `route ${route}`, hydrationOf(host.element)]
+  const marks = [
+    route && `route ${route}`,
+    hydrationOf(host.element),
+    isOutside(host) && 'not in the document',
+  ]
     .filter(Boolean)
     .map((mark) => ` (${mark})`);
   const name = host.view && isDevelopment() ? `${labelOf(host)} ` : '';
@@ -201,7 +209,7 @@ question('setProperty', ({ component, property, value }) => {
   const isInput = !steps.length && portsOf(found.def.inputs).some(([, field]) => field === last);
   const old =
     accessor?.set || (isInput && !accessor) ? undefined : (accessor?.value ?? memberOf(holder, last));
-  if (nodeOf(old)) throw new Error(`$isSignal\t${last}`);
+  if (nodeOf(old) || isResource(old)) throw new Error(`$isSignal\t${last}`);
   if (has(old, 'emit', 'subscribe')) throw new Error(`$isOutput\t${last}`);
   if (typeof old === 'function') throw new Error(`$isMethod\t${last}`);
   if (!isPlainData(old)) throw new Error(`$isInstance\t${last}`);
@@ -237,14 +245,15 @@ sections.set('components', (limit) => {
   };
 });
 
-const present = (name: string) => (quietly(() => matching(name)) ?? []).slice(0, 20).map(briefOf);
-
 for (const [condition, isWanted] of [
   ['component', true],
   ['component-gone', false],
 ] as const) {
   conditions.set(condition, ({ component }) => {
-    const state = present(component);
-    return { holds: state.length > 0 === isWanted, state };
+    const all = quietly(() => matching(component)) ?? [];
+    const state = all
+      .slice(0, 20)
+      .map((it) => ({ ...briefOf(it), notInDocument: isOutside(it) || undefined }));
+    return { holds: all.every(isOutside) !== isWanted, state };
   });
 }

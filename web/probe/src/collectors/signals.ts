@@ -5,9 +5,9 @@ import { frameOf } from '../core/code.ts';
 import { type Holder, holdersOf, serviceHolders } from '../core/holders.ts';
 import { Log } from '../core/log.ts';
 import { question, sections } from '../core/questions.ts';
-import { classOf, fieldsOf, has, isObject, numbering, own, type Private, quietly } from '../core/safe.ts';
+import { classOf, fieldsOf, isObject, numbering, own, type Private, quietly } from '../core/safe.ts';
 import { stackHere } from '../core/stack.ts';
-import { describe, memberOf, nodeOf, unwrap } from '../core/values.ts';
+import { asStored, describe, isResource, memberOf, nodeOf, shownMember, unwrap } from '../core/values.ts';
 import {
   componentAround,
   components,
@@ -62,7 +62,8 @@ function isStale(node: Private, seen = new Set<Private>()): boolean {
   return node.dirty || producersOf(node).some(([it, version]) => it.version !== version || isStale(it, seen));
 }
 
-const isResource = (value: unknown): boolean => has(value, 'isLoading', 'status', 'hasValue');
+/** What the computeds of resources would be now. */
+const stored = new WeakMap<object, unknown>();
 
 /** The signals in a holder's fields, with names such as `Cart.items`. */
 function signalsOf({ name, instance }: Holder): [Private, string][] {
@@ -70,7 +71,11 @@ function signalsOf({ name, instance }: Holder): [Private, string][] {
     if (nodeOf(value)) return [[nodeOf(value), `${name}.${field}`]];
     if (!isResource(value)) return [];
     const parts = ['value', 'status', 'error'].filter((part) => nodeOf(own(value, part)));
-    return parts.map((part) => [nodeOf(own(value, part)), `${name}.${field}.${part}`]);
+    return parts.map((part) => {
+      const node = nodeOf(own(value, part));
+      stored.set(node, own(asStored(value), part));
+      return [node, `${name}.${field}.${part}`];
+    });
   });
 }
 
@@ -95,7 +100,9 @@ function factsOf(node: Private, names: Map<Private, string>) {
   const hasValue = 'value' in node && !kindOf(node).toLowerCase().includes('effect');
   // A node without a field's name may be a library's copy of any value, under no name that masking could go by.
   const value =
-    hasValue && names.has(node) ? describe(node.value, { depth: 2, limit: 10, text: 300 }) : undefined;
+    hasValue && names.has(node)
+      ? describe(stored.has(node) ? stored.get(node) : node.value, { depth: 2, limit: 10, text: 300 })
+      : undefined;
   return { id: nodeId(node), name, kind: kindOf(node), value, stale: isStale(node) || undefined };
 }
 
@@ -229,6 +236,7 @@ question('setSignal', ({ component, property, value }) => {
   let last: { signal: Private; length: number } | undefined;
   for (const [at, step] of steps.entries()) {
     member = memberOf(member, step);
+    if (at === steps.length - 1 && isResource(member)) steps.push('value');
     if (nodeOf(member)) last = { signal: member, length: at + 1 };
   }
   if (!last) throw new Error(`$notSignal\t${property}`);
@@ -240,9 +248,10 @@ question('setSignal', ({ component, property, value }) => {
       `"${steps[length - 1]}" is not writable: it is ${kind === 'signal' ? 'read-only' : `of kind ${kind}`}`,
     );
   }
-  const next = changed(unwrap(signal), steps.slice(length), value);
+  const shown = (path: string[]) => path.reduce(shownMember, holder?.instance);
+  const next = changed(unwrap(shown(steps.slice(0, length))), steps.slice(length), value);
   inZone(() => set.call(signal, next));
-  return { name: holder?.name, path: property, value: describe(steps.reduce(memberOf, holder?.instance)) };
+  return { name: holder?.name, path: property, value: describe(shown(steps)) };
 });
 
 sections.set('signals', (limit) => {

@@ -36,6 +36,23 @@ export function unwrap(value: unknown): Private {
 /** A signal input may be given a signal. */
 const held = (value: unknown): Private => unwrap(unwrap(value));
 
+export const isResource = (value: unknown): boolean => has(value, 'hasValue', 'isLoading', 'status');
+
+/**
+ * A resource's members are computeds over its `state` from 19.2 on, and the app may never have read them. This gives a
+ * copy with what they would be now, and any other value as it is.
+ */
+export function asStored(value: Private): Private {
+  const state = isResource(value) && unwrap(own(value, 'state'));
+  if (!has(state, 'extRequest', 'status')) return value;
+  const stream = unwrap(state.stream);
+  const error = own(stream, 'error');
+  const copy = { __proto__: Object.getPrototypeOf(value), ...value, error };
+  if (has(stream, 'value')) copy.value = stream.value;
+  if (error && state.status === 'resolved') copy.status = 'error';
+  return copy;
+}
+
 /** Blanks first: half a secret would not be recognised. */
 export function cut(text: string, limit = MAX_TEXT): string {
   const safe = blank(text);
@@ -142,7 +159,7 @@ export function describe(root: unknown, bounds: Bounds = {}): unknown {
     if (size && (budget <= 0 || (!isWrapper && (level >= depth || isOthers)))) {
       return { $collapsed: `${nameOf(classOf(value) ?? Object)}(${size})` };
     }
-    const read = readerOf(value);
+    const read = readerOf(asStored(value));
     const shown = keys?.slice(0, limit) ?? Array.from({ length: Math.min(size, limit) }, (_, at) => `${at}`);
     ancestors.push(value);
     const inner = isWrapper ? level : level + 1;
@@ -170,11 +187,14 @@ export function memberOf(wrapped: unknown, step: string): Private {
   throw new Error(`$noMember\t${step}\t${known}`);
 }
 
+/** A member as an answer shows it. */
+export const shownMember = (holder: unknown, step: string): Private => memberOf(asStored(held(holder)), step);
+
 /** What is at a path. A text there is shown whole, within reason. */
 export function describeAt(root: unknown, { path, depth = 1, limit }: Bounds & { path?: string }): unknown {
   // No path leads into the characters of a secret.
   const value = stepsOf(path).reduce(
-    (at, step) => (describe(at, { depth: 1 }) === MASK ? MASK : memberOf(at, step)),
+    (at, step) => (describe(at, { depth: 1 }) === MASK ? MASK : shownMember(at, step)),
     root,
   );
   const text = typeof held(value) === 'string' ? 1_000_000 : MAX_TEXT;
