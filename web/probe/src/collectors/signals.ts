@@ -5,9 +5,9 @@ import { frameOf } from '../core/code.ts';
 import { type Holder, holdersOf, serviceHolders } from '../core/holders.ts';
 import { Log } from '../core/log.ts';
 import { question, sections } from '../core/questions.ts';
-import { classOf, fieldsOf, has, isObject, numbering, own, type Private, quietly } from '../core/safe.ts';
+import { classOf, fieldsOf, isObject, numbering, own, type Private, quietly } from '../core/safe.ts';
 import { stackHere } from '../core/stack.ts';
-import { describe, memberOf, nodeOf, unwrap } from '../core/values.ts';
+import { asStored, describe, isResource, memberOf, nodeOf, shownMember, unwrap } from '../core/values.ts';
 import {
   componentAround,
   components,
@@ -62,7 +62,8 @@ function isStale(node: Private, seen = new Set<Private>()): boolean {
   return node.dirty || producersOf(node).some(([it, version]) => it.version !== version || isStale(it, seen));
 }
 
-const isResource = (value: unknown): boolean => has(value, 'isLoading', 'status', 'hasValue');
+/** What the computeds of resources would be now. */
+const stored = new WeakMap<object, unknown>();
 
 /** The signals in a holder's fields, with names such as `Cart.items`. */
 function signalsOf({ name, instance }: Holder): [Private, string][] {
@@ -70,7 +71,11 @@ function signalsOf({ name, instance }: Holder): [Private, string][] {
     if (nodeOf(value)) return [[nodeOf(value), `${name}.${field}`]];
     if (!isResource(value)) return [];
     const parts = ['value', 'status', 'error'].filter((part) => nodeOf(own(value, part)));
-    return parts.map((part) => [nodeOf(own(value, part)), `${name}.${field}.${part}`]);
+    return parts.map((part) => {
+      const node = nodeOf(own(value, part));
+      stored.set(node, own(asStored(value), part));
+      return [node, `${name}.${field}.${part}`];
+    });
   });
 }
 
@@ -95,7 +100,9 @@ function factsOf(node: Private, names: Map<Private, string>) {
   const hasValue = 'value' in node && !kindOf(node).toLowerCase().includes('effect');
   // A node without a field's name may be a library's copy of any value, under no name that masking could go by.
   const value =
-    hasValue && names.has(node) ? describe(node.value, { depth: 2, limit: 10, text: 300 }) : undefined;
+    hasValue && names.has(node)
+      ? describe(stored.has(node) ? stored.get(node) : node.value, { depth: 2, limit: 10, text: 300 })
+      : undefined;
   return { id: nodeId(node), name, kind: kindOf(node), value, stale: isStale(node) || undefined };
 }
 
@@ -106,12 +113,12 @@ function findNode(wanted: string, names: Map<Private, string>): Private {
   if (found.length === 1) return found[0]?.[0];
   if (found.length)
     throw new Error(`"${wanted}" may be ${listed(found.map(([it, name]) => `${nodeId(it)} (${name})`))}`);
-  throw new Error(`there is no signal "${wanted}". There are: ${listed([...new Set(names.values())])}`);
+  throw new Error(`$noSignal\t${wanted}\t${listed([...new Set(names.values())])}`);
 }
 
 question('signals', async ({ component, selector, node: wanted, history = true }) => {
   const around = selector && componentAround(findElement(selector));
-  if (selector && !around) throw new Error(`${selector} is in no component`);
+  if (selector && !around) throw new Error(`$outsideComponents\t${selector}`);
   const scope = around ? idOf(around.instance) : component;
   const { holders, others } = scope
     ? holdersOf(scope)
@@ -166,7 +173,7 @@ question('signals', async ({ component, selector, node: wanted, history = true }
       $at: frames.get(text),
     });
   }
-  const note = nodes.size > MAX_NODES ? `Cut at ${MAX_NODES} nodes; name a component or a node.` : undefined;
+  const note = nodes.size > MAX_NODES ? `$nodesCut\t${MAX_NODES}` : undefined;
   return { others, nodes: rows, note };
 });
 
@@ -205,7 +212,7 @@ question('watchSignal', ({ node: wanted, watch: isOn = true, stacks = false }) =
   if (wanted) {
     const node = findNode(wanted, names);
     stop(node);
-    if (isOn && watched.size >= MAX_WATCHED) throw new Error(`${MAX_WATCHED} signals are watched already`);
+    if (isOn && watched.size >= MAX_WATCHED) throw new Error(`$watchedEnough\t${MAX_WATCHED}`);
     if (isOn) watch(node, names.get(node) ?? '', stacks);
   }
   return { watching: [...watched].map((node) => ({ id: nodeId(node), name: names.get(node) })) };
@@ -217,8 +224,7 @@ function changed(old: Private, [step, ...rest]: string[], value: unknown): unkno
     if (describe(old) === '[redacted]') throw new Error('it holds a secret');
     return value;
   }
-  if (!isObject(old) || !isPlainData(old))
-    throw new Error(`what holds "${step}" is not a plain object or array`);
+  if (!isObject(old) || !isPlainData(old)) throw new Error(`$notPlain\t${step}`);
   const member = changed(memberOf(old, step), rest, value);
   return Object.assign(Array.isArray(old) ? [...old] : { ...old }, { [step]: member });
 }
@@ -230,9 +236,10 @@ question('setSignal', ({ component, property, value }) => {
   let last: { signal: Private; length: number } | undefined;
   for (const [at, step] of steps.entries()) {
     member = memberOf(member, step);
+    if (at === steps.length - 1 && isResource(member)) steps.push('value');
     if (nodeOf(member)) last = { signal: member, length: at + 1 };
   }
-  if (!last) throw new Error(`"${property}" is not a signal; use set_component_property`);
+  if (!last) throw new Error(`$notSignal\t${property}`);
   const { signal, length } = last;
   const set = own(signal, 'set');
   if (typeof set !== 'function') {
@@ -241,9 +248,10 @@ question('setSignal', ({ component, property, value }) => {
       `"${steps[length - 1]}" is not writable: it is ${kind === 'signal' ? 'read-only' : `of kind ${kind}`}`,
     );
   }
-  const next = changed(unwrap(signal), steps.slice(length), value);
+  const shown = (path: string[]) => path.reduce(shownMember, holder?.instance);
+  const next = changed(unwrap(shown(steps.slice(0, length))), steps.slice(length), value);
   inZone(() => set.call(signal, next));
-  return { name: holder?.name, path: property, value: describe(steps.reduce(memberOf, holder?.instance)) };
+  return { name: holder?.name, path: property, value: describe(shown(steps)) };
 });
 
 sections.set('signals', (limit) => {
