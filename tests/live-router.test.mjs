@@ -1,6 +1,8 @@
 // The router tools against the example app, through both ways in.
 
 import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { extname, join } from 'node:path';
 import { test } from 'node:test';
 import { manifest, writeFiles } from './support/angular.mjs';
 import { agentIn, bothWays, built, filesOf, lineOf, listen } from './support/live.mjs';
@@ -147,4 +149,31 @@ test('a production build gets its names from the source, and another root says w
   assert.match(note, /no file:line/);
   const { unless } = await other.call('preview_navigation', { url: '/desk/reports/1' });
   assert.deepEqual(unless[0].unresolved, { routes: 'not loaded yet' });
+});
+
+test("a prediction takes the browser's address, under the page's base href", async (t) => {
+  const box = sandbox(t);
+  const folder = await built();
+  const index = readFileSync(join(folder, 'index.html'), 'utf8').replace('href="/"', 'href="/shop/"');
+  const origin = await listen(box, (request, response) =>
+    extname(request.url)
+      ? filesOf(folder)({ url: request.url.slice('/shop'.length) }, response)
+      : response.writeHead(200, { 'content-type': 'text/html' }).end(index),
+  );
+  const { call } = await agentIn(box);
+  await call('open_page', { url: `${origin}/shop/lab` });
+  for (const [url, routerUrl] of [
+    [`${origin}/shop/desk/orders/4?tab=1#top`, '/desk/orders/4?tab=1'],
+    ['/shop/desk/orders/4', '/desk/orders/4'],
+    ['/desk/orders/4', undefined],
+  ]) {
+    for (const answer of [
+      await call('list_routes', { match: url }),
+      await call('preview_navigation', { url }),
+    ]) {
+      assert.deepEqual([answer.url, answer.routerUrl, answer.params], [url, routerUrl, { id: '4' }]);
+    }
+  }
+  // Without hash routing, the router reads no path from a fragment.
+  assert.equal((await call('preview_navigation', { url: `${origin}/shop/#/lab` })).routerUrl, '/');
 });

@@ -165,6 +165,7 @@ test('Analog: pages, endpoints, content and its cache', async (t) => {
     ...Object.fromEntries(
       pages.map((page) => [`src/app/pages/${page}.page.ts`, 'export default class Page {}']),
     ),
+    'index.html': '<base href="/club/">',
     'src/content/terms.md': '---\r\ntitle: Terms\r\n---\r\n',
     'src/server/routes/api/team/[id].get.ts': '',
     '.nitro/cache/a.json': '{}',
@@ -180,6 +181,8 @@ test('Analog: pages, endpoints, content and its cache', async (t) => {
   ]);
   const [{ matched, params }] = await scan(box, root, 'analog-url', '--url', '/team/4');
   assert.deepEqual([column(matched, 'kind'), params], [['layout', 'page'], { id: '4' }]);
+  const [based] = await scan(box, root, 'analog-url', '--url', 'http://h/club/team/4?tab=1');
+  assert.deepEqual([based.routerPath, based.params, based.renderMode], ['/team/4', { id: '4' }, 'client']);
   const [{ method, url }] = await scan(box, root, 'analog-api-routes');
   assert.equal(`${method} ${url}`, 'GET /api/team/:id');
   assert.deepEqual(column(await scan(box, root, 'analog-content'), 'frontmatter'), [{ title: 'Terms' }]);

@@ -1,5 +1,6 @@
 //! An app's route configuration, wherever it was read from, and what follows from it.
 
+mod address;
 mod complete;
 mod leaks;
 mod matcher;
@@ -11,13 +12,13 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::address::{base_path, looks_hashed};
 pub use self::complete::UNNAMED;
 pub(crate) use self::leaks::leak_between;
 pub use self::matcher::{Outcome, Prediction, guard_runs};
 pub use self::rows::RouteRow;
 pub(crate) use self::shadows::shadows;
 pub use self::url::path_of;
-pub(crate) use self::url::without_origin;
 use crate::Location;
 
 /// The routes of one app, from its source or from a running page.

@@ -22,8 +22,12 @@ impl<'p> App<'p> {
     }
 
     pub fn tree<'m>(&self, model: &'m Model<'p>) -> Option<&'m RouteTree> {
-        let routing = model.routing();
-        Some(&routing.apps[routing.folders.iter().position(|folder| *folder == self.folder)?])
+        Some(&model.routing().apps[self.index(model)?])
+    }
+
+    /// Its place among the routed apps.
+    pub fn index(&self, model: &Model<'p>) -> Option<usize> {
+        model.routing().folders.iter().position(|folder| *folder == self.folder)
     }
 
     /// Whether a page or an endpoint may answer at the URL.

@@ -1,11 +1,11 @@
-//! From an address in the browser to the URL that an app's router gets, as Angular's `Location` works it out.
+//! An app's location strategy and base href, from its providers and its build's options.
 
 use serde_json::Value as Json;
 
 use super::Model;
 use crate::eval::{Api, Call, Item, Record, Value};
 use crate::paths;
-use crate::routes::{path_of, without_origin};
+use crate::routes::{base_path, looks_hashed, path_of};
 use crate::template::Dialect;
 
 /// What an app's providers say of its addresses. The last provider of a token wins.
@@ -62,33 +62,15 @@ impl<'p> Model<'p> {
 
     /// The path that the router of the app at this index gets. One without an origin may be that already.
     pub(crate) fn router_path(&self, index: usize, url: &str) -> String {
-        let (routing, address) = (self.routing(), without_origin(url));
-        let (app, is_whole) = (&routing.addressings[index], address.len() < url.len());
-        let (before, hash) = address.split_once('#').unwrap_or((address, ""));
-        let uses_hash = app.uses_hash.unwrap_or(hash.starts_with('/'));
-        let is_in_hash = uses_hash && (is_whole || hash.starts_with('/') || matches!(before, "" | "/"));
-        let path = format!("/{}", path_of(if is_in_hash { hash } else { before }).trim_start_matches('/'));
-        let path = path.strip_suffix("/index.html").unwrap_or(&path);
+        let routing = self.routing();
+        let app = &routing.addressings[index];
+        let uses_hash = app.uses_hash.unwrap_or_else(|| looks_hashed(url));
         let bases = match &app.base {
             Some(base) => vec![base.clone()],
             None if uses_hash => Vec::new(),
             None => self.document_bases(routing.folders[index]),
         };
-        let bases: Vec<_> = bases.iter().map(|it| base_path(it)).collect();
-        // Where the base may be absent, a route that starts like it is what is meant.
-        let may_be_absent = !(is_whole || is_in_hash) || bases.contains(&"");
-        let starts_a_route = |base: &str| {
-            routing.apps[index]
-                .entries()
-                .iter()
-                .filter_map(|it| it.full_path.as_ref())
-                .any(|it| below(it, base).is_some())
-        };
-        let rests = bases
-            .iter()
-            .filter_map(|base| below(path, base).filter(|_| !(may_be_absent && starts_a_route(base))));
-        let rest = rests.min_by_key(|rest| rest.len()).unwrap_or(path);
-        format!("/{}", rest.trim_start_matches('/'))
+        path_of(&routing.apps[index].router_url(url, uses_hash, &bases)).into()
     }
 
     /// Each `<base href>` that a build may have: by its configuration and locale, or else from index.html.
@@ -126,15 +108,4 @@ impl<'p> Model<'p> {
         let base = page.elements.iter().find(|it| page.at(&it.name) == "base")?;
         Some(page.attribute(base, "href")?.value)
     }
-}
-
-/// Without origin and last slash. A relative one depends on where the app is served, and is taken for the root.
-fn base_path(href: &str) -> &str {
-    let path = without_origin(href).trim_end_matches("/index.html").trim_end_matches('/');
-    if path.starts_with('/') { path } else { "" }
-}
-
-fn below<'u>(path: &'u str, base: &str) -> Option<&'u str> {
-    path.strip_prefix(base)
-        .filter(|rest| !base.is_empty() && (rest.is_empty() || rest.starts_with(['/', ';'])))
 }

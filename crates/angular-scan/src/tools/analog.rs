@@ -121,16 +121,17 @@ fn scan_routes(_: &Context, model: &Model, arguments: Routes) -> Result<Answer> 
 
 fn scan_url(_: &Context, model: &Model, arguments: Url) -> Result<Answer> {
     list(model, &arguments.page, "apps", |app| {
-        let answer = |prediction: crate::routes::Prediction| {
+        let answer = |index: usize| {
+            let path = model.router_path(index, &arguments.url);
+            let prediction = model.routing().apps[index].predict(&path);
             let pages: Vec<_> =
                 pages_of(model, app, &prediction.active).iter().map(|page| page.row(model)).collect();
-            let path = crate::routes::path_of(&arguments.url);
-            Answer::of(&prediction)
+            super::routes::matched(&arguments.url, &path, &prediction)
                 .with("matched", pages)
-                .with("isEndpoint", app.has_endpoint_at(model, path))
-                .and(Answer::of(&app.mode_of(model, path)))
+                .with("isEndpoint", app.has_endpoint_at(model, &path))
+                .and(Answer::of(&app.mode_of(model, &path)))
         };
-        app.tree(model).map(|tree| answer(tree.predict(&arguments.url))).into_iter().collect()
+        app.index(model).map(answer).into_iter().collect()
     })
 }
 

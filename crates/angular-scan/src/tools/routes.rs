@@ -8,7 +8,7 @@ use super::page::{Answer, Page};
 use super::{scan, scan_with_live};
 use crate::Model;
 use crate::model::server_routes::best_for;
-use crate::routes::{RouteTree, path_of};
+use crate::routes::{Prediction, RouteTree, path_of};
 
 const NO_ROUTER: &str = "No provideRouter, RouterModule.forRoot or provideFileRouter call was found.";
 
@@ -35,9 +35,7 @@ fn scan_routes(_: &Context, model: &Model, arguments: ScanRoutes) -> Result<Answ
     let changes = model.run_time_changes();
     let predict = |index: usize, url: &str| {
         let path = model.router_path(index, url);
-        let answer = Answer::default().with("url", url);
-        let answer = if path == url { answer } else { answer.with("routerPath", &path) };
-        answer.and(Answer::of(&routing.apps[index].predict(&path)).without("url"))
+        matched(url, &path, &routing.apps[index].predict(&path))
     };
     let answer = match (&arguments.url, routing.apps.as_slice()) {
         (Some(url), [_]) => predict(0, url),
@@ -56,6 +54,13 @@ fn scan_routes(_: &Context, model: &Model, arguments: ScanRoutes) -> Result<Answ
     };
     let answer = answer.with_any("changedAtRunTime", &changes);
     Ok(if routing.apps.is_empty() { answer.with("note", NO_ROUTER) } else { answer })
+}
+
+/// A prediction under the URL that was asked for, with the path that was matched if that differs.
+pub(super) fn matched(url: &str, path: &str, prediction: &Prediction) -> Answer {
+    let answer = Answer::default().with("url", url);
+    let answer = if path == url { answer } else { answer.with("routerPath", path) };
+    answer.and(Answer::of(prediction).without("url"))
 }
 
 /// Whether each route, or one URL, is rendered on the server, in the browser or at build time, and the

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::parameters::query_of;
 use super::routes::{at, nearest, row};
-use super::tree::{LiveRoutes, MARK};
+use super::tree::{LiveRoutes, MARK, router_url};
 use super::{compact, items, text};
 use crate::page::Page;
 
@@ -22,8 +22,13 @@ pub(super) struct Preview {
     app: Option<u32>,
 }
 
-pub(super) async fn preview(context: Context, page: Page, Preview { url, app }: Preview) -> Result<Value> {
+pub(super) async fn preview(
+    context: Context,
+    page: Page,
+    Preview { url: address, app }: Preview,
+) -> Result<Value> {
     let routes = LiveRoutes::read(&context, &page, app).await?;
+    let url = router_url(&page, app, &routes.tree, &address).await?;
     let prediction = routes.tree.predict(&url);
     let primary = || prediction.active.iter().filter(|it| it.route.outlet.is_none());
     let title = primary().filter_map(|it| it.route.title.as_ref()).next_back().map(|title| match title {
@@ -33,7 +38,8 @@ pub(super) async fn preview(context: Context, page: Page, Preview { url, app }: 
     let rendering = context.call("scan_render_mode", json!({ "url": url })).await.unwrap_or_default();
     let rendering: Value = serde_json::from_str(&rendering).unwrap_or_default();
     Ok(compact(json!({
-        "url": url,
+        "url": address,
+        "routerUrl": (url != address).then_some(&url),
         "from": routes.current["url"],
         "outcome": prediction.outcome,
         "params": (!prediction.params.is_empty()).then_some(&prediction.params),

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::compact;
-use super::tree::LiveRoutes;
+use super::tree::{LiveRoutes, router_url};
 use crate::masking::masked;
 use crate::page::Page;
 
@@ -39,9 +39,12 @@ pub(super) struct List {
 
 pub(super) async fn list(context: Context, page: Page, arguments: List) -> Result<Value> {
     let LiveRoutes { tree, current, note } = LiveRoutes::read(&context, &page, arguments.app).await?;
-    if let Some(url) = &arguments.r#match {
+    if let Some(address) = &arguments.r#match {
+        let url = &router_url(&page, arguments.app, &tree, address).await?;
         let prediction = tree.predict(url);
         let mut answer = json!(prediction);
+        answer["url"] = json!(address);
+        answer["routerUrl"] = json!((url != address).then_some(url));
         answer["matched"] = prediction.active.iter().map(row).collect();
         let is_astray = prediction.outcome == Outcome::NoMatch
             || prediction.active.last().is_some_and(|it| it.route.known_path() == Some("**"))

@@ -112,6 +112,17 @@ impl From<RouteFacts> for Route {
     }
 }
 
+/// The URL that the page's router gets for an address.
+pub(super) async fn router_url(
+    page: &Page,
+    app: Option<u32>,
+    tree: &RouteTree,
+    address: &str,
+) -> Result<String> {
+    let setup = page.ask("routerSetup", json!({ "app": app })).await?;
+    Ok(tree.router_url(address, setup["features"]["hashLocation"] == true, &[text(&setup["baseHref"])]))
+}
+
 pub(super) fn location(at: &str) -> Option<Location> {
     let (file, line) = at.rsplit_once(':')?;
     Some(Location { file: file.into(), line: line.parse().ok()? })
