@@ -77,6 +77,15 @@ for (const path of ['/', '/?devtools']) {
     await call('ngrx_dispatch', { type: '[Cart] Sign In', payload: account });
     await call('ngrx_dispatch', { type: '[Cart] Sign In', payload: { ...account, password: 'tulip-93' } });
     await call('ngrx_inspect_store', { path: 'cart.account.password' });
+    const signIn = (email) => call('ngrx_dispatch', { type: '[Cart] Sign In', payload: { email } });
+    await signIn({ 'ann@example.com': 1, 'api.key': 'tulip-95' });
+    await signIn({ 'ann@example.com': 2, 'api.key': 'tulip-96' });
+    const quoted = async (key) =>
+      (await call('ngrx_inspect_store', { path: `cart.account.email[${key}]` })).stores[0].value;
+    assert.deepEqual(
+      [await quoted('"ann@example.com"'), await quoted("'ann@example.com'"), await quoted('"api.key"')],
+      [2, 2, '[redacted]'],
+    );
     await call('ngrx_dispatch', { type: '[Auth] Refresh Token Success', payload: 'tulip-94' });
     const queryParams = { code: 'tulip4f9Kx2Lm8Qp7Zr3Tv6Wb1', tab: 'all' };
     const [routed] = (await call('ngrx_dispatch', { type: '[App] Routed', payload: { queryParams } }))

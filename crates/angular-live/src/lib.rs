@@ -13,6 +13,7 @@ mod masking;
 mod notes;
 mod page;
 mod pages;
+mod path;
 mod remote;
 mod settings;
 mod sources;

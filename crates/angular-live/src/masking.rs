@@ -10,6 +10,8 @@ use serde::de::DeserializeOwned;
 use serde_json::{Deserializer, Value};
 use url::form_urlencoded::{byte_serialize, parse};
 
+use crate::path::steps_of;
+
 /// Endings of a field's name that say how the value is held, and not what it is, as in `tokenSubject`.
 const HOLDERS: [&str; 6] = ["$", "Subject", "Source", "Signal", "Control", "Ctrl"];
 const PARAMETER_LISTS: [&str; 3] = ["queryParams", "queryParamMap", "matrixParams"];
@@ -27,11 +29,14 @@ pub(crate) fn without_copies(masker: &Masker, reply: &str) -> serde_json::Result
 
 /// Masks `value` as it would be masked at that path, such as `user.password`, inside an object.
 pub(crate) fn mask_at(context: &Context, path: &str, value: &mut Value) {
+    mask_below(context, steps_of(path), value);
+}
+
+pub(crate) fn mask_below<'s>(context: &Context, steps: impl Iterator<Item = &'s str>, value: &mut Value) {
     if value.is_null() {
         return;
     }
-    let names: Vec<&str> =
-        path.split(['.', '[', ']']).filter(|&step| !matches!(step, "" | "_value")).collect();
+    let names: Vec<&str> = steps.filter(|&step| !matches!(step, "" | "_value")).collect();
     let is_index = |name: &str| name.bytes().all(|byte| byte.is_ascii_digit());
     let mut masked = names.iter().rev().fold(value.take(), |inner, &name| match is_index(name) {
         true => Value::Array(vec![inner]),

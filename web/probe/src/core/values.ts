@@ -173,8 +173,9 @@ export function describe(root: unknown, bounds: Bounds = {}): unknown {
   return visit(root, 0);
 }
 
-/** `items.0.name` and `items[0].name` are the same. */
-export const stepsOf = (path = ''): string[] => path.split(/[.[\]]/).filter(Boolean);
+/** `items.0.name` and `items[0].name` are the same. A key in quotes, as in `users["a@b.c"]`, is one step. */
+export const stepsOf = (path = ''): string[] =>
+  [...path.matchAll(/\["([^"]*)"]|\['([^']*)']|[^.[\]]+/g)].map((it) => it[1] ?? it[2] ?? it[0]);
 
 /** A member as it is stored: a signal stays wrapped. */
 export function memberOf(wrapped: unknown, step: string): Private {

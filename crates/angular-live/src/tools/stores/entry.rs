@@ -6,7 +6,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
 
 use super::names::Stores;
-use crate::masking::{mask_angular_shapes, mask_at};
+use crate::masking::{mask_angular_shapes, mask_at, mask_below};
 use crate::page::Page;
 
 #[derive(Serialize, Deserialize)]
@@ -82,10 +82,10 @@ impl Entry {
         let mut secrets = Vec::new();
         mask_angular_shapes(context, &mut self.payload);
         for change in &mut self.changes {
-            let path = change.path.iter().map(step_text).collect::<Vec<_>>().join(".");
+            let steps: Vec<_> = change.path.iter().map(step_text).collect();
             for value in [&mut change.before, &mut change.after].into_iter().flatten() {
                 let plain = value.clone();
-                mask_at(context, &path, value);
+                mask_below(context, steps.iter().map(String::as_str), value);
                 collect_masked(&plain, value, &mut secrets);
             }
         }

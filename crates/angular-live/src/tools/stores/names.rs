@@ -130,7 +130,7 @@ impl Stores {
 
     /// Those whose state has the path's first key.
     pub fn holding(&self, path: &str) -> Result<Vec<&Store>> {
-        let first = path.split(['.', '[']).next().unwrap_or_default();
+        let first = crate::path::steps_of(path).next().unwrap_or_default();
         let found: Vec<_> = self.all().filter(|it| it.keys.iter().any(|key| key == first)).collect();
         let keys: Vec<&str> = self.all().flat_map(|it| &it.keys).map(|key| &**key).take(60).collect();
         ensure!(!found.is_empty(), "no store has {first:?}. They have: {}", keys.join(", "));
