@@ -96,9 +96,12 @@ impl Echoes {
     /// The secrets that the payload holds, less the learnt ones that their names or shapes mask anyway, and the
     /// pieces that it holds of any.
     pub fn found_in<'a>(&'a self, payload: &'a [u8]) -> Vec<&'a [u8]> {
-        let mut found = self.given.found_in(payload);
         let secrets = Vec::from_iter(self.given.values().chain(self.learnt.values()));
-        if !secrets.is_empty() && payload.len() <= MAX_TEACHING_BYTES {
+        if secrets.is_empty() {
+            return secrets;
+        }
+        let mut found = self.given.found_in(payload);
+        if payload.len() <= MAX_TEACHING_BYTES {
             found.extend(pieces::shortened(&secrets, payload));
             if !payload.starts_with(b"{") {
                 found.extend(pieces::wrapped(&secrets, payload).into_iter().map(|piece| &payload[piece]));

@@ -3,6 +3,7 @@
 mod buffer;
 mod cut;
 mod entry;
+pub mod fields;
 mod frame;
 mod lines;
 pub mod message;

@@ -1,17 +1,12 @@
 //! Reads a frame as JSON-RPC, in one pass and without copying payloads.
-//!
-//! Real peers send the wrong type in any position, so no field's type can fail the parse.
 
 use std::borrow::Cow;
-use std::fmt;
-use std::marker::PhantomData;
 
-use serde::de::{IgnoredAny, MapAccess, SeqAccess, Visitor};
-use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 use smallvec::SmallVec;
 
-use crate::Frame;
+use crate::fields::{Fields, Member};
+use crate::{Frame, fields};
 
 /// The text to parse: no BOM, invalid UTF-8 replaced, and of a cut frame only the outline.
 pub fn text<'a>(frame: &Frame<'a>) -> Cow<'a, str> {
@@ -42,34 +37,6 @@ pub fn string(raw: Raw<'_>) -> Option<Cow<'_, str>> {
     let json = raw?.get();
     let inner = json.strip_prefix('"')?.strip_suffix('"')?;
     if inner.contains('\\') { crate::raw::parse(json).ok().map(Cow::Owned) } else { Some(inner.into()) }
-}
-
-/// An object of which some members are read.
-pub trait Fields<'a>: Default {
-    /// Reads or skips the value of the member `key`.
-    fn read<A: MapAccess<'a>>(&mut self, key: &str, map: &mut A) -> Result<(), A::Error>;
-}
-
-/// Declares a struct to read as a [`Member`](crate::message::Member). A derived `Deserialize` would refuse a key
-/// that is set twice; this keeps the last, as the SDKs do.
-#[macro_export]
-macro_rules! fields {
-    ($(#[$doc:meta])* $visibility:vis $name:ident { $($(#[$about:meta])* $key:literal => $field:ident: $type:ty,)* }) => {
-        $(#[$doc])*
-        #[derive(Debug, Default)]
-        $visibility struct $name<'a> {
-            $($(#[$about])* pub $field: $type,)*
-        }
-
-        impl<'a> $crate::message::Fields<'a> for $name<'a> {
-            fn read<A: serde::de::MapAccess<'a>>(&mut self, key: &str, map: &mut A) -> Result<(), A::Error> {
-                match key {
-                    $($key => map.next_value().map(|value| self.$field = value),)*
-                    _ => map.next_value().map(|serde::de::IgnoredAny| ()),
-                }
-            }
-        }
-    };
 }
 
 fields! {
@@ -133,7 +100,7 @@ pub enum Role {
 impl<'a> Message<'a> {
     /// `None` for anything but a JSON-RPC message: plain text, a bare value, a JSON log line.
     pub fn parse(json: &'a str) -> Option<Self> {
-        Some(serde_json::from_str::<Member<Self>>(json).ok()?.fields).filter(Self::is_protocol)
+        Self::from_json(json).filter(Self::is_protocol)
     }
 
     fn is_protocol(&self) -> bool {
@@ -164,66 +131,13 @@ impl<'a> Message<'a> {
 impl<'a> Body<'a> {
     /// Reads a nested object, such as `task`, for the same fields.
     pub fn of(raw: Raw<'a>) -> Self {
-        raw.and_then(|raw| serde_json::from_str::<Member<Self>>(raw.get()).ok()).unwrap_or_default().fields
+        raw.and_then(|raw| Self::from_json(raw.get())).unwrap_or_default()
     }
 
     /// Whether `isError` is exactly `true`.
     pub fn says_error(&self) -> bool {
         self.is_error.is_some_and(|value| value.get() == "true")
     }
-}
-
-/// A member that should be an object. Anything else counts as present, with no fields.
-#[derive(Debug, Default)]
-pub struct Member<T> {
-    pub present: bool,
-    pub fields: T,
-}
-
-impl<'de, T: Fields<'de>> Deserialize<'de> for Member<T> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Ok(Self { present: true, fields: deserializer.deserialize_any(ObjectOrDefault(PhantomData))? })
-    }
-}
-
-struct ObjectOrDefault<T>(PhantomData<T>);
-
-macro_rules! default_for {
-    ($($visit:ident($($type:ty)?)),*) => {$(
-        fn $visit<E>(self $(, _: $type)?) -> Result<T, E> {
-            Ok(T::default())
-        }
-    )*};
-}
-
-impl<'de, T: Fields<'de>> Visitor<'de> for ObjectOrDefault<T> {
-    type Value = T;
-
-    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str("any JSON value")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<T, A::Error> {
-        let mut fields = T::default();
-        // As a string, a key with half a surrogate pair would fail the parse.
-        while let Some(key) = map.next_key()? {
-            fields.read(&string(Some(key)).unwrap_or_default(), &mut map)?;
-        }
-        Ok(fields)
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<T, A::Error> {
-        IgnoredAny.visit_seq(items).map(|_| T::default())
-    }
-
-    default_for!(
-        visit_unit(),
-        visit_bool(bool),
-        visit_i64(i64),
-        visit_u64(u64),
-        visit_f64(f64),
-        visit_str(&str)
-    );
 }
 
 /// A request id or a progress token. `1` and `"1"` differ, and big numbers stay exact.

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use oriel_store::{CallRow, Messages, SessionRow, Status, Transport};
-use oriel_wire::message::{Body, Member, Raw, string};
+use oriel_wire::fields::{Fields, Member};
+use oriel_wire::message::{Body, Raw, string};
 use oriel_wire::{Side, fields};
 use serde_json::value::RawValue;
 use url::Url;
@@ -169,7 +170,7 @@ fn id(session: &SessionRow, of: impl Hash) -> u64 {
 }
 
 fn parse(text: &Option<String>) -> Message<'_> {
-    text.as_deref().and_then(|text| serde_json::from_str::<Member<_>>(text).ok()).unwrap_or_default().fields
+    text.as_deref().and_then(Fields::from_json).unwrap_or_default()
 }
 
 /// A string's text, or any other value's JSON.
