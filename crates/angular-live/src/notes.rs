@@ -111,6 +111,13 @@ fn words_of(name: &str) -> Option<&'static str> {
         "$isSignal" => "\"{}\" is a signal; use set_signal",
         "$isOutput" => "\"{}\" is an output",
         "$isMethod" => "\"{}\" is a method",
+        "$manySignals" => "\"{}\" may be {}",
+        "$notWritable" => "\"{}\" is not writable: it is {}",
+        "$secretValue" => "it holds a secret",
+        "$secretProperty" => "\"{}\" holds a secret",
+        "$noEntry" => "there is no entry {}: the log has {}",
+        "$noQuestion" => "this page's probe does not know \"{}\"; reload the page",
+        "$noMatch" => "{} matches nothing",
         _ => return None,
     })
 }

@@ -213,7 +213,7 @@ question('setProperty', ({ component, property, value }) => {
   if (has(old, 'emit', 'subscribe')) throw new Error(`$isOutput\t${last}`);
   if (typeof old === 'function') throw new Error(`$isMethod\t${last}`);
   if (!isPlainData(old)) throw new Error(`$isInstance\t${last}`);
-  if (describe(old) === '[redacted]') throw new Error(`"${last}" holds a secret`);
+  if (describe(old) === '[redacted]') throw new Error(`$secretProperty\t${last}`);
   inZone(() => {
     holder[last] = value;
     render(found);

@@ -112,7 +112,9 @@ function findNode(wanted: string, names: Map<Private, string>): Private {
   const found = [...names].filter(isMeant);
   if (found.length === 1) return found[0]?.[0];
   if (found.length)
-    throw new Error(`"${wanted}" may be ${listed(found.map(([it, name]) => `${nodeId(it)} (${name})`))}`);
+    throw new Error(
+      `$manySignals\t${wanted}\t${listed(found.map(([it, name]) => `${nodeId(it)} (${name})`))}`,
+    );
   throw new Error(`$noSignal\t${wanted}\t${listed([...new Set(names.values())])}`);
 }
 
@@ -123,14 +125,13 @@ question('signals', async ({ component, selector, node: wanted, history = true }
   const { holders, others } = scope
     ? holdersOf(scope)
     : { holders: wanted ? everyHolder() : appsHolders(), others: undefined };
-  const names = namesIn(scope ? [...holders, ...everyHolder()] : holders);
+  const held = holders.flatMap(signalsOf);
+  const names = scope ? namesIn([...holders, ...everyHolder()]) : new Map(held.toReversed());
   const templates = holders.flatMap(({ view }) =>
     [view?.[23], view?.[24]].filter((it) => view && it?.lView === view),
   );
   const centre = wanted && findNode(wanted, scope ? namesIn([...holders, ...serviceHolders()]) : names);
-  const nodes = new Set<Private>(
-    centre ? [centre] : [...holders.flatMap(signalsOf).map(([it]) => it), ...templates],
-  );
+  const nodes = new Set<Private>(centre ? [centre] : [...held.map(([it]) => it), ...templates]);
   // A library's node, such as a link's, is shown without its insides, unless it leads to a signal of the app's.
   const leading = new Map<Private, boolean>();
   const isOwn = (node: Private): boolean => {
@@ -221,7 +222,7 @@ question('watchSignal', ({ node: wanted, watch: isOn = true, stacks = false }) =
 /** A copy in which what is at the path is replaced. */
 function changed(old: Private, [step, ...rest]: string[], value: unknown): unknown {
   if (step === undefined) {
-    if (describe(old) === '[redacted]') throw new Error('it holds a secret');
+    if (describe(old) === '[redacted]') throw new Error('$secretValue');
     return value;
   }
   if (!isObject(old) || !isPlainData(old)) throw new Error(`$notPlain\t${step}`);
@@ -245,7 +246,7 @@ question('setSignal', ({ component, property, value }) => {
   if (typeof set !== 'function') {
     const kind = kindOf(nodeOf(signal));
     throw new Error(
-      `"${steps[length - 1]}" is not writable: it is ${kind === 'signal' ? 'read-only' : `of kind ${kind}`}`,
+      `$notWritable\t${steps[length - 1]}\t${kind === 'signal' ? 'read-only' : `of kind ${kind}`}`,
     );
   }
   const shown = (path: string[]) => path.reduce(shownMember, holder?.instance);

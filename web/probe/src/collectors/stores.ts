@@ -31,7 +31,7 @@ function entryAt(seq: number): Entry<Write> {
   const entry = writes.entries.find((it) => it.seq === seq);
   if (entry) return entry;
   const first = writes.entries[0]?.seq;
-  throw new Error(`there is no entry ${seq}: the log has ${first ? `${first} to ${lastSeq()}` : 'none'}`);
+  throw new Error(`$noEntry\t${seq}\t${first ? `${first} to ${lastSeq()}` : 'none'}`);
 }
 
 function payloadOf({ kind, payload }: Write, bounds: Bounds): unknown {

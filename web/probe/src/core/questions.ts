@@ -31,7 +31,7 @@ export const beforeQuestions: (() => void)[] = [];
 export async function answer(name: string, args: unknown): Promise<string> {
   try {
     const collector = collectors.get(name);
-    if (!collector) throw new Error(`this page's probe does not know "${name}"; reload the page`);
+    if (!collector) throw new Error(`$noQuestion\t${name}`);
     if (hasDom) noteSecretFields();
     beforeQuestions.forEach(quietly);
     if (collector.isInstant) return withOneWalk(() => replyWith(collector.collect(args ?? {})));

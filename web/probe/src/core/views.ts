@@ -208,6 +208,6 @@ export const componentAround = (element: Element): Instance | undefined => compo
 export function findElement(selector: string): Element {
   requireDom();
   const element = document.querySelector(selector);
-  if (!element) throw new Error(`${selector} matches nothing`);
+  if (!element) throw new Error(`$noMatch\t${selector}`);
   return element;
 }
