@@ -151,7 +151,7 @@ test('a production build gets its names from the source, and another root says w
   assert.deepEqual(unless[0].unresolved, { routes: 'not loaded yet' });
 });
 
-test("a prediction takes the browser's address, under the page's base href", async (t) => {
+test("the router tools take the browser's address, under the page's base href", async (t) => {
   const box = sandbox(t);
   const folder = await built();
   const index = readFileSync(join(folder, 'index.html'), 'utf8').replace('href="/"', 'href="/shop/"');
@@ -176,4 +176,12 @@ test("a prediction takes the browser's address, under the page's base href", asy
   }
   // Without hash routing, the router reads no path from a fragment.
   assert.equal((await call('preview_navigation', { url: `${origin}/shop/#/lab` })).routerUrl, '/');
+
+  for (const [url, finalUrl] of [
+    ['/shop/desk/help?tab=1#top', '/desk/help?tab=1#top'],
+    ['/desk/help#end', '/desk/help#end'],
+  ]) {
+    assert.equal((await call('probe_route', { url })).matched, true);
+    assert.equal((await call('navigate', { url })).finalUrl, finalUrl);
+  }
 });

@@ -111,17 +111,18 @@ const main = (isModule) => `
 import * as core from '@angular/core';
 import { Component, NgModule } from '@angular/core';
 import { BrowserModule, bootstrapApplication, platformBrowser } from '@angular/platform-browser';
-import { RouterModule, provideRouter } from '@angular/router';
+import { RouterModule, provideRouter, withHashLocation } from '@angular/router';
 
 @Component({ selector: 'shop-root', ${isModule ? '' : 'imports: [RouterModule],'} template: '<router-outlet />' })
 export class App {}
 const routes = [{ path: 'desk', loadChildren: () => import('./app/routing/desk.routes') }];
+const useHash = location.hash.startsWith('#/');
 ${
   isModule
-    ? `@NgModule({ declarations: [App], imports: [BrowserModule, RouterModule.forRoot(routes)], bootstrap: [App] })
+    ? `@NgModule({ declarations: [App], imports: [BrowserModule, RouterModule.forRoot(routes, { useHash })], bootstrap: [App] })
 export class AppModule {}
 platformBrowser().bootstrapModule(AppModule);`
-    : 'bootstrapApplication(App, { providers: [core.provideZonelessChangeDetection(), provideRouter(routes)] });'
+    : 'bootstrapApplication(App, { providers: [core.provideZonelessChangeDetection(), provideRouter(routes, ...(useHash ? [withHashLocation()] : []))] });'
 }
 `;
 
@@ -140,6 +141,21 @@ export function soakRouter(major, installed) {
       await checkRouter(agent, { canAbort: !isModule });
       const { setup } = await agent.call('router_config');
       assert.equal(setup, isModule ? 'RouterModule.forRoot' : 'provideRouter');
+    },
+    { project },
+  );
+  bothWays(
+    `hash routing on Angular ${major}`,
+    async ({ open, call }) => {
+      await open('/#/desk/help');
+      for (const [url, finalUrl] of [
+        ['/#/desk/orders/4?tab=1#top', '/desk/orders/4?tab=1#top'],
+        ['/desk/orders/4#end', '/desk/orders/4#end'],
+      ]) {
+        assert.deepEqual((await call('preview_navigation', { url })).params, { id: '4' });
+        assert.equal((await call('probe_route', { url })).matched, true);
+        assert.equal((await call('navigate', { url })).finalUrl, finalUrl);
+      }
     },
     { project },
   );

@@ -12,6 +12,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::address::RouterUrl;
 pub(crate) use self::address::{base_path, looks_hashed};
 pub use self::complete::UNNAMED;
 pub(crate) use self::leaks::leak_between;

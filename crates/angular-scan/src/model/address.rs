@@ -70,7 +70,7 @@ impl<'p> Model<'p> {
             None if uses_hash => Vec::new(),
             None => self.document_bases(routing.folders[index]),
         };
-        path_of(&routing.apps[index].router_url(url, uses_hash, &bases)).into()
+        path_of(&routing.apps[index].router_url(url, uses_hash, &bases).path_and_query).into()
     }
 
     /// Each `<base href>` that a build may have: by its configuration and locale, or else from index.html.

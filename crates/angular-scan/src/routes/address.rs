@@ -8,14 +8,21 @@ pub(crate) fn looks_hashed(address: &str) -> bool {
     address.split_once('#').is_some_and(|(_, hash)| hash.starts_with('/'))
 }
 
+pub struct RouterUrl {
+    pub path_and_query: String,
+    /// With its `#`, or empty.
+    pub fragment: String,
+}
+
 impl RouteTree {
-    /// The path and query that the router gets. An address without an origin may be that already.
-    pub fn router_url(&self, address: &str, uses_hash: bool, base_hrefs: &[impl AsRef<str>]) -> String {
+    /// An address without an origin may be the router's URL already.
+    pub fn router_url(&self, address: &str, uses_hash: bool, base_hrefs: &[impl AsRef<str>]) -> RouterUrl {
         let local = without_origin(address);
         let is_whole = local.len() < address.len();
         let (before, hash) = local.split_once('#').unwrap_or((local, ""));
         let is_in_hash = uses_hash && (is_whole || hash.starts_with('/') || matches!(before, "" | "/"));
-        let own = if is_in_hash { hash.split('#').next().unwrap_or("") } else { before };
+        let own = if is_in_hash { hash } else { local };
+        let (own, fragment) = own.split_at(own.find('#').unwrap_or(own.len()));
         let (path, query) = own.split_at(own.find('?').unwrap_or(own.len()));
         let path = format!("/{}", path_of(path).trim_start_matches('/'));
         let path = path.strip_suffix("/index.html").unwrap_or(&path);
@@ -29,7 +36,8 @@ impl RouteTree {
             .iter()
             .filter_map(|base| below(path, base).filter(|_| !(may_be_absent && starts_a_route(base))));
         let rest = rests.min_by_key(|rest| rest.len()).unwrap_or(path);
-        format!("/{}{query}", rest.trim_start_matches('/'))
+        let path_and_query = format!("/{}{query}", rest.trim_start_matches('/'));
+        RouterUrl { path_and_query, fragment: fragment.into() }
     }
 }
 

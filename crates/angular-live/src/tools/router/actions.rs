@@ -12,6 +12,7 @@ use url::form_urlencoded::byte_serialize;
 use super::explain::{config_redirects, reason};
 use super::history::{History, Outcome};
 use super::routes::nearest;
+use super::tree::{LiveRoutes, router_url};
 use super::{compact, text};
 use crate::page::{PATIENCE, Page};
 use crate::tools::action::settled;
@@ -58,7 +59,7 @@ pub(super) async fn navigate(context: Context, page: Page, mut order: Navigate) 
             (None, Some(pattern)) => filled(pattern, &order.params.take().unwrap_or_default())?,
             _ => bail!("go takes either `url` or `pattern`"),
         };
-        order.url = Some(inside_the_app(url)?);
+        order.url = Some(inside_the_app(&context, &page, order.app, &url).await?);
     }
     page.ask("mark", ()).await?;
     let facts = ask_and_wait(&page, "navigate", json!(order)).await?;
@@ -118,10 +119,12 @@ async fn ask_and_wait(page: &Page, question: &str, mut arguments: Value) -> Resu
     page.ask_within(LIMIT + PATIENCE, question, arguments).await
 }
 
-fn inside_the_app(url: String) -> Result<String> {
-    let is_inside = url.strip_prefix('/').is_some_and(|rest| !rest.starts_with(['/', '\\']));
+/// The router's URL for a path, which may be as the browser shows it.
+async fn inside_the_app(context: &Context, page: &Page, app: Option<u32>, path: &str) -> Result<String> {
+    let is_inside = path.strip_prefix('/').is_some_and(|rest| !rest.starts_with(['/', '\\']));
     ensure!(is_inside, "the URL must be one of the app's own, and start with a single /");
-    Ok(url)
+    let url = router_url(page, app, &LiveRoutes::read(context, page, app).await?.tree, path).await?;
+    Ok(url.path_and_query + &url.fragment)
 }
 
 fn filled(pattern: &str, params: &Map<String, Value>) -> Result<String> {
@@ -148,7 +151,8 @@ pub(super) struct Probe {
 }
 
 pub(super) async fn probe(context: Context, page: Page, Probe { url, app }: Probe) -> Result<Value> {
-    let facts = ask_and_wait(&page, "probeRoute", json!({ "url": inside_the_app(url)?, "app": app })).await?;
+    let url = inside_the_app(&context, &page, app, &url).await?;
+    let facts = ask_and_wait(&page, "probeRoute", json!({ "url": url, "app": app })).await?;
     let (history, routes) = History::of(&context, &page, app, json!({ "navigations": [facts] })).await?;
     let trial = history.get(0)?;
     let by_guard = trial.decided_by().and_then(|it| it["redirectTo"].as_str());

@@ -28,7 +28,7 @@ pub(super) async fn preview(
     Preview { url: address, app }: Preview,
 ) -> Result<Value> {
     let routes = LiveRoutes::read(&context, &page, app).await?;
-    let url = router_url(&page, app, &routes.tree, &address).await?;
+    let url = router_url(&page, app, &routes.tree, &address).await?.path_and_query;
     let prediction = routes.tree.predict(&url);
     let primary = || prediction.active.iter().filter(|it| it.route.outlet.is_none());
     let title = primary().filter_map(|it| it.route.title.as_ref()).next_back().map(|title| match title {

@@ -40,7 +40,7 @@ pub(super) struct List {
 pub(super) async fn list(context: Context, page: Page, arguments: List) -> Result<Value> {
     let LiveRoutes { tree, current, note } = LiveRoutes::read(&context, &page, arguments.app).await?;
     if let Some(address) = &arguments.r#match {
-        let url = &router_url(&page, arguments.app, &tree, address).await?;
+        let url = &router_url(&page, arguments.app, &tree, address).await?.path_and_query;
         let prediction = tree.predict(url);
         let mut answer = json!(prediction);
         answer["url"] = json!(address);

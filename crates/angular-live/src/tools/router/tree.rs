@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use anyhow::{Context as _, Result};
 use oriel_angular_scan::routes::{
-    Component, Guard, GuardKind, Live, Path, Redirect, Resolver, Route, RouteTree, Title, UNNAMED,
+    Component, Guard, GuardKind, Live, Path, Redirect, Resolver, Route, RouteTree, RouterUrl, Title, UNNAMED,
 };
 use oriel_angular_scan::{Location, Model};
 use oriel_tool::Context;
@@ -118,7 +118,7 @@ pub(super) async fn router_url(
     app: Option<u32>,
     tree: &RouteTree,
     address: &str,
-) -> Result<String> {
+) -> Result<RouterUrl> {
     let setup = page.ask("routerSetup", json!({ "app": app })).await?;
     Ok(tree.router_url(address, setup["features"]["hashLocation"] == true, &[text(&setup["baseHref"])]))
 }
