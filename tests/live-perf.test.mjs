@@ -13,7 +13,7 @@ const named = (rows, name) => rows.find((it) => it.name === name);
 const rulesOf = ({ findings }) => findings.map((it) => `${it.rule} ${it.component ?? it.at}`);
 const walk = (nodes) => nodes.flatMap((it) => [it, ...walk(it.children ?? [])]);
 
-async function serve(box, { hasZone = false, configuration } = {}) {
+async function serve(box, { hasZone = false, script = '', configuration } = {}) {
   const folder = await built(configuration);
   const index = readFileSync(join(folder, 'index.html'), 'utf8');
   return listen(box, (request, response) => {
@@ -25,7 +25,7 @@ async function serve(box, { hasZone = false, configuration } = {}) {
       const zone = '<script src="/node_modules/zone.js/fesm2015/zone.js"></script>';
       response
         .writeHead(200, { 'content-type': 'text/html' })
-        .end(index.replace('</head>', `${zone}</head>`));
+        .end(index.replace('</head>', `${zone}<script>${script}</script></head>`));
     } else filesOf(folder)(request, response);
   });
 }
@@ -259,4 +259,18 @@ test('a production build has its cycles timed, and says what it lacks', async (t
   const [leak] = (await call('find_leaks')).retained;
   assert.deepEqual([leak.name, leak.count], ['shop-listening', 1]);
   assert.match(leak.at, /perf\/leaks\.ts/);
+});
+
+test('the probe answers while the promises of zone.js are stalled', async (t) => {
+  // What an error handler queues waits for the next task, and so does each later `then`. This one stalls again.
+  const script = `
+    const fail = () => void Promise.resolve().then(() => Promise.reject('lost'));
+    Zone.root.fork({ name: 'app', onHandleError: fail }).run(() => addEventListener('keyup', fail));`;
+  const box = sandbox(t);
+  const { call, act } = await agentIn(box);
+  await call('open_page', { url: `${await serve(box, { hasZone: true, script })}/perf/board` });
+  await act('press', 'text=Next', 'a');
+  await act('wait', undefined, 500);
+  const { navigations } = await call('explain_navigation');
+  assert.equal(navigations[0].url, '/perf/board');
 });

@@ -131,7 +131,7 @@ for (const [major, version] of Object.entries(VERSIONS)) {
       assert.match((await call('explain_injection', { injector: 'Item', token: 'Cart' })).outcome, /^Root/);
       assert.equal((await call('snapshot')).components.total, 3);
 
-      await act('click', 'text=Shipping');
+      assert.equal((await act('click', 'text=Shipping')).stable, true);
       const missing = await call('explain_error');
       assert.deepEqual(
         [missing.at, missing.missing.name, missing.missing.at],

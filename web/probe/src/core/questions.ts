@@ -17,6 +17,8 @@ interface Traits {
   isInstant?: boolean;
 }
 
+const NUDGE_MS = 20;
+
 const collectors = new Map<string, Traits & { collect: Collector }>();
 
 /** What `collect` throws becomes the tool's error. */
@@ -29,6 +31,8 @@ export const beforeQuestions: (() => void)[] = [];
 
 /** JSON: `{ named, value, kept }` or `{ error }`. It runs in a task of its own, outside any zone or reactive context. */
 export async function answer(name: string, args: unknown): Promise<string> {
+  // After an unhandled rejection zone.js can hold back every `then` until its next task, so it is given some.
+  const nudge = setInterval(() => {}, NUDGE_MS);
   try {
     const collector = collectors.get(name);
     if (!collector) throw new Error(`$noQuestion\t${name}`);
@@ -39,6 +43,8 @@ export async function answer(name: string, args: unknown): Promise<string> {
     return collector.isCode ? JSON.stringify({ value: value ?? null, kept }) : replyWith(value);
   } catch (error) {
     return blankedJson({ error: reasonOf(error) });
+  } finally {
+    clearInterval(nudge);
   }
 }
 
