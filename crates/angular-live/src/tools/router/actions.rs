@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use anyhow::{Context as _, Result, bail, ensure};
+use oriel_angular_scan::routes::RouteTree;
 use oriel_tool::Context;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -12,7 +13,7 @@ use url::form_urlencoded::byte_serialize;
 use super::explain::{config_redirects, reason};
 use super::history::{History, Outcome};
 use super::routes::nearest;
-use super::tree::{LiveRoutes, router_url};
+use super::tree::{Addressing, LiveRoutes};
 use super::{compact, text};
 use crate::page::{PATIENCE, Page};
 use crate::tools::action::settled;
@@ -123,7 +124,12 @@ async fn ask_and_wait(page: &Page, question: &str, mut arguments: Value) -> Resu
 async fn inside_the_app(context: &Context, page: &Page, app: Option<u32>, path: &str) -> Result<String> {
     let is_inside = path.strip_prefix('/').is_some_and(|rest| !rest.starts_with(['/', '\\']));
     ensure!(is_inside, "the URL must be one of the app's own, and start with a single /");
-    let url = router_url(page, app, &LiveRoutes::read(context, page, app).await?.tree, path).await?;
+    let addressing = Addressing::read(page, app).await?;
+    let tree = match addressing.needs_routes() {
+        true => LiveRoutes::read(context, page, app).await?.tree,
+        false => RouteTree::default(),
+    };
+    let url = addressing.router_url(&tree, path);
     Ok(url.path_and_query + &url.fragment)
 }
 

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::parameters::query_of;
 use super::routes::{at, nearest, row};
-use super::tree::{LiveRoutes, MARK, router_url};
+use super::tree::{Addressing, LiveRoutes, MARK};
 use super::{compact, items, text};
 use crate::page::Page;
 
@@ -28,7 +28,7 @@ pub(super) async fn preview(
     Preview { url: address, app }: Preview,
 ) -> Result<Value> {
     let routes = LiveRoutes::read(&context, &page, app).await?;
-    let url = router_url(&page, app, &routes.tree, &address).await?.path_and_query;
+    let url = Addressing::read(&page, app).await?.router_url(&routes.tree, &address).path_and_query;
     let prediction = routes.tree.predict(&url);
     let primary = || prediction.active.iter().filter(|it| it.route.outlet.is_none());
     let title = primary().filter_map(|it| it.route.title.as_ref()).next_back().map(|title| match title {

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::compact;
-use super::tree::{LiveRoutes, router_url};
+use super::tree::{Addressing, LiveRoutes};
 use crate::masking::masked;
 use crate::page::Page;
 
@@ -40,7 +40,7 @@ pub(super) struct List {
 pub(super) async fn list(context: Context, page: Page, arguments: List) -> Result<Value> {
     let LiveRoutes { tree, current, note } = LiveRoutes::read(&context, &page, arguments.app).await?;
     if let Some(address) = &arguments.r#match {
-        let url = &router_url(&page, arguments.app, &tree, address).await?.path_and_query;
+        let url = &Addressing::read(&page, arguments.app).await?.router_url(&tree, address).path_and_query;
         let prediction = tree.predict(url);
         let mut answer = json!(prediction);
         answer["url"] = json!(address);

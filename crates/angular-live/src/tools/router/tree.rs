@@ -112,15 +112,27 @@ impl From<RouteFacts> for Route {
     }
 }
 
-/// The URL that the page's router gets for an address.
-pub(super) async fn router_url(
-    page: &Page,
-    app: Option<u32>,
-    tree: &RouteTree,
-    address: &str,
-) -> Result<RouterUrl> {
-    let setup = page.ask("routerSetup", json!({ "app": app })).await?;
-    Ok(tree.router_url(address, setup["features"]["hashLocation"] == true, &[text(&setup["baseHref"])]))
+/// How a page's router reads the browser's address.
+pub(super) struct Addressing {
+    uses_hash: bool,
+    base_href: String,
+}
+
+impl Addressing {
+    pub async fn read(page: &Page, app: Option<u32>) -> Result<Self> {
+        let setup = page.ask("routerSetup", json!({ "app": app })).await?;
+        let base_href = text(&setup["baseHref"]).into();
+        Ok(Self { uses_hash: setup["features"]["hashLocation"] == true, base_href })
+    }
+
+    /// Routes matter only to tell a base href from a route that starts like it.
+    pub fn needs_routes(&self) -> bool {
+        self.base_href != "/"
+    }
+
+    pub fn router_url(&self, tree: &RouteTree, address: &str) -> RouterUrl {
+        tree.router_url(address, self.uses_hash, &[&self.base_href])
+    }
 }
 
 pub(super) fn location(at: &str) -> Option<Location> {
